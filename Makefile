@@ -26,7 +26,7 @@ TEST_TOOLS    := $(SANDBOX_TOOLS) bin/kube-controller-manager bin/kubeadm
 
 export KUBEBUILDER_ASSETS := $(CURDIR)/bin
 
-.PHONY: build tools demo sandbox test fuzz e2e e2e-kind lint generate dist clean
+.PHONY: build tools demo sandbox test test-faults fuzz bench e2e e2e-kind lint generate dist clean
 
 build:
 	go build -o bin/azure-operator .
@@ -51,6 +51,10 @@ fuzz:
 		echo "$$target"; \
 		go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) "$$(dirname "$$file")"; \
 	done
+
+CLUSTERS := 100
+bench: build $(SANDBOX_TOOLS)
+	go run ./integration/bench -clusters $(CLUSTERS) $(BENCHFLAGS)
 
 e2e: build tools bin/helm bin/clusterctl
 	go test -tags e2e -count 1 -v -timeout 20m ./integration/e2e

@@ -78,6 +78,8 @@ type Kubernetes struct {
 	Context    string
 	// Namespace, if set, is the only one watched.
 	Namespace string
+	// WatchFilter, if set, is the value that objects must have in Cluster API's label watch-filter.
+	WatchFilter string
 }
 
 // LeaderElection lets one of several replicas work at a time.
@@ -91,6 +93,8 @@ type Server struct {
 	// Listen is for /healthz, /readyz and /metrics.
 	Listen  Listen
 	Webhook Webhook
+	// Profiling adds /debug/pprof/ to what Listen serves.
+	Profiling bool
 }
 
 // Webhook says where the validation and conversion webhooks are served. An empty Address serves none.

@@ -54,10 +54,12 @@ func (f *Flags) bind() *pflag.FlagSet {
 	text(&service.Kubernetes.Kubeconfig, "service.kubernetes.kubeconfig", "Kubeconfig of the management cluster. Without it: $KUBECONFIG, ~/.kube/config, then the pod's service account")
 	text(&service.Kubernetes.Context, "service.kubernetes.context", "Context of the kubeconfig, in place of its current one")
 	text(&service.Kubernetes.Namespace, "service.kubernetes.namespace", "Watch only this namespace")
+	text(&service.Kubernetes.WatchFilter, "service.kubernetes.watchfilter", "Work only on objects whose label cluster.x-k8s.io/watch-filter has this value")
 	set.BoolVar(&service.LeaderElection.Enabled, "service.leaderelection.enabled", service.LeaderElection.Enabled, "Work only while holding a Lease, so that replicas take turns")
 	text(&service.LeaderElection.Namespace, "service.leaderelection.namespace", "Namespace of the Lease. Without it: the pod's, or kube-system outside a pod")
 
 	text(&f.Server.Listen.Address, "server.listen.address", "Address of /healthz, /readyz and /metrics. Empty serves nothing")
+	set.BoolVar(&f.Server.Profiling, "server.profiling", f.Server.Profiling, "Serve Go's profiles at /debug/pprof/ too, to whoever can reach that address")
 	text(&f.Server.Webhook.Address, "server.webhook.address", "Address of the validation and conversion webhooks. Empty serves none")
 	text(&f.Server.Webhook.Service, "server.webhook.service", "NAMESPACE/NAME of the Service through which the API server calls the webhooks")
 	set.Var(choice(&f.Log.Level, levels), "log.level", "One of "+strings.Join(levels, ", "))

@@ -34,6 +34,8 @@ func (f Flags) Validate() error {
 	p.cloud(service.Azure)
 	p.ipam(service.IPAM)
 	p.namespace("service.kubernetes.namespace", service.Kubernetes.Namespace)
+	p.require(service.Kubernetes.WatchFilter == "" || len(validation.IsDNS1123Label(service.Kubernetes.WatchFilter)) == 0, "service.kubernetes.watchfilter",
+		"%q is part of a Lease's name: at most 63 lower-case letters, digits and '-'", service.Kubernetes.WatchFilter)
 	p.namespace("service.leaderelection.namespace", service.LeaderElection.Namespace)
 	p.address("server.listen.address", f.Server.Listen.Address)
 	p.webhook(f.Server.Webhook)

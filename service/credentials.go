@@ -19,8 +19,8 @@ import (
 
 // newBackends lends the daemon's own identity to the namespaces that may use it.
 // Its files are read for each pass, so a rotated Secret needs no restart.
-func newBackends(settings flag.Azure, transport http.RoundTripper) (azure.Backends, error) {
-	session := &azure.Session{Cloud: cloudOf(settings, transport)}
+func newBackends(settings flag.Azure, cloud azure.Cloud) (azure.Backends, error) {
+	session := &azure.Session{Cloud: cloud}
 	own := func() (azure.Backend, error) {
 		credential, err := readCredential(settings)
 		if err != nil {
@@ -84,5 +84,6 @@ func cloudOf(settings flag.Azure, transport http.RoundTripper) azure.Cloud {
 		},
 		CustomAuthority: settings.AuthorityHost != "",
 		Transport:       transport,
+		Accounts:        &azure.Accounts{},
 	}
 }

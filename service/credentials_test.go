@@ -35,7 +35,7 @@ func lend(t *testing.T, sim *azuresim.Simulator, settings flag.Azure) azure.Back
 	t.Helper()
 	settings.TenantID, settings.ClientID = sim.TenantID(), sim.Operator().ClientID
 	settings.ResourceManager, settings.AuthorityHost, settings.Namespaces = sim.URL(), sim.URL(), []string{"team"}
-	backends, err := newBackends(settings, sim.HTTPClient().Transport)
+	backends, err := newBackends(settings, cloudOf(settings, sim.HTTPClient().Transport))
 	require.NoError(t, err)
 	return backends
 }
@@ -73,9 +73,9 @@ func TestOnlyListedNamespacesUseTheDaemonsIdentity(t *testing.T) {
 }
 
 func TestNoCredentialIsSearchedFor(t *testing.T) {
-	_, err := newBackends(flag.Azure{Cloud: flag.PublicCloud, Namespaces: []string{"shop"}}, nil)
+	_, err := newBackends(flag.Azure{Cloud: flag.PublicCloud, Namespaces: []string{"shop"}}, azure.Cloud{})
 	assert.ErrorContains(t, err, "no client secret, certificate, managed identity or federated token")
-	_, err = newBackends(flag.Azure{ClientSecretFile: filepath.Join(t.TempDir(), "none"), Namespaces: []string{"shop"}}, nil)
+	_, err = newBackends(flag.Azure{ClientSecretFile: filepath.Join(t.TempDir(), "none"), Namespaces: []string{"shop"}}, azure.Cloud{})
 	assert.ErrorIs(t, err, os.ErrNotExist)
 }
 
@@ -131,7 +131,7 @@ func TestEachCloudIsReachedThroughItsOwnHostsAlone(t *testing.T) {
 		for signIn, settings := range map[string]flag.Azure{want.authority: {ClientSecret: "secret"}, "169.254.169.254": {ManagedIdentity: true}} {
 			settings.Cloud, settings.TenantID, settings.ClientID, settings.Namespaces = name, "tenant", uuid.NewString(), []string{flag.AllNamespaces}
 			stub := &cloudStub{}
-			backends, err := newBackends(settings, stub)
+			backends, err := newBackends(settings, cloudOf(settings, stub))
 			require.NoError(t, err)
 			_, err = backends("team").Send(t.Context(), groupsOf("subscription"))
 			require.NoError(t, err)

@@ -22,7 +22,7 @@ import (
 
 func newManager(config Config) (manager.Manager, error) {
 	settings := config.Flags.Service
-	cached, err := cacheOptions(settings.Kubernetes.Namespace)
+	cached, err := cacheOptions(settings.Kubernetes)
 	if err != nil {
 		return nil, err
 	}
@@ -37,17 +37,16 @@ func newManager(config Config) (manager.Manager, error) {
 			// Controllers' names are checked across the process, which may hold several services.
 			SkipNameValidation: new(true),
 		},
-		LeaderElection: settings.LeaderElection.Enabled,
-		// Daemons that watch different namespaces do not compete.
-		LeaderElectionID:              strings.TrimSuffix("azure-operator-"+settings.Kubernetes.Namespace, "-"),
+		LeaderElection:                settings.LeaderElection.Enabled,
+		LeaderElectionID:              leaseName(settings.Kubernetes),
 		LeaderElectionNamespace:       leaseNamespace(settings.LeaderElection),
 		LeaderElectionReleaseOnCancel: true,
 	})
 	return mgr, microerror.Mask(err)
 }
 
-// cacheOptions keep out of memory what the controllers never read: other people's Secrets, and managed fields.
-func cacheOptions(namespace string) (cache.Options, error) {
+// cacheOptions keep out of memory what the controllers never read: other people's Secrets, other shards' objects, and managed fields.
+func cacheOptions(watched flag.Kubernetes) (cache.Options, error) {
 	ofAnyCluster, err := labels.Parse(capi.ClusterNameLabel)
 	if err != nil {
 		return cache.Options{}, microerror.Mask(err)
@@ -56,10 +55,21 @@ func cacheOptions(namespace string) (cache.Options, error) {
 		DefaultTransform: cache.TransformStripManagedFields(),
 		ByObject:         map[client.Object]cache.ByObject{&corev1.Secret{}: {Label: ofAnyCluster}},
 	}
-	if namespace != "" {
-		options.DefaultNamespaces = map[string]cache.Config{namespace: {}}
+	if watched.Namespace != "" {
+		options.DefaultNamespaces = map[string]cache.Config{watched.Namespace: {}}
+	}
+	if watched.WatchFilter != "" {
+		for _, kind := range reconciledKinds() {
+			options.ByObject[kind] = cache.ByObject{Label: labels.SelectorFromSet(labels.Set{capi.WatchLabel: watched.WatchFilter})}
+		}
 	}
 	return options, nil
+}
+
+// leaseName keeps daemons that watch different objects from competing. No namespace holds a dot.
+func leaseName(watched flag.Kubernetes) string {
+	name := strings.TrimSuffix("azure-operator-"+watched.Namespace, "-")
+	return strings.TrimSuffix(name+"."+watched.WatchFilter, ".")
 }
 
 // leaseNamespace is empty in a pod, where the manager then takes the pod's own.

@@ -27,12 +27,13 @@ func setUpOperator(ctx context.Context, config Config, mgr manager.Manager, live
 // newDeps returns the controllers' dependencies, but for their events.
 func newDeps(config Config, cached client.Client, live client.Reader) (*pass.Deps, error) {
 	settings := config.Flags.Service
-	backends, err := newBackends(settings.Azure, config.AzureTransport)
+	cloud := cloudOf(settings.Azure, config.AzureTransport)
+	backends, err := newBackends(settings.Azure, cloud)
 	if err != nil {
 		return nil, err
 	}
 	identities := credentials.New(credentials.Config{
-		Live: live, Cloud: cloudOf(settings.Azure, config.AzureTransport), Resync: settings.Resync, DaemonClientID: settings.Azure.ClientID,
+		Live: live, Cloud: cloud, Resync: settings.Resync, DaemonClientID: settings.Azure.ClientID,
 		Trusted: func(namespace string) bool { return trusts(settings.Azure, namespace) }, FederatedTokenFile: settings.Azure.FederatedTokenFile,
 	})
 	return &pass.Deps{
@@ -40,7 +41,7 @@ func newDeps(config Config, cached client.Client, live client.Reader) (*pass.Dep
 		Live:     live,
 		Azure:    azure.NewDriver(backends, settings.Resync),
 		AzureAs:  identities.Driver,
-		Workload: workload.NewClusters(cached, config.WorkloadDial),
+		Workload: workload.NewClusters(cached, config.WorkloadDial, config.WorkloadWrap),
 		Clock:    config.Clock,
 		Log:      config.Logger,
 		Settings: modelSettings(settings),

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/http/pprof"
 	"time"
 
 	"github.com/giantswarm/microerror"
@@ -23,10 +24,10 @@ const (
 
 // addServer has the manager serve the probes and the metrics, whether or not it leads.
 func (s *Service) addServer(ctx context.Context) error {
-	if s.address == "" {
+	if s.server.Listen.Address == "" {
 		return nil
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", s.address)
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", s.server.Listen.Address)
 	if err != nil {
 		return microerror.Mask(fmt.Errorf("--server.listen.address: %w", err))
 	}
@@ -34,6 +35,10 @@ func (s *Service) addServer(ctx context.Context) error {
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", s.serveReadiness)
 	mux.Handle("GET /metrics", promhttp.HandlerFor(prometheus.Gatherers{s.registry, ctrlmetrics.Registry}, promhttp.HandlerOpts{}))
+	if s.server.Profiling {
+		mux.HandleFunc("GET /debug/pprof/", pprof.Index)
+		mux.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
+	}
 	return microerror.Mask(s.manager.Add(&manager.Server{
 		Name:            "probes and metrics",
 		Server:          &http.Server{Handler: mux, ReadHeaderTimeout: serverTimeout},

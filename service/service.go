@@ -11,6 +11,7 @@ import (
 	"github.com/giantswarm/micrologger"
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/transport"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
@@ -30,13 +31,15 @@ type Config struct {
 	AzureTransport http.RoundTripper
 	// WorkloadDial connects to the API servers of workload clusters. Nil means the default.
 	WorkloadDial func(ctx context.Context, network, address string) (net.Conn, error)
+	// WorkloadWrap, if set, wraps the transport to each of them.
+	WorkloadWrap transport.WrapperFunc
 }
 
 // Service is one operator. A process can hold several.
 type Service struct {
 	manager  manager.Manager
 	registry *prometheus.Registry
-	address  string
+	server   flag.Server
 	// webhooks is nil if the service serves none.
 	webhooks *webhookServer
 }
@@ -65,7 +68,7 @@ func New(ctx context.Context, config Config) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Service{manager: mgr, registry: registry, address: config.Flags.Server.Listen.Address, webhooks: webhooks}, nil
+	return &Service{manager: mgr, registry: registry, server: config.Flags.Server, webhooks: webhooks}, nil
 }
 
 // Run works until ctx ends, waits for the passes under way, and returns nil. It fails when

@@ -13,5 +13,6 @@ func modelSettings(settings flag.Service) model.Settings {
 		TenantID:       settings.Azure.TenantID,
 		SubscriptionID: settings.Azure.SubscriptionID,
 		IPAM:           model.IPAM(settings.IPAM),
+		Shard:          settings.Kubernetes.WatchFilter,
 	}
 }

@@ -41,6 +41,9 @@ image:
   pullPolicy: IfNotPresent
   pullSecrets: []
 
+# With any, there is a Deployment for each, which works on the objects that have its name
+# in the label cluster.x-k8s.io/watch-filter.
+shards: []
 replicas: 2
 resources:
   requests:

@@ -4,16 +4,13 @@ package database_test
 import (
 	"flag"
 	"net/http"
-	"os"
 	"slices"
 	"strings"
 	"testing"
 
 	mysql "github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/mysql/armmysqlflexibleservers"
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/resources/armresources/v3"
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
@@ -47,13 +44,7 @@ func newShop(t *testing.T, options ...func(*world.World)) *shop {
 		World: world.New(t, options...), group: &azurev1.ResourceGroup{}, server: &azurev1.MySQLServer{},
 		office: &azurev1.MySQLFirewallRule{}, egress: &azurev1.MySQLFirewallRule{},
 	}
-	file, err := os.Open("../../docs/examples/database.yaml")
-	require.NoError(t, err)
-	defer file.Close()
-	decoder := yaml.NewYAMLOrJSONDecoder(file, 4096)
-	for _, obj := range []client.Object{s.group, s.server, s.office, s.egress} {
-		require.NoError(t, decoder.Decode(obj))
-	}
+	s.ReadExample("database.yaml", s.group, s.server, s.office, s.egress)
 	name := "db-" + s.Namespace // A server's name is unique in all of Azure.
 	s.server.Name, s.office.Spec.Server, s.egress.Spec.Server = name, name, name
 	s.serverID = s.Group(s.group.Name) + "/providers/Microsoft.DBforMySQL/flexibleServers/" + name
@@ -66,20 +57,9 @@ func (s *shop) rule(name string) *azurev1.MySQLFirewallRule {
 }
 
 // putServer makes the group and the server as someone else.
-func (s *shop) putServer() {
-	world.Put(s.World, s.Group(s.group.Name), armresources.ResourceGroup{Location: new("westeurope")})
-	world.Put(s.World, s.serverID, mysql.Server{
-		Location: new("westeurope"), SKU: &mysql.SKU{Name: new("Standard_B1ms"), Tier: new(mysql.SKUTierBurstable)},
-		Properties: &mysql.ServerProperties{AdministratorLogin: new("dba"), AdministratorLoginPassword: new("Their-0wn-secret")},
-	})
-	s.Await(func() error { return world.Unless(s.Exists(s.serverID), "the server cannot be read") })
-}
+func (s *shop) putServer() { s.PutServer(s.serverID) }
 
-func (s *shop) putRule(name, start, end string) {
-	world.Put(s.World, s.serverID+"/firewallRules/"+name, mysql.FirewallRule{
-		Properties: &mysql.FirewallRuleProperties{StartIPAddress: &start, EndIPAddress: &end},
-	})
-}
+func (s *shop) putRule(name, start, end string) { s.PutRule(s.serverID, name, start, end) }
 
 // admitted returns the ranges that the server admits, in order.
 func (s *shop) admitted() (ranges []string) {

@@ -18,9 +18,7 @@ import (
 	"github.com/azure-operator/azure-operator/integration/internal/world"
 )
 
-var flatcar = &infrav1.Image{ComputeGallery: &infrav1.AzureComputeGalleryImage{
-	Gallery: "flatcar4capi-742ef0cb-dcaa-4ecb-9cb0-bfd2e43dccc0", Name: "flatcar-stable-amd64-capi-v1.34.3", Version: "latest",
-}}
+var flatcar = world.Flatcar()
 
 // cluster is the cluster "demo" of one test. It has no pool unless the test creates it.
 type cluster struct {

@@ -58,6 +58,7 @@ type journal struct {
 	requests []Request
 	counts   map[Outcome]int
 	faults   []Fault
+	spans    []Span
 }
 
 // Requests returns the ARM requests so far, oldest first, up to the latest million.

@@ -124,9 +124,12 @@ func workDir(parent string) (string, error) {
 
 func assemble(config Config, url string, host fabric.Host) *Simulator {
 	s := &Simulator{tenant: entra.NewTenant(url), journal: journal{counts: map[Outcome]int{}}}
-	s.cloud = arm.New(arm.Config{URL: url, TenantID: s.tenant.ID, Speed: config.Speed, PageSize: config.PageSize, Granted: identity.Granted})
+	s.cloud = arm.New(arm.Config{
+		URL: url, TenantID: s.tenant.ID, Speed: config.Speed, PageSize: config.PageSize, Granted: identity.Granted,
+		Finished: func(id string, began time.Time) { s.journal.ended(Span{ID: id, Began: began}) },
+	})
 	s.wiring = network.NewWiring(s.cloud)
-	s.machines = compute.NewProvider(s.cloud, s.wiring, filepath.Join(config.Dir, "disks"), host)
+	s.machines = compute.NewProvider(s.cloud, s.wiring, filepath.Join(config.Dir, "disks"), timedHost{host, &s.journal})
 	s.register()
 	s.operator, s.someoneElse = s.tenant.Add("operator"), s.tenant.Add("someone else")
 	s.subscription = s.AddSubscription()
@@ -167,6 +170,10 @@ func (s *Simulator) FailAllocations(subscriptionID string, n int) {
 // Crash kills everything on a VM or a scale set instance, by its resource ID.
 // Azure goes on showing it as running, and a restart boots it again.
 func (s *Simulator) Crash(machineID string) { s.machines.Crash(machineID) }
+
+// DropTraffic makes new connections from outside Azure to a public address or name, as
+// host:port, hang without an answer, as a firewall on the way would. The result undoes it.
+func (s *Simulator) DropTraffic(address string) (restore func()) { return s.wiring.Drop(address) }
 
 // Console returns the serial log of a VM or a scale set instance, by its resource ID.
 func (s *Simulator) Console(machineID string) string { return s.machines.Console(machineID) }

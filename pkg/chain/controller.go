@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
@@ -55,6 +56,9 @@ type Controller[O client.Object, T any] struct {
 	// Report, if set, writes what the pass observed into the object's status,
 	// whose conditions are already up to date.
 	Report func(obj O, pass T, outcome Outcome)
+	// Watch, if set, hears of each pass that was reported. It may have something else wake
+	// the object, and then returns a time that replaces Resync for once. If not, it returns zero.
+	Watch func(obj O, pass T, outcome Outcome) time.Duration
 }
 
 // Conditions reads and replaces an object's conditions.
@@ -104,13 +108,28 @@ func (c *Controller[O, T]) finish(ctx context.Context, obj O, pass T, outcome Ou
 	if apierrors.IsConflict(outcome.Cause) {
 		return reconcile.Result{RequeueAfter: shortestWait}, nil
 	}
+	if outcome.State == StatePostponed {
+		return reconcile.Result{RequeueAfter: cmp.Or(outcome.Delay, longestWait), Priority: new(handler.LowPriority)}, nil
+	}
 	if err := c.report(ctx, obj, pass, outcome, generation); err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	if outcome.State == StateFailed {
 		return reconcile.Result{}, outcome.Cause
 	}
-	return reconcile.Result{RequeueAfter: c.delay(obj, outcome)}, nil
+	resync := cmp.Or(c.Resync, defaultResync)
+	if c.Watch != nil {
+		resync = cmp.Or(c.Watch(obj, pass, outcome), resync)
+	}
+	return reconcile.Result{RequeueAfter: c.delay(obj, outcome, resync), Priority: new(priority(outcome))}, nil
+}
+
+// priority queues what is under way, and what users have just changed, ahead of routine checks.
+func priority(outcome Outcome) int {
+	if outcome.State == StatePending || outcome.State == StateStopped {
+		return 0
+	}
+	return handler.LowPriority
 }
 
 func (c *Controller[O, T]) ensureCreated(ctx context.Context, obj O, pass T) Outcome {
@@ -143,9 +162,8 @@ func (c *Controller[O, T]) editFinalizer(ctx context.Context, obj O, edit func(c
 }
 
 // delay returns the time until the next pass.
-func (c *Controller[O, T]) delay(obj O, outcome Outcome) time.Duration {
+func (c *Controller[O, T]) delay(obj O, outcome Outcome, resync time.Duration) time.Duration {
 	// Resyncs come a little early, which spreads out objects that were created together.
-	resync := cmp.Or(c.Resync, defaultResync)
 	delay := resync - resync/10 - rand.N(resync/10+1)
 	switch outcome.State {
 	case StateStalled:
@@ -154,7 +172,9 @@ func (c *Controller[O, T]) delay(obj O, outcome Outcome) time.Duration {
 		if outcome.Delay > 0 && outcome.Delay <= longestWait {
 			return min(outcome.Delay, delay)
 		}
-		delay = min(delay, max(shortestWait, min(c.reconcilingFor(obj)/10, longestWait)))
+		if !outcome.Watched {
+			delay = min(delay, max(shortestWait, min(ReconcilingFor(c.Conditions(obj))/10, longestWait)))
+		}
 	default:
 	}
 	if outcome.Delay > 0 {

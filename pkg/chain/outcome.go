@@ -11,13 +11,14 @@ type State string
 
 // The states. All but StatePending and StateDone end the pass.
 const (
-	StateDone     State = "done"
-	StatePending  State = "pending"
-	StateStopped  State = "stopped"
-	StateStalled  State = "stalled"
-	StatePaused   State = "paused"
-	StateReleased State = "released"
-	StateFailed   State = "failed"
+	StateDone      State = "done"
+	StatePending   State = "pending"
+	StateStopped   State = "stopped"
+	StateStalled   State = "stalled"
+	StatePostponed State = "postponed"
+	StatePaused    State = "paused"
+	StateReleased  State = "released"
+	StateFailed    State = "failed"
 )
 
 // Outcome is a step's end that is neither plain success nor a fault. It travels
@@ -29,6 +30,8 @@ type Outcome struct {
 	Reason, Message string
 	// Delay is when to look again. Zero leaves that to the controller.
 	Delay time.Duration
+	// Watched says that a wait ends with a change that wakes the object anyway.
+	Watched bool
 	// Cause is the error behind the outcome, if there is one.
 	Cause error
 }
@@ -50,6 +53,11 @@ func Stalled(reason, format string, args ...any) Outcome {
 	return Outcome{State: StateStalled, Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 
+// Postpone gives up a pass that can wait, and asks for another after d. Nothing is reported.
+func Postpone(d time.Duration) Outcome {
+	return Outcome{State: StatePostponed, Reason: "Postponed", Message: "the pass is postponed", Delay: d}
+}
+
 // Paused ends the pass and leaves the object's status as it was.
 func Paused() Outcome {
 	return Outcome{State: StatePaused, Reason: "Paused", Message: "reconciliation is paused"}
@@ -69,6 +77,13 @@ func WakeAfter(d time.Duration) Outcome {
 // After asks for the next pass after d.
 func (o Outcome) After(d time.Duration) Outcome {
 	o.Delay = d
+	return o
+}
+
+// UntilWoken spares a wait its polling: a watch of the controller's sees it end.
+// The object still gets a pass each resync.
+func (o Outcome) UntilWoken() Outcome {
+	o.Watched = true
 	return o
 }
 
@@ -124,12 +139,16 @@ func (o Outcome) join(next Outcome) Outcome {
 	if delay == 0 || (next.Delay > 0 && next.Delay < delay) {
 		delay = next.Delay
 	}
+	polled := o.polled() || next.polled()
 	if gravity[next.State] > gravity[o.State] {
 		o = next
 	}
+	o.Watched = o.Watched && !polled
 	return o.After(delay)
 }
 
+func (o Outcome) polled() bool { return o.State != StateDone && !o.Watched }
+
 var gravity = map[State]int{
-	StateDone: 0, StatePending: 1, StateStopped: 2, StateStalled: 3, StateFailed: 4, StatePaused: 5, StateReleased: 6,
+	StateDone: 0, StatePending: 1, StateStopped: 2, StateStalled: 3, StateFailed: 4, StatePostponed: 5, StatePaused: 6, StateReleased: 7,
 }

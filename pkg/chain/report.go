@@ -3,6 +3,7 @@ package chain
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"strings"
 	"time"
 
@@ -37,7 +38,7 @@ func (c *Controller[O, T]) report(ctx context.Context, obj O, pass T, outcome Ou
 	if c.Report != nil && outcome.State != StatePaused {
 		c.Report(obj, pass, outcome)
 	}
-	if equality.Semantic.DeepEqual(before, obj) {
+	if reflect.DeepEqual(before, obj) || equality.Semantic.DeepEqual(before, obj) { // The first is quicker.
 		return nil
 	}
 	if err := c.Client.Status().Patch(ctx, obj, client.MergeFrom(before)); err != nil {
@@ -94,9 +95,9 @@ func (c *Controller[O, T]) announce(obj O, o Outcome) {
 	c.Events.Eventf(obj, nil, corev1.EventTypeWarning, o.Reason, "Reconcile", "%s", truncate(o.Message, maxEventNote))
 }
 
-// reconcilingFor returns how long the object has been on its way to Ready.
-func (c *Controller[O, T]) reconcilingFor(obj O) time.Duration {
-	if since := meta.FindStatusCondition(c.Conditions(obj).GetConditions(), ConditionReconciling); since != nil {
+// ReconcilingFor returns how long an object has been on its way to Ready.
+func ReconcilingFor(conditions Conditions) time.Duration {
+	if since := meta.FindStatusCondition(conditions.GetConditions(), ConditionReconciling); since != nil {
 		return time.Since(since.LastTransitionTime.Time)
 	}
 	return 0

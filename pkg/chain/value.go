@@ -14,7 +14,7 @@ func (v *Value[V]) Set(value V) { v.value, v.known = value, true }
 // resource that failed to set it has already said why.
 func (v *Value[V]) Get() (V, error) {
 	if !v.known {
-		return v.value, Pending("Waiting", "waiting for an earlier step")
+		return v.value, Pending("Waiting", "waiting for an earlier step").UntilWoken()
 	}
 	return v.value, nil
 }

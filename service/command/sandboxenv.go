@@ -45,7 +45,7 @@ func hideIfPinned(f *pflag.Flag) { f.Hidden = pinned(f.Name) }
 func dropPinned(flags *flag.Flags) (dropped []string) {
 	given := flags.Settings()
 	flags.Service.Azure = flag.Azure{Cloud: flag.PublicCloud, Namespaces: flags.Service.Azure.Namespaces}
-	flags.Service.Kubernetes = flag.Kubernetes{Namespace: flags.Service.Kubernetes.Namespace}
+	flags.Service.Kubernetes = flag.Kubernetes{Namespace: flags.Service.Kubernetes.Namespace, WatchFilter: flags.Service.Kubernetes.WatchFilter}
 	flags.Server.Webhook = flag.Webhook{}
 	for i, setting := range flags.Settings() {
 		if setting != given[i] {

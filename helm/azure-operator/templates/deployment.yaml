@@ -1,9 +1,18 @@
 {{- $credential := .Values.azure.credential }}
 {{- $mounted := has $credential.type (list "workloadIdentity" "clientSecret" "clientCertificate") }}
 {{- $checksum := print (include "azure-operator.settings" .) .Values.azure.caBundle | sha256sum }}
+{{- range $shard := .Values.shards | default (list "") }}
+{{- with $ }}
+{{- $selector := include "azure-operator.selector" . | fromYaml }}
+{{- $filter := list }}
+{{- if $shard }}
+{{- $_ := set $selector "azure-operator.dev/shard" $shard }}
+{{- $filter = list (print "--service.kubernetes.watchfilter=" $shard) }}
+{{- end }}
+---
 apiVersion: apps/v1
 kind: Deployment
-{{ include "azure-operator.metadata" (dict "root" .) }}
+{{ include "azure-operator.metadata" (dict "root" $ "suffix" (and $shard (print "-" $shard))) }}
 spec:
   replicas: {{ .Values.replicas }}
   strategy:
@@ -12,11 +21,11 @@ spec:
       maxUnavailable: 0
   selector:
     matchLabels:
-      {{- include "azure-operator.selector" . | nindent 6 }}
+      {{- $selector | toYaml | nindent 6 }}
   template:
     metadata:
       labels:
-        {{- merge (include "azure-operator.labels" . | fromYaml) (.Values.podLabels | default dict) | toYaml | nindent 8 }}
+        {{- merge (include "azure-operator.labels" . | fromYaml) $selector (.Values.podLabels | default dict) | toYaml | nindent 8 }}
       annotations:
         {{- merge (dict "azure-operator.dev/config-checksum" $checksum) (.Values.podAnnotations | default dict) | toYaml | nindent 8 }}
     spec:
@@ -36,7 +45,7 @@ spec:
         - name: azure-operator
           image: {{ include "azure-operator.image" . | quote }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
-          args: {{ concat (list "daemon" "--config=/etc/azure-operator/config.yaml") (.Values.extraArgs | default list) | toJson }}
+          args: {{ concat (list "daemon" "--config=/etc/azure-operator/config.yaml") $filter (.Values.extraArgs | default list) | toJson }}
           env:
             {{- $limit := dig "limits" "memory" "" (.Values.resources | default dict) }}
             {{- range .Values.extraEnv }}
@@ -127,7 +136,7 @@ spec:
           matchLabelKeys: [pod-template-hash]
           labelSelector:
             matchLabels:
-              {{- include "azure-operator.selector" . | nindent 14 }}
+              {{- $selector | toYaml | nindent 14 }}
       nodeSelector: {{ merge (dict "kubernetes.io/os" "linux") (.Values.nodeSelector | default dict) | toJson }}
       {{- range $field := list "priorityClassName" "tolerations" "affinity" }}
       {{- with get $.Values $field }}
@@ -140,3 +149,5 @@ spec:
         - name: {{ toJson . }}
         {{- end }}
       {{- end }}
+{{- end }}
+{{- end }}

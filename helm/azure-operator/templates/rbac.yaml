@@ -75,7 +75,11 @@ rules:
     verbs: [create]
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    resourceNames: [{{ print "azure-operator-" (include "azure-operator.watched" .) | trimSuffix "-" | toJson }}]
+    resourceNames:
+      {{- $lease := print "azure-operator-" (include "azure-operator.watched" .) | trimSuffix "-" }}
+      {{- range .Values.shards | default (list "") }}
+      - {{ print $lease "." . | trimSuffix "." | toJson }}
+      {{- end }}
     verbs: [get, update]
   - apiGroups: [""]
     resources: [events]

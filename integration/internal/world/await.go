@@ -27,6 +27,9 @@ var patience = func() time.Duration {
 func (w *World) Await(check func() error) {
 	w.T.Helper()
 	for deadline := time.Now().Add(patience); ; time.Sleep(150 * time.Millisecond) {
+		if w.doomed.Load() {
+			w.T.FailNow()
+		}
 		w.revive()
 		err := check()
 		if err == nil {
@@ -36,6 +39,12 @@ func (w *World) Await(check func() error) {
 			w.T.Fatalf("gave up waiting: %v", err)
 		}
 	}
+}
+
+// Fail fails the test from any goroutine, and ends its next wait.
+func (w *World) Fail(err error) {
+	w.T.Error(err)
+	w.doomed.Store(true)
 }
 
 // Unless returns an error that says what is awaited, unless it has come.

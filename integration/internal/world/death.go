@@ -26,9 +26,15 @@ func (w *World) StopAfterWrite(text string) (reached func() bool) {
 func (w *World) RestartAfterWrites(text string) { w.death.Store(&death{text: text, revived: true}) }
 
 func (w *World) revive() {
-	if wish := w.death.Load(); wish != nil && wish.revived && w.operator != nil && w.operator.died.Load() {
+	wish := w.death.Load()
+	if revived := w.Intercept != nil || (wish != nil && wish.revived); revived && w.operator != nil && w.operator.died.Load() {
 		w.Restart()
 	}
+}
+
+func (o *operator) die() {
+	o.died.Store(true)
+	o.stop()
 }
 
 // mortal carries no request of an operator that has died: cancellation alone takes a moment to reach its passes.
@@ -75,8 +81,7 @@ func (r recorder) RoundTrip(req *http.Request) (*http.Response, error) {
 	reply, err := io.ReadAll(resp.Body)
 	whole := *resp
 	whole.Body = io.NopCloser(bytes.NewReader(reply))
-	r.operator.died.Store(true)
-	r.operator.stop()
+	r.operator.die()
 	if !wish.revived {
 		r.world.death.CompareAndSwap(wish, nil)
 	}

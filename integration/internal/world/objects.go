@@ -36,17 +36,30 @@ func example(name string) string {
 	return filepath.Join(filepath.Dir(here), "../../../docs/examples", name)
 }
 
+// ReadExample reads the documents of one of the manual's examples into objects.
+func (w *World) ReadExample(name string, objects ...client.Object) {
+	w.T.Helper()
+	file, err := os.Open(example(name))
+	require.NoError(w.T, err)
+	defer file.Close()
+	decoder := yaml.NewYAMLOrJSONDecoder(file, 4096)
+	for _, obj := range objects {
+		require.NoError(w.T, decoder.Decode(obj))
+	}
+}
+
+// Flatcar returns an image to which masters can migrate.
+func Flatcar() *infrav1.Image {
+	return &infrav1.Image{ComputeGallery: &infrav1.AzureComputeGalleryImage{
+		Gallery: "flatcar4capi-742ef0cb-dcaa-4ecb-9cb0-bfd2e43dccc0", Name: "flatcar-stable-amd64-capi-v1.34.3", Version: "latest",
+	}}
+}
+
 // Example returns the manual's example with the cluster's name changed. Its pool is <name>-workers.
 func (w *World) Example(name string) Manifests {
 	w.T.Helper()
-	file, err := os.Open(example("cluster.yaml"))
-	require.NoError(w.T, err)
-	defer file.Close()
 	m := Manifests{&clusterv1.Cluster{}, &infrav1.AzureCluster{}, &infrav1.AzureMachine{}, &clusterv1.MachinePool{}, &expv1.AzureMachinePool{}}
-	decoder := yaml.NewYAMLOrJSONDecoder(file, 4096)
-	for _, obj := range m.All() {
-		require.NoError(w.T, decoder.Decode(obj))
-	}
+	w.ReadExample("cluster.yaml", m.All()...)
 	m.Cluster.Name, m.Cluster.Spec.InfrastructureRef.Name, m.AzureCluster.Name = name, name, name
 	m.AzureMachine.Name = name + "-master-0"
 	m.MachinePool.Spec.ClusterName, m.MachinePool.Spec.Template.Spec.ClusterName = name, name

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -48,10 +49,13 @@ func (w *World) Start() {
 	config := box.REST()
 	ctx, stop := context.WithCancel(context.Background())
 	running := &operator{stop: stop, done: make(chan error, 1)}
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return mortal{recorder{next, w, running}, running} })
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return w.through(Management, recorder{next, w, running}, running)
+	})
 	s, err := service.New(ctx, service.Config{
 		Flags: w.Flags, Logger: logger, REST: config, Clock: w.Clock,
-		AzureTransport: mortal{w.Sim.HTTPClient().Transport, running}, WorkloadDial: w.Sim.Dial,
+		AzureTransport: w.through(Azure, w.Sim.HTTPClient().Transport, running), WorkloadDial: w.Sim.Dial,
+		WorkloadWrap: func(next http.RoundTripper) http.RoundTripper { return w.through(Workload, next, running) },
 	})
 	if err != nil {
 		stop()
@@ -99,16 +103,29 @@ func (w *World) AzureWrites() (writes []string) {
 // KubeWrites returns the operators' writes to the management cluster so far, each as "METHOD path".
 func (w *World) KubeWrites() []string { return slices.Collect(strings.Lines(w.kubeWrites.String())) }
 
-// AwaitReads waits until the operator has read something n more times, which is how a test waits for resyncs.
+// AwaitReads waits until the operator has looked at something n more times, which is how a test waits
+// for resyncs. A pass reads the thing itself. At rest, the operator reads a list that shows it.
 func (w *World) AwaitReads(n int, pathSuffix string) {
 	w.T.Helper()
-	count := func() int {
-		return len(slices.DeleteFunc(w.Requests(), func(r azuresim.Request) bool {
-			return r.Method != http.MethodGet || !strings.HasSuffix(strings.ToLower(r.Path), strings.ToLower(pathSuffix))
-		}))
-	}
-	wanted := count() + n
-	w.Await(func() error { return Unless(count() >= wanted, "%d more reads of %s", wanted-count(), pathSuffix) })
+	pathSuffix, since := strings.ToLower(pathSuffix), time.Now()
+	w.Await(func() error {
+		var looks int
+		var list string
+		var listed time.Time
+		for _, r := range w.Requests() {
+			switch id := strings.ToLower(r.Path); {
+			case r.Method != http.MethodGet:
+			case strings.HasSuffix(id, pathSuffix):
+				list = "/" + strings.Replace(path.Base(path.Dir(id)), "subnets", "virtualnetworks", 1)
+				if r.Time.After(since) {
+					looks++
+				}
+			case list != "" && strings.HasSuffix(id, list) && r.Time.After(since) && r.Time.Sub(listed) > w.Flags.Service.Resync/3: // Not its next page.
+				looks, listed = looks+1, r.Time
+			}
+		}
+		return Unless(looks >= n, "%d more reads of %s", n-looks, pathSuffix)
+	})
 }
 
 type lockedBuffer struct {

@@ -6,12 +6,14 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net/http"
 	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
 
 	"github.com/go-logr/logr"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -92,8 +94,11 @@ type World struct {
 	// Flags are those of the next operator to start.
 	Flags flag.Flags
 	Clock *Clock
+	// Intercept, if an option sets it, gets all the requests of the operators.
+	Intercept func(Call) (*http.Response, error)
 
 	operator *operator
+	doomed   atomic.Bool
 	death    atomic.Pointer[death]
 	log      lockedBuffer
 	// kubeWrites are the operators' writes, to the management cluster.
@@ -103,21 +108,39 @@ type World struct {
 // New returns a world whose operator is running, and makes the test parallel.
 func New(t *testing.T, options ...func(*World)) *World {
 	t.Helper()
+	return NewOn(t, box.Azure(), options...)
+}
+
+// NewOn is New for a simulator other than the sandbox's, from StartAzure.
+func NewOn(t *testing.T, sim *azuresim.Simulator, options ...func(*World)) *World {
+	t.Helper()
 	t.Parallel()
-	return open(t, box.Azure().AddSubscription(), options)
+	return open(t, sim, sim.AddSubscription(), options)
+}
+
+// StartAzure starts a simulator for a test and its subtests.
+func StartAzure(t *testing.T, light bool) *azuresim.Simulator {
+	t.Helper()
+	role, err := azuresim.ReadRole(example("role.json"))
+	require.NoError(t, err)
+	sim, err := azuresim.Start(azuresim.Config{Assets: os.Getenv("KUBEBUILDER_ASSETS"), Speed: speed, Light: light})
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, sim.Close()) })
+	sim.LimitOperator(role)
+	return sim
 }
 
 // Neighbour returns a world with another namespace and operator, in the same subscription.
-func (w *World) Neighbour() *World { return open(w.T, w.Subscription, nil) }
+func (w *World) Neighbour() *World { return open(w.T, w.Sim, w.Subscription, nil) }
 
-func open(t *testing.T, subscription string, options []func(*World)) *World {
+func open(t *testing.T, sim *azuresim.Simulator, subscription string, options []func(*World)) *World {
 	t.Helper()
 	config := box.REST()
 	config.QPS = -1
 	kube, err := client.New(config, client.Options{Scheme: apis.NewScheme()})
 	require.NoError(t, err)
 	w := &World{
-		T: t, Sim: box.Azure(), Clock: &Clock{},
+		T: t, Sim: sim, Clock: &Clock{},
 		Namespace: fmt.Sprintf("test-%d", worlds.Add(1)), Subscription: subscription,
 	}
 	w.Kube = client.NewNamespacedClient(kube, w.Namespace)

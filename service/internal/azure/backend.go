@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync/atomic"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
@@ -16,6 +17,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/streaming"
 	"github.com/giantswarm/microerror"
 
+	"github.com/azure-operator/azure-operator/service/internal/lookout"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 )
 
@@ -73,9 +75,16 @@ func APIVersion(t model.Type) string {
 type pipeline struct {
 	arm      runtime.Pipeline
 	endpoint *url.URL
+
+	// serial tells it from the pipelines of earlier credentials.
+	serial             lookout.Digest
+	tenantID, clientID string
+	accounts           *Accounts
 }
 
-func newPipeline(credential azcore.TokenCredential, options azcore.ClientOptions) (Backend, error) {
+var pipelines atomic.Uint64
+
+func newPipeline(credential azcore.TokenCredential, options azcore.ClientOptions) (*pipeline, error) {
 	client, err := arm.NewClient("azure-operator", "v1.0.0", credential, &arm.ClientOptions{
 		ClientOptions:         options,
 		DisableRPRegistration: true, // It sleeps, and writes.
@@ -84,10 +93,10 @@ func newPipeline(credential azcore.TokenCredential, options azcore.ClientOptions
 		return nil, microerror.Mask(err)
 	}
 	endpoint, err := url.Parse(client.Endpoint())
-	return pipeline{arm: client.Pipeline(), endpoint: endpoint}, microerror.Mask(err)
+	return &pipeline{arm: client.Pipeline(), endpoint: endpoint, serial: lookout.Digest(pipelines.Add(1))}, microerror.Mask(err)
 }
 
-func (p pipeline) Send(ctx context.Context, r Request) (Response, error) {
+func (p *pipeline) Send(ctx context.Context, r Request) (Response, error) {
 	target, err := p.url(r)
 	if err != nil {
 		return Response{}, err
@@ -115,7 +124,7 @@ func (p pipeline) Send(ctx context.Context, r Request) (Response, error) {
 	return Response{Status: resp.StatusCode, Header: resp.Header, Body: body}, nil
 }
 
-func (p pipeline) url(r Request) (*url.URL, error) {
+func (p *pipeline) url(r Request) (*url.URL, error) {
 	if r.Link == "" {
 		query := url.Values{"api-version": {APIVersion(r.ID.Type())}}
 		for name, values := range r.Query {

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/utils/keymutex"
 
+	"github.com/azure-operator/azure-operator/service/internal/lookout"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 )
 
@@ -31,7 +32,12 @@ type Driver struct {
 	// unseen holds what was created, and has not been read since.
 	unseen expiring[struct{}]
 	// reads are kept by top-level resource, since a write to any part of it can change the others.
-	reads expiring[map[string][]byte]
+	reads expiring[map[string]reading]
+}
+
+type reading struct {
+	body []byte
+	at   time.Time
 }
 
 // Backends returns the way to Azure for the objects of a namespace.
@@ -40,8 +46,7 @@ type Backends func(namespace string) Backend
 // NewDriver returns a driver for an operator that looks at everything once a resync.
 func NewDriver(backends Backends, resync time.Duration) *Driver {
 	return &Driver{
-		backends: backends,
-		// Passes come a tenth of a resync early, so a reused read never hides drift for longer.
+		backends:   backends,
 		reuse:      min(resync/10, 30*time.Second),
 		hold:       min(resync/2, 45*time.Second),
 		locks:      keymutex.NewHashed(1024),
@@ -49,7 +54,7 @@ func NewDriver(backends Backends, resync time.Duration) *Driver {
 		refusals:   newExpiring[refusal](),
 		throttles:  newExpiring[throttle](),
 		results:    newExpiring[[]byte](),
-		reads:      newExpiring[map[string][]byte](),
+		reads:      newExpiring[map[string]reading](),
 		unseen:     newExpiring[struct{}](),
 		regions:    newExpiring[Region](),
 	}
@@ -62,7 +67,27 @@ type Client struct {
 	owner     Owner
 	placement model.Placement
 	observe   func(context.Context, Write)
+	pass      Pass
 	began     atomic.Pointer[Ticket]
+	// begun says that a request has been sent.
+	begun atomic.Bool
+}
+
+// Pass is what a client knows of the pass that it works for.
+type Pass struct {
+	// Trail, if set, is told what was read.
+	Trail *lookout.Trail
+	// Since, if set, is how old a read may be that stands in for another.
+	Since time.Time
+	// Routine says that nothing is known to have changed, so that the pass can wait for others.
+	Routine bool
+}
+
+// During tells the client of its pass, and returns it.
+func (c *Client) During(pass Pass) *Client {
+	c.pass = pass
+	pass.Trail.Note(func() lookout.Mark { return viewOf(c.backend).Mark(access{c.driver, c.owner.Namespace}, "") })
+	return c
 }
 
 // Write describes a change that Azure has accepted.
@@ -82,7 +107,7 @@ func (d *Driver) Client(owner Owner, placement model.Placement, observe func(con
 
 // At returns the same client for another placement.
 func (c *Client) At(placement model.Placement) *Client {
-	return c.driver.Client(c.owner, placement, c.observe)
+	return c.driver.Client(c.owner, placement, c.observe).During(c.pass)
 }
 
 func (c *Client) lock(id model.ID) (unlock func()) {
@@ -94,17 +119,21 @@ func (c *Client) lock(id model.ID) (unlock func()) {
 // recall returns a recent read. The caller holds the lock, as for keep and forget.
 func (c *Client) recall(id model.ID) ([]byte, bool) {
 	family, _ := c.driver.reads.get(id.Root().Key())
-	body, ok := family[id.Key()]
-	return body, ok && c.usable()
+	read, ok := family[id.Key()]
+	if !ok || !c.usable() || read.at.Before(c.pass.Since) {
+		return nil, false
+	}
+	c.note(id, read.body)
+	return read.body, true
 }
 
 func (c *Client) keep(id model.ID, body []byte) {
 	family, ok := c.driver.reads.get(id.Root().Key())
 	if !ok {
-		family = map[string][]byte{}
+		family = map[string]reading{}
 		c.driver.reads.Set(id.Root().Key(), family, c.driver.reuse)
 	}
-	family[id.Key()] = body
+	family[id.Key()] = reading{body, time.Now()}
 }
 
 func (c *Client) forget(id model.ID) { c.driver.reads.Delete(id.Root().Key()) }

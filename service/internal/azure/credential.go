@@ -24,6 +24,8 @@ type Cloud struct {
 	// CustomAuthority says that Microsoft does not know the authority, so that asking it is pointless.
 	CustomAuthority bool
 	Transport       http.RoundTripper
+	// Accounts, if set, keeps requests within Azure's limits, and lets what was read be watched.
+	Accounts *Accounts
 }
 
 // Credential is an identity and its one proof. There is no search for others.
@@ -47,7 +49,12 @@ func (c Cloud) Connect(credential Credential) (Backend, error) {
 	if err != nil {
 		return nil, microerror.Mask(err)
 	}
-	return newPipeline(tokens, options)
+	p, err := newPipeline(tokens, options)
+	if err != nil {
+		return nil, err
+	}
+	p.tenantID, p.clientID, p.accounts = credential.TenantID, credential.ClientID, c.Accounts
+	return p, nil
 }
 
 // Session is a backend that is kept, with its token, for as long as its credential stays the same.

@@ -93,6 +93,22 @@ func IsTransient(err error) bool {
 	return errors.Is(err, errNoReply)
 }
 
+// IsThrottled reports whether a request was refused, or held back, because of a rate limit.
+func IsThrottled(err error) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && e.throttled()
+}
+
+// throttled tells a rate limit from the 429 with which Network says that a resource is busy.
+func (e *Error) throttled() bool {
+	return e.Status == http.StatusTooManyRequests && (e.tooManyCalls() || !busyCodes.MatchString(e.cause().Code))
+}
+
+// tooManyCalls recognises Network's own rate limit.
+func (e *Error) tooManyCalls() bool {
+	return slices.ContainsFunc(e.Details, func(d Error) bool { return d.Code == "RetryableErrorDueToTooManyCalls" })
+}
+
 func retryable(status int) bool {
 	return status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status >= 500
 }
@@ -129,10 +145,10 @@ var conditionReason = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9]{0,99}$`)
 func Explain(e *Error, doing string, id model.ID) error {
 	cause, what := e.cause(), doing+" "+id.Describe()
 	switch {
+	case e.throttled():
+		return chain.Pending("Throttled", "waiting to %s: Azure is throttling requests", what).Because(e)
 	case (busyCodes.MatchString(cause.Code) && remedies[cause.Code] == "") || slices.Contains(notFoundCodes, cause.Code):
 		return chain.Pending("WaitingForAzure", "waiting to %s: %s", what, e).Because(e)
-	case e.Status == http.StatusTooManyRequests:
-		return chain.Pending("Throttled", "waiting to %s: Azure is throttling requests", what).Because(e)
 	case IsTransient(e):
 		return microerror.Mask(fmt.Errorf("cannot %s: %w", what, e))
 	}

@@ -74,11 +74,10 @@ func (m *meter) subscriptionOf(req *http.Request) string {
 	return match[1]
 }
 
-// isRateLimit tells throttling from the 429 with which Network says that a resource is busy.
 func isRateLimit(resp *http.Response) bool {
 	if resp.StatusCode != http.StatusTooManyRequests {
 		return false
 	}
 	body, _ := runtime.Payload(resp) // It leaves the body readable. The caller meets a broken one too.
-	return !busyCodes.MatchString(errorOf(Response{Status: resp.StatusCode, Body: body}).cause().Code)
+	return errorOf(Response{Status: resp.StatusCode, Body: body}).throttled()
 }

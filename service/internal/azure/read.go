@@ -77,24 +77,40 @@ func Get[A any](ctx context.Context, c *Client, id model.ID, parameters ...Param
 
 // List reads a whole collection afresh. That of a missing group or parent is empty.
 func List[A any](ctx context.Context, c *Client, collection model.ID, parameters ...Parameter) ([]*A, error) {
+	var bodies []json.RawMessage
+	if err := c.eachPage(ctx, get(collection, parameters), func(page []json.RawMessage) { bodies = append(bodies, page...) }); err != nil {
+		return nil, err
+	}
+	c.note(collection, bodies...)
 	var all []*A
-	for req := get(collection, parameters); ; {
-		resp, err := c.send(ctx, "list", req)
-		if IsNotFound(err) && req.Link == "" {
-			return nil, nil
-		} else if err != nil {
-			return nil, err
-		}
-		page, err := decode[struct {
-			Value    []*A
-			NextLink string
-		}](resp.Body)
+	for _, body := range bodies {
+		a, err := decode[A](body)
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, page.Value...)
+		all = append(all, a)
+	}
+	return all, nil
+}
+
+func (c *Client) eachPage(ctx context.Context, req Request, take func([]json.RawMessage)) error {
+	for {
+		resp, err := c.send(ctx, "list", req)
+		if IsNotFound(err) && req.Link == "" {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		page, err := decode[struct {
+			Value    []json.RawMessage
+			NextLink string
+		}](resp.Body)
+		if err != nil {
+			return err
+		}
+		take(page.Value)
 		if req.Link = page.NextLink; req.Link == "" {
-			return all, nil
+			return nil
 		}
 	}
 }

@@ -15,6 +15,8 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/model"
 )
 
+const skus model.Type = "Microsoft.Compute/skus"
+
 // The list of a region's sizes is megabytes long, and rarely changes.
 const regionLife = time.Hour
 
@@ -64,23 +66,23 @@ func (c *Client) Region(ctx context.Context) (Region, error) {
 	if location == "" {
 		return Region{}, nil
 	}
-	collection := model.Subscription(c.placement.SubscriptionID).All("Microsoft.Compute/skus")
+	collection := model.Subscription(c.placement.SubscriptionID).All(skus)
 	key := collection.Key() + " " + location
 	defer c.lock(collection)()
 	if region, ok := c.driver.regions.get(key); ok && c.usable() {
 		return region, nil
 	}
-	skus, err := List[armcompute.ResourceSKU](ctx, c, collection, Parameter{"$filter", "location eq '" + strings.ReplaceAll(location, "'", "''") + "'"})
+	offers, err := List[armcompute.ResourceSKU](ctx, c, collection, Parameter{"$filter", "location eq '" + strings.ReplaceAll(location, "'", "''") + "'"})
 	if err != nil {
 		return Region{}, err
 	}
-	if len(skus) == 0 {
+	if len(offers) == 0 {
 		return Region{}, chain.Stalled("UnknownLocation",
 			"spec.location: Azure has no region %q for this subscription: choose one that `az account list-locations` lists", location)
 	}
 
 	region := Region{name: location, sizes: map[string]Size{}, FaultDomains: 1}
-	for _, sku := range skus {
+	for _, sku := range offers {
 		if size, ok := sizeOf(sku); ok {
 			region.sizes[strings.ToLower(size.Name)] = size
 		}

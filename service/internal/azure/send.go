@@ -8,7 +8,15 @@ import (
 	"time"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
+	"github.com/azure-operator/azure-operator/service/internal/model"
 )
+
+// networkPause is the least quiet after Network has counted too many calls. It says when one
+// more would pass, and nothing of how many, so all who came back then would be refused again.
+const networkPause = 5 * time.Second
+
+// errNoBudget stands for the 429 that was not waited for.
+var errNoBudget = &Error{Status: http.StatusTooManyRequests, Code: "BudgetSpent", Message: "the subscription's requests are nearly used up"}
 
 // throttle is a 429 that stands until its Retry-After has passed.
 type throttle struct {
@@ -16,38 +24,103 @@ type throttle struct {
 	until time.Time
 }
 
-// send makes one request, unless Azure has asked for quiet. Its error is Explained.
-func (c *Client) send(ctx context.Context, doing string, req Request) (Response, error) {
-	// ARM throttles a subscription's reads, writes and deletes apart; providers throttle single resources.
-	bucket := req.Method
-	if bucket == http.MethodPost {
-		bucket = http.MethodPut
-	}
-	wide, narrow := bucket+" "+strings.ToLower(req.ID.SubscriptionID()), req.Method+" "+req.ID.Key()
-	for _, key := range []string{wide, narrow} {
-		if t, ok := c.driver.throttles.get(key); ok {
-			return Response{}, chain.OutcomeOf(Explain(t.cause, doing, req.ID)).After(time.Until(t.until))
-		}
-	}
+// scopes are what a 429 can stand for. ARM throttles a subscription's reads, writes and
+// deletes apart; Network does much the same; other providers throttle single resources.
+type scopes struct{ subscription, provider, resource string }
 
-	resp, err := c.backend.Send(ctx, req)
+func scopesOf(req Request, verb string) scopes {
+	subscription := verb + " " + strings.ToLower(req.ID.SubscriptionID())
+	provider, _, _ := strings.Cut(strings.ToLower(string(req.ID.Type())), "/")
+	return scopes{subscription, subscription + " " + provider, req.Method + " " + req.ID.Key()}
+}
+
+// send makes one request, unless Azure has asked for quiet or soon would. Its error is Explained.
+func (c *Client) send(ctx context.Context, doing string, req Request) (Response, error) {
+	resp, err := c.sendInTurn(ctx, doing, req)
 	if resp.Status == http.StatusOK && req.Link == "" {
 		c.driver.unseen.Delete(req.ID.Key())
 	}
-	if err != nil || resp.Status < http.StatusBadRequest {
+	switch {
+	case req.Method != http.MethodGet || IgnoreNotFound(err) != nil:
+		c.pass.Trail.Spoil()
+	case doing == "read" && err == nil:
+		c.note(req.ID, resp.Body)
+	case doing == "read":
+		c.note(req.ID)
+	}
+	return resp, err
+}
+
+func (c *Client) sendInTurn(ctx context.Context, doing string, req Request) (Response, error) {
+	account, charge := c.account(req.ID), chargeOf(req)
+	scopes := scopesOf(req, charge.verb)
+	if err := c.keepQuiet(account, scopes, doing, req.ID); err != nil {
+		return Response{}, err
+	}
+	settle := func(http.Header) {}
+	if account != nil {
+		var wait time.Duration
+		if settle, wait = account.budget.draw(charge, c.reserve(doing, req)); wait > 0 {
+			return Response{}, c.comeBack(account, wait, chain.Pending("Throttled", "waiting for the subscription to have requests to spare").Because(errNoBudget))
+		}
+	}
+	c.begun.Store(true)
+	resp, err := c.backend.Send(ctx, req)
+	if settle(resp.Header); err != nil || resp.Status < http.StatusBadRequest {
 		return resp, err
 	}
+
 	cause, wait := errorOf(resp), retryAfter(resp.Header)
 	err = Explain(cause, doing, req.ID)
 	if resp.Status != http.StatusTooManyRequests || wait == 0 {
 		return resp, err
 	}
-	key := narrow
+	scope := scopes.resource
 	if strings.HasSuffix(cause.Code, "RequestsThrottled") {
-		key = wide
+		scope = scopes.subscription
+	} else if cause.tooManyCalls() {
+		scope, wait = scopes.provider, max(wait, networkPause)
 	}
-	c.driver.throttles.Set(key, throttle{cause: cause, until: time.Now().Add(wait)}, wait)
+	c.driver.throttles.Set(scope, throttle{cause: cause, until: time.Now().Add(wait)}, wait)
 	return resp, chain.OutcomeOf(err).After(wait)
+}
+
+// keepQuiet returns a wait while a 429 stands.
+func (c *Client) keepQuiet(account *account, s scopes, doing string, id model.ID) error {
+	for _, scope := range []string{s.subscription, s.provider, s.resource} {
+		t, ok := c.driver.throttles.get(scope)
+		if !ok {
+			continue
+		}
+		throttled := chain.OutcomeOf(Explain(t.cause, doing, id)).After(time.Until(t.until))
+		if account == nil || scope == s.resource {
+			return throttled
+		}
+		return throttled.After(account.urgent.join(throttled.Delay))
+	}
+	return nil
+}
+
+// comeBack returns the wait for a place in the budget's queue. Nobody need hear that a routine check waits.
+func (c *Client) comeBack(account *account, wait time.Duration, throttled chain.Outcome) error {
+	if c.pass.Routine {
+		return chain.Postpone(account.routine.join(wait)).Because(throttled.Cause)
+	}
+	return throttled.After(account.urgent.join(wait))
+}
+
+func (c *Client) reserve(doing string, req Request) float64 {
+	switch begun := c.begun.Load(); {
+	case doing == "list" && req.Link != "":
+		return 0 // The earlier pages would be wasted.
+	case c.pass.Routine && begun:
+		return reserveToGoOnRoutine
+	case c.pass.Routine:
+		return reserveToBeginRoutine
+	case begun:
+		return reserveToGoOn
+	}
+	return reserveToBegin
 }
 
 func retryAfter(h http.Header) time.Duration {

@@ -62,7 +62,7 @@ func (t *Template) literal(s string) string {
 	return "[" + s
 }
 
-// Declare adds a top-level resource, which is made after all that were declared before it.
+// Declare adds a top-level resource. It is made after all that were declared before it, but a disk, which needs none.
 func Declare[A any](t *Template, c *Client, id model.ID, tags model.Tags, a A) {
 	header := struct {
 		Type       model.Type `json:"type"`
@@ -72,6 +72,9 @@ func Declare[A any](t *Template, c *Client, id model.ID, tags model.Tags, a A) {
 		Tags       string     `json:"tags"`
 		DependsOn  []model.ID `json:"dependsOn,omitempty"`
 	}{id.Type(), APIVersion(id.Type()), id.Name(), c.placement.Location, parameter(t, "object", c.Tags(tags)), t.ids}
+	if id.Is(model.Disks) {
+		header.DependsOn = nil
+	}
 	t.Resources = append(t.Resources, encode(merge("", mapStrings(treeOf(a), t.literal), treeOf(header))))
 	t.ids = append(t.ids, id)
 }

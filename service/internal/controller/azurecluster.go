@@ -65,7 +65,7 @@ func (s *Set) beginAzureCluster(ctx context.Context, obj *infrav1.AzureCluster) 
 	if obj.DeletionTimestamp != nil {
 		return p, s.beginDeletion(&p.Base)
 	}
-	unclaimed := chain.Pending("WaitingForCluster", "waiting for a Cluster whose spec.infrastructureRef names this AzureCluster")
+	unclaimed := chain.Pending("WaitingForCluster", "waiting for a Cluster whose spec.infrastructureRef names this AzureCluster").UntilWoken()
 	owner := model.OwnerOf(obj, model.KindCluster)
 	if owner == nil {
 		return p, unclaimed
@@ -83,7 +83,8 @@ func (s *Set) beginAzureCluster(ctx context.Context, obj *infrav1.AzureCluster) 
 	if p.Cluster, err = model.NewCluster(s.deps.Settings, cluster, obj); err != nil {
 		return p, pass.Invalid(err)
 	}
-	s.place(&p.Base, p.Cluster.Placement, s.announceRepairs(obj, infrastructureIntent(p.Cluster)))
+	intent := infrastructureIntent(p.Cluster)
+	s.placeFor(&p.Base, p.Cluster.Placement, intent, s.announceRepairs(obj, intent))
 
 	var pools expv1.AzureMachinePoolList
 	err = s.deps.Client.List(ctx, &pools, client.InNamespace(obj.Namespace), client.MatchingFields{byCluster.name: cluster.Name})

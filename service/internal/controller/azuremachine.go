@@ -83,8 +83,9 @@ func (s *Set) beginAzureMachine(ctx context.Context, obj *infrav1.AzureMachine) 
 	if err := s.readMastersKubeadm(ctx, p); err != nil {
 		return p, err
 	}
-	announce := s.announceRepairs(obj, mastersIntent(p))
-	s.place(&p.Base, p.Spec.Placement, func(w azure.Write) {
+	intent := mastersIntent(p)
+	announce := s.announceRepairs(obj, intent)
+	s.placeFor(&p.Base, p.Spec.Placement, intent, func(w azure.Write) {
 		// Away from rest, the state machine says for itself what it does.
 		if obj.Annotations[model.StageAnnotation] == string(masters.DeploymentCompleted) {
 			announce(w)
@@ -96,9 +97,10 @@ func (s *Set) beginAzureMachine(ctx context.Context, obj *infrav1.AzureMachine) 
 // mastersIntent covers the subnets, on which the masters' identity has roles.
 func mastersIntent(p *pass.Masters) intent {
 	return intentOf(struct {
-		Machine model.Machine
-		Subnets []model.Subnet
-	}{p.Spec.Machine, p.Cluster.Network.Subnets()})
+		Machine  model.Machine
+		Replicas int
+		Subnets  []model.Subnet
+	}{p.Spec.Machine, p.Spec.Replicas, p.Cluster.Network.Subnets()})
 }
 
 func reportAzureMachine(obj *infrav1.AzureMachine, p *pass.Masters, outcome chain.Outcome) {

@@ -86,8 +86,9 @@ func (s *Set) beginAzureMachinePool(ctx context.Context, obj *expv1.AzureMachine
 	if err := s.readPool(ctx, p); err != nil {
 		return p, err
 	}
-	announce := s.announceRepairs(obj, intentOf(p.Spec))
-	s.place(&p.Base, p.Spec.Placement, func(w azure.Write) {
+	intent := intentOf(p.Spec)
+	announce := s.announceRepairs(obj, intent)
+	s.placeFor(&p.Base, p.Spec.Placement, intent, func(w azure.Write) {
 		// The rollout has events of its own for the machines that come and go.
 		if w.ID.In("subnets") || (w.ID.Is(model.ScaleSets) && w.Verb != "delete" && !scaleset.Routine(w)) {
 			announce(w)
@@ -141,7 +142,7 @@ func (s *Set) owningPool(ctx context.Context, obj *expv1.AzureMachinePool) (*clu
 			return pool, awaitAdoption(obj, pool)
 		}
 	}
-	return nil, chain.Pending("WaitingForMachinePool", "waiting for a MachinePool whose infrastructureRef names this AzureMachinePool, and for its Cluster")
+	return nil, chain.Pending("WaitingForMachinePool", "waiting for a MachinePool whose infrastructureRef names this AzureMachinePool, and for its Cluster").UntilWoken()
 }
 
 func reportAzureMachinePool(obj *expv1.AzureMachinePool, p *pass.Pool, outcome chain.Outcome) {

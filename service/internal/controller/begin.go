@@ -28,7 +28,13 @@ func (s *Set) place(p *pass.Base, placement model.Placement, observers ...func(a
 		for _, observe := range observers {
 			observe(w)
 		}
-	})
+	}).During(s.azurePass(p, true))
+}
+
+// placeFor is place for an object that knows what is asked of it. While that is as last applied, its passes are routine.
+func (s *Set) placeFor(p *pass.Base, placement model.Placement, i intent, observe func(azure.Write)) {
+	s.place(p, placement, observe)
+	p.Azure.During(s.azurePass(p, !applied(p.Object, i)))
 }
 
 // beginDeletion prepares a pass from the object's record alone.
@@ -51,7 +57,7 @@ func (s *Set) livingCluster(ctx context.Context, namespace, name string) (*clust
 	case err != nil:
 		return nil, err
 	case cluster == nil:
-		return nil, chain.Pending("WaitingForCluster", "waiting for the Cluster %s", name)
+		return nil, chain.Pending("WaitingForCluster", "waiting for the Cluster %s", name).UntilWoken()
 	case !isOurs(cluster):
 		return nil, chain.Pending("WaitingForCluster", "waiting for the Cluster %s to have an AzureCluster as its infrastructure", name)
 	case cluster.DeletionTimestamp != nil || s.losingNamespace(ctx, cluster):
@@ -77,7 +83,7 @@ func isOurs(cluster *clusterv1.Cluster) bool {
 
 func awaitAdoption(obj, owner client.Object) error {
 	if kind := pass.Kind(owner); !model.OwnedBy(obj, owner, kind) {
-		return chain.Pending("WaitingFor"+kind, "waiting to be adopted by the %s %s", kind, owner.GetName())
+		return chain.Pending("WaitingFor"+kind, "waiting to be adopted by the %s %s", kind, owner.GetName()).UntilWoken()
 	}
 	return nil
 }
@@ -97,5 +103,5 @@ func (s *Set) standingInfrastructure(ctx context.Context, cluster *clusterv1.Clu
 			return m, infra, nil
 		}
 	}
-	return model.Cluster{}, nil, chain.Pending("WaitingForAzureCluster", "waiting for the AzureCluster %s", name)
+	return model.Cluster{}, nil, chain.Pending("WaitingForAzureCluster", "waiting for the AzureCluster %s", name).UntilWoken()
 }

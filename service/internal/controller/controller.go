@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
@@ -39,6 +40,8 @@ type Set struct {
 	resync  time.Duration
 	metrics *middleware.Collector
 	ipam    *ipam.IPAM
+	// lookouts is nil without a manager.
+	lookouts *lookouts
 }
 
 // NewSet returns the controllers, which can make passes without a manager.
@@ -48,9 +51,9 @@ func NewSet(deps *pass.Deps, resync time.Duration) *Set {
 
 // Register has the manager run the controllers.
 func (s *Set) Register(ctx context.Context, mgr manager.Manager, metrics prometheus.Registerer) error {
-	errs := []error{metrics.Register(s.metrics), metrics.Register(s.ipam), AddIndexes(ctx, mgr.GetFieldIndexer())}
+	errs := []error{metrics.Register(s.metrics), metrics.Register(s.ipam), AddIndexes(ctx, mgr.GetFieldIndexer()), s.startLookouts(mgr, metrics)}
 	for _, kind := range s.Kinds() {
-		errs = append(errs, kind.watch(mgr).Complete(kind.Reconciler))
+		errs = append(errs, s.lookouts.complete(kind.watch(mgr), kind))
 	}
 	return microerror.Mask(errors.Join(errs...))
 }
@@ -71,6 +74,10 @@ func newController[V any, O object[V], T pass.Pass](
 		New:        func() O { return new(V) },
 		Conditions: func(obj O) chain.Conditions { return pass.ConditionsOf(obj) },
 		Begin: func(ctx context.Context, obj O) (T, error) {
+			// The cache has only the shard's objects, but one that has just left it may be in the queue.
+			if shard := s.deps.Settings.Shard; shard != "" && obj.GetLabels()[clusterv1.WatchLabel] != shard {
+				return *new(T), chain.ErrNotOurs
+			}
 			p, err := begin(ctx, obj)
 			if errors.Is(err, chain.ErrNotOurs) {
 				return p, err
@@ -84,6 +91,7 @@ func newController[V any, O object[V], T pass.Pass](
 			return p, err
 		},
 		Report: report,
+		Watch:  func(_ O, p T, outcome chain.Outcome) time.Duration { return s.rest(p, outcome) },
 		Chain: middleware.Wrap(resources,
 			middleware.Cancellation(stepTimeout, func(ctx context.Context, p T) bool {
 				latest, _ := find[V, O](ctx, s.deps.Client, p.Subject().GetNamespace(), p.Subject().GetName())
@@ -107,10 +115,10 @@ func (s *Set) paused(ctx context.Context, obj client.Object) bool {
 	return cluster != nil && ptr.Deref(cluster.Spec.Paused, false)
 }
 
-// watch starts a controller that is woken by any change to its own kind but that of status.
+// watch starts a controller that is woken by any change to its own kind but that of status, and by the loss of that.
 func (s *Set) watch(mgr manager.Manager, kind client.Object) *builder.Builder {
 	return builder.ControllerManagedBy(mgr).
-		For(kind, builder.WithPredicates(beyondStatus)).
+		For(kind, builder.WithPredicates(predicate.Or(beyondStatus, statusLost))).
 		WithOptions(controller.Options{
 			RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](time.Second, s.resync),
 		})

@@ -87,7 +87,7 @@ func (s *Set) resolve(ctx context.Context, p *pass.Base, spec bootstrapv1.Kubead
 func (s *Set) usersSecret(ctx context.Context, p *pass.Base, name string) (*corev1.Secret, error) {
 	secret, err := s.deps.Secrets(p.ClusterKey()).Get(ctx, name)
 	if secret == nil || secret.Labels[clusterv1.ClusterNameLabel] != p.Placement.Cluster {
-		p.Unwatched = true
+		p.Trail.Spoil() // The cache watches only a cluster's own.
 	}
 	return secret, err
 }

@@ -15,6 +15,7 @@ import (
 
 	azurev1 "github.com/azure-operator/azure-operator/pkg/apis/azure/v1alpha1"
 	"github.com/azure-operator/azure-operator/pkg/chain"
+	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/machines"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/pass"
@@ -73,7 +74,8 @@ func (s *Set) beginFirewallRule(ctx context.Context, obj *azurev1.MySQLFirewallR
 	default:
 		s.follow(ctx, p)
 	}
-	s.place(&p.Base, at, s.announceRepairs(obj, intentOf(p.Wanted)))
+	intent := intentOf(p.Wanted)
+	s.placeFor(&p.Base, at, intent, s.announceRepairs(obj, intent))
 	return p, nil
 }
 
@@ -110,7 +112,7 @@ func (s *Set) clusterOpenings(ctx context.Context, p *pass.Firewall) ([]model.Op
 	// The addresses are read where, and as whom, the cluster works.
 	reader := pass.Base{Object: p.Object}
 	s.place(&reader, m.Placement)
-	addresses, err := machines.ClusterEgress(ctx, reader.Azure, m)
+	addresses, err := machines.ClusterEgress(ctx, reader.Azure.During(azure.Pass{Trail: &p.Trail}), m)
 	addresses = slices.DeleteFunc(addresses, netip.Addr.Is6)
 	return model.ClusterOpenings(p.Placement.Server(), p.Object.GetName(), p.Cluster, addresses), err
 }

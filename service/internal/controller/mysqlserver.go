@@ -45,6 +45,7 @@ func (s *Set) beginMySQLServer(_ context.Context, obj *azurev1.MySQLServer) (p *
 	if p.Spec, err = model.NewServer(s.deps.Settings, obj); err != nil {
 		return p, pass.Invalid(err)
 	}
-	s.place(&p.Base, p.Spec.Placement, s.announceRepairs(obj, intentOf(p.Spec)))
+	intent := intentOf(p.Spec)
+	s.placeFor(&p.Base, p.Spec.Placement, intent, s.announceRepairs(obj, intent))
 	return p, nil
 }

@@ -150,6 +150,10 @@ var beyondStatus = predicate.Or(
 	}),
 )
 
+var statusLost = updated(func(before, after client.Object) bool {
+	return len(pass.ConditionsOf(after).GetConditions()) == 0 && len(pass.ConditionsOf(before).GetConditions()) > 0
+})
+
 // becameUsable passes what can end a wait for an AzureCluster.
 var becameUsable = predicate.Or(beyondStatus, updated(func(before, after *infrav1.AzureCluster) bool {
 	return before.Status.Ready != after.Status.Ready

@@ -54,9 +54,9 @@ func awaitMasters(p *pass.Pool) error {
 	masters, known := p.MastersVersion.Lookup()
 	switch {
 	case !known:
-		return chain.Pending("WaitingForMasters", "waiting for the masters to serve")
+		return chain.Pending("WaitingForMasters", "waiting for the masters to serve").UntilWoken()
 	case p.Spec.Version.Compare(masters) > 0:
-		return chain.Pending("WaitingForMasters", "waiting for the masters, which run %s, to reach %s: nodes must not be newer", masters, p.Spec.Version)
+		return chain.Pending("WaitingForMasters", "waiting for the masters, which run %s, to reach %s: nodes must not be newer", masters, p.Spec.Version).UntilWoken()
 	}
 	return nil
 }

@@ -43,6 +43,8 @@ type Settings struct {
 	TenantID       string
 	SubscriptionID string
 	IPAM           IPAM
+	// Shard, if set, is the value that objects must have in Cluster API's label watch-filter.
+	Shard string
 }
 
 // IPAM says where address ranges are allocated from, and their default prefix lengths.

@@ -47,7 +47,9 @@ type Deps struct {
 // for the retry.
 func (d *Deps) Edit(ctx context.Context, obj client.Object, change func()) error {
 	before := obj.DeepCopyObject().(client.Object) //nolint:forcetypeassert // A copy has its original's type.
-	change()
+	if change(); reflect.DeepEqual(before, obj) {
+		return nil // Most edits change nothing, and a patch is costly to work out.
+	}
 	difference, err := client.MergeFrom(before).Data(obj)
 	if err != nil || string(difference) == "{}" {
 		return microerror.Mask(err)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
+	"github.com/azure-operator/azure-operator/service/internal/lookout"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/workload"
 )
@@ -23,8 +24,8 @@ type Base struct {
 	// object's record says they are.
 	Placement model.Placement
 	Azure     *azure.Client
-	// Unwatched says that the pass has read a Secret whose change would not wake it.
-	Unwatched bool
+	// Trail is what the pass has read of things whose change would not wake it.
+	Trail lookout.Trail
 }
 
 // Pass is any pass.
@@ -45,6 +46,11 @@ func (b *Base) Common() *Base { return b }
 // ClusterKey names the Cluster that the object belongs to.
 func (b *Base) ClusterKey() types.NamespacedName {
 	return types.NamespacedName{Namespace: b.Object.GetNamespace(), Name: b.Placement.Cluster}
+}
+
+// API returns the pass's workload cluster.
+func (d *Deps) API(p Placed) workload.API {
+	return workload.API{Clusters: d.Workload, Cluster: p.Common().ClusterKey()}
 }
 
 // Exists is known once something is there in Azure. Its ID is in the model.

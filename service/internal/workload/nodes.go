@@ -47,23 +47,32 @@ func ListNodes(ctx context.Context, clusters Clusters, cluster types.NamespacedN
 	if err != nil {
 		return nil, err
 	}
-	var list corev1.NodeList
-	if err := c.List(ctx, &list); err != nil {
-		return nil, Explain(err)
-	}
-	nodes := make(Nodes, len(list.Items))
-	for i := range list.Items {
-		node := &list.Items[i]
-		problem := problemOf(node)
-		_, controlPlane := node.Labels["node-role.kubernetes.io/control-plane"]
-		_, marked := node.Annotations[clusterv1.DeleteMachineAnnotation]
-		nodes[node.Name] = Node{
-			Name: node.Name, UID: node.UID, Version: node.Status.NodeInfo.KubeletVersion,
-			SystemUUID: node.Status.NodeInfo.SystemUUID, Cordoned: node.Spec.Unschedulable, Silent: problem == silent,
-			ControlPlane: controlPlane, Ready: problem == "", Problem: problem, Marked: marked,
+	// A Node is some 20 kB, so only a page of them is whole at a time.
+	const pageSize = 250
+	nodes := Nodes{}
+	for next := ""; ; {
+		var page corev1.NodeList
+		if err := c.List(ctx, &page, client.Limit(pageSize), client.Continue(next)); err != nil {
+			return nil, Explain(err)
+		}
+		for i := range page.Items {
+			nodes[page.Items[i].Name] = summaryOf(&page.Items[i])
+		}
+		if next = page.Continue; next == "" {
+			return nodes, nil
 		}
 	}
-	return nodes, nil
+}
+
+func summaryOf(node *corev1.Node) Node {
+	problem := problemOf(node)
+	_, controlPlane := node.Labels["node-role.kubernetes.io/control-plane"]
+	_, marked := node.Annotations[clusterv1.DeleteMachineAnnotation]
+	return Node{
+		Name: node.Name, UID: node.UID, Version: node.Status.NodeInfo.KubeletVersion,
+		SystemUUID: node.Status.NodeInfo.SystemUUID, Cordoned: node.Spec.Unschedulable, Silent: problem == silent,
+		ControlPlane: controlPlane, Ready: problem == "", Problem: problem, Marked: marked,
+	}
 }
 
 // DeleteNode deletes this very node, and not a successor of the same name.

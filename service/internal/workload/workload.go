@@ -6,11 +6,16 @@ import (
 	"crypto/tls"
 	"errors"
 	"net"
+	"net/http"
 	"time"
 
 	"github.com/giantswarm/microerror"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/cache"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
@@ -27,7 +32,10 @@ import (
 const (
 	// An API that does not answer must not hold a worker for long.
 	requestTimeout = 10 * time.Second
-	clientLife     = 30 * time.Minute
+	connectTimeout = 5 * time.Second
+	// A thousand open connections would cost more memory than opening them again costs time.
+	idleTimeout    = 10 * time.Second
+	connectionLife = 30 * time.Minute
 )
 
 // Clusters gives clients for workload clusters.
@@ -45,72 +53,102 @@ type Dial = func(ctx context.Context, network, address string) (net.Conn, error)
 // NewClusters returns Clusters that uses the kubeconfig Secrets in the management cluster.
 // All requests pass through the wrappers.
 func NewClusters(management client.Reader, dial Dial, wrappers ...transport.WrapperFunc) Clusters {
-	return &clusters{management: management, dial: dial, wrap: transport.Wrappers(requireTLS, transport.Wrappers(wrappers...)), clients: cache.NewExpiring()}
+	return &clusters{management: management, dial: dial, wrap: transport.Wrappers(requireTLS, transport.Wrappers(wrappers...)), connections: cache.NewExpiring()}
 }
 
 type clusters struct {
 	management client.Reader
 	dial       Dial
 	wrap       transport.WrapperFunc
-	clients    *cache.Expiring
+	// connections holds a *rest.Config for each version of a kubeconfig.
+	connections *cache.Expiring
 }
 
-// connection is the two clients of one cluster, which share their transport.
-type connection struct {
-	client    client.Client
-	clientset kubernetes.Interface
-}
+// mapper knows the kinds that the operator uses, so that no cluster's discovery is read or kept.
+var mapper = func() meta.RESTMapper {
+	m := meta.NewDefaultRESTMapper(nil)
+	add := func(version schema.GroupVersion, scope meta.RESTScope, kinds ...string) {
+		for _, kind := range kinds {
+			m.Add(version.WithKind(kind), scope)
+		}
+	}
+	add(corev1.SchemeGroupVersion, meta.RESTScopeRoot, "Node", "Namespace")
+	add(corev1.SchemeGroupVersion, meta.RESTScopeNamespace, "Secret", "ConfigMap", "ServiceAccount")
+	add(appsv1.SchemeGroupVersion, meta.RESTScopeNamespace, "DaemonSet", "Deployment")
+	add(rbacv1.SchemeGroupVersion, meta.RESTScopeRoot, "ClusterRole", "ClusterRoleBinding")
+	add(rbacv1.SchemeGroupVersion, meta.RESTScopeNamespace, "Role", "RoleBinding")
+	return m
+}()
 
 func (c *clusters) Client(ctx context.Context, cluster types.NamespacedName) (client.Client, error) {
-	conn, err := c.connect(ctx, cluster)
-	return conn.client, err
+	config, err := c.connect(ctx, cluster)
+	if err != nil {
+		return nil, err
+	}
+	api, err := client.New(config, client.Options{Mapper: mapper})
+	return api, microerror.Mask(err)
 }
 
 func (c *clusters) Clientset(ctx context.Context, cluster types.NamespacedName) (kubernetes.Interface, error) {
-	conn, err := c.connect(ctx, cluster)
-	return conn.clientset, err
+	config, err := c.connect(ctx, cluster)
+	if err != nil {
+		return nil, err
+	}
+	clientset, err := kubernetes.NewForConfig(config)
+	return clientset, microerror.Mask(err)
 }
 
-func (c *clusters) connect(ctx context.Context, cluster types.NamespacedName) (conn connection, err error) {
+func (c *clusters) connect(ctx context.Context, cluster types.NamespacedName) (*rest.Config, error) {
 	var kubeconfig corev1.Secret
 	key := types.NamespacedName{Namespace: cluster.Namespace, Name: secret.Name(cluster.Name, secret.Kubeconfig)}
 	if err := c.management.Get(ctx, key, &kubeconfig); apierrors.IsNotFound(err) {
-		return conn, chain.Pending("WaitingForKubeconfig", "waiting for the Secret %s", key.Name)
+		return nil, chain.Pending("WaitingForKubeconfig", "waiting for the Secret %s", key.Name)
 	} else if err != nil {
-		return conn, microerror.Mask(err)
+		return nil, microerror.Mask(err)
 	}
 
 	version := string(kubeconfig.UID) + kubeconfig.ResourceVersion
-	entry, _ := c.clients.Get(version)
-	if known, ok := entry.(connection); ok {
-		return known, nil
+	entry, _ := c.connections.Get(version)
+	config, known := entry.(*rest.Config)
+	if !known {
+		var err error
+		if config, err = c.open(kubeconfig.Data[secret.KubeconfigDataName]); err != nil {
+			return nil, chain.Pending("WaitingForKubeconfig", "waiting for the Secret %s to hold a usable kubeconfig", key.Name).Because(err)
+		}
+		c.connections.Set(version, config, connectionLife)
 	}
-	config, err := c.config(kubeconfig.Data[secret.KubeconfigDataName])
-	if err == nil {
-		conn, err = newConnection(config)
-	}
-	if err != nil {
-		return connection{}, chain.Pending("WaitingForKubeconfig", "waiting for the Secret %s to hold a usable kubeconfig", key.Name).Because(err)
-	}
-	c.clients.Set(version, conn, clientLife)
-	return conn, nil
+	return config, nil
 }
 
-func newConnection(config *rest.Config) (conn connection, err error) {
-	httpClient, err := rest.HTTPClientFor(config)
+// open makes a transport of its own, since client-go would keep one with a dialler for ever.
+func (c *clusters) open(kubeconfig []byte) (*rest.Config, error) {
+	config, err := parse(kubeconfig)
 	if err != nil {
-		return conn, err
+		return nil, err
 	}
-	if conn.client, err = client.New(config, client.Options{HTTPClient: httpClient}); err != nil {
-		return conn, err
+	security, err := rest.TLSConfigFor(config)
+	if err != nil {
+		return nil, microerror.Mask(err)
 	}
-	conn.clientset, err = kubernetes.NewForConfigAndClient(config, httpClient)
-	return conn, err
+	return &rest.Config{
+		Host: config.Host,
+		Transport: &breaker{next: &http.Transport{
+			Proxy: http.ProxyFromEnvironment, DialContext: c.dialBriefly, TLSClientConfig: security,
+			TLSHandshakeTimeout: connectTimeout, IdleConnTimeout: idleTimeout,
+		}},
+		WrapTransport: c.wrap, Timeout: requestTimeout, QPS: -1, WarningHandler: rest.NoWarnings{},
+	}, nil
 }
 
-// config takes only the address and the inline certificates of a kubeconfig.
+func (c *clusters) dialBriefly(ctx context.Context, network, address string) (net.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	return c.dial(ctx, network, address)
+}
+
+// parse takes only the address and the inline certificates of a kubeconfig.
 // Whoever can write the Secret must not make the operator run a plugin or read a file.
-func (c *clusters) config(kubeconfig []byte) (*rest.Config, error) {
+func parse(kubeconfig []byte) (*rest.Config, error) {
 	parsed, err := clientcmd.Load(kubeconfig)
 	if err != nil {
 		return nil, microerror.Mask(err)
@@ -125,11 +163,6 @@ func (c *clusters) config(kubeconfig []byte) (*rest.Config, error) {
 		TLSClientConfig: rest.TLSClientConfig{
 			CAData: server.CertificateAuthorityData, CertData: user.ClientCertificateData, KeyData: user.ClientKeyData,
 		},
-		Dial:           c.dial,
-		WrapTransport:  c.wrap,
-		Timeout:        requestTimeout,
-		QPS:            -1,
-		WarningHandler: rest.NoWarnings{},
 	}, nil
 }
 

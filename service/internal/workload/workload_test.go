@@ -37,7 +37,7 @@ users:
 `
 
 func TestAKubeconfigCannotNameAPluginOrAFile(t *testing.T) {
-	config, err := (&clusters{}).config([]byte(kubeconfig))
+	config, err := parse([]byte(kubeconfig))
 	require.NoError(t, err)
 	assert.Equal(t, "https://127.0.0.1:1", config.Host)
 	assert.Nil(t, config.ExecProvider)

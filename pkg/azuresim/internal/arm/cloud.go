@@ -23,6 +23,8 @@ type Config struct {
 	PageSize int
 	// Granted returns what role assignments give the principal.
 	Granted func(c *Cloud, principalID string) []Grant
+	// Finished hears of each operation that has run to its end.
+	Finished func(resourceID string, began time.Time)
 }
 
 // Cloud holds every subscription and resource.

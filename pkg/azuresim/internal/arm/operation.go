@@ -98,6 +98,7 @@ func (c *Cloud) finish(op *Operation) {
 		e.failure = failure
 	}
 	op.end(status, failure)
+	c.Finished(cmp.Or(op.child, e.id()), op.began)
 }
 
 func (op *Operation) end(status string, err *Error) {

@@ -58,6 +58,8 @@ type Machine struct {
 	Loopback netip.Addr
 
 	Cloud Cloud
+	// Booted, if set, is called once the custom data has been carried out.
+	Booted func()
 }
 
 // Image is what a machine's OS disk was made from.

@@ -54,7 +54,11 @@ func (h host) PowerOn(spec fabric.Machine) fabric.Guest {
 	}
 	m.Light = h.light
 	g := newGuest(m, h.pods)
-	m.Go(g.boot)
+	m.Go(func(ctx context.Context) {
+		if g.boot(ctx); spec.Booted != nil {
+			spec.Booted()
+		}
+	})
 	return g
 }
 

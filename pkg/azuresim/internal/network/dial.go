@@ -24,6 +24,10 @@ var (
 // Without an ID it is a client outside: on the internet for a public address,
 // and peered with the network for a private one.
 func (w *Wiring) Dial(ctx context.Context, portID, address string) (net.Conn, error) {
+	if _, dropped := w.dropped.Load(address); dropped && portID == "" {
+		<-ctx.Done()
+		return nil, &net.OpError{Op: "dial", Net: "tcp", Err: ctx.Err()}
+	}
 	w.cloud.Lock()
 	targets, err := w.route(portID, address)
 	w.cloud.Unlock()
@@ -34,6 +38,12 @@ func (w *Wiring) Dial(ctx context.Context, portID, address string) (net.Conn, er
 		}
 	}
 	return nil, &net.OpError{Op: "dial", Net: "tcp", Err: fmt.Errorf("%s: %w", address, err)}
+}
+
+// Drop leaves clients outside who dial the address without an answer, until the result is called.
+func (w *Wiring) Drop(address string) (restore func()) {
+	w.dropped.Store(address, true)
+	return func() { w.dropped.Delete(address) }
 }
 
 // target is where a connection may land.

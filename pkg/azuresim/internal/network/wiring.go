@@ -24,6 +24,9 @@ type Wiring struct {
 	health    map[string]*verdict                // by probe and backend
 	turns     map[string]int                     // by rule
 
+	// dropped holds the addresses that do not answer clients outside.
+	dropped sync.Map
+
 	mu        sync.Mutex
 	loopbacks map[string]netip.Addr
 	used      map[netip.Addr]bool

@@ -69,6 +69,7 @@ func (r *resource) ensure(ctx context.Context, api client.Client, p *pass.Master
 		return err
 	}
 	exists := err == nil
+	defer func() { r.deps.API(p).NoteDaemonSet(&p.Trail, live) }()
 	installedFor, ours := live.Annotations[minorAnnotation]
 	current := installedFor == minorName(minor)
 	if exists && (!ours || (current && r.audited(live))) {

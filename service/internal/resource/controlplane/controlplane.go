@@ -68,6 +68,9 @@ func create(ctx context.Context, deps *pass.Deps, p *pass.ControlPlane) error {
 // The Cluster is an owner too, so the garbage collector does not take the masters with their KubeadmControlPlane.
 func describe(masters *infrav1.AzureMachine, p *pass.ControlPlane) {
 	p.Spec.Apply(masters)
+	if shard, ok := p.Object.Labels[clusterv1.WatchLabel]; ok {
+		metav1.SetMetaDataLabel(&masters.ObjectMeta, clusterv1.WatchLabel, shard)
+	}
 	if !metav1.IsControlledBy(masters, p.Object) {
 		masters.OwnerReferences = append(slices.DeleteFunc(masters.OwnerReferences, isControlPlane), metav1.OwnerReference{
 			APIVersion: controlplanev1.GroupVersion.String(), Kind: model.KindControlPlane, Name: p.Object.Name, UID: p.Object.UID, Controller: new(true),

@@ -65,7 +65,7 @@ func (r resource) EnsureDeleted(ctx context.Context, p *pass.Identity) error {
 	ref := model.IdentityRef(client.ObjectKeyFromObject(p.Object))
 	for _, kind := range r.users {
 		list, _ := kind.DeepCopyObject().(client.ObjectList)
-		if err := r.deps.Client.List(ctx, list, client.UnsafeDisableDeepCopy); err != nil {
+		if err := r.all().List(ctx, list, client.UnsafeDisableDeepCopy); err != nil {
 			return microerror.Mask(err)
 		}
 		used := false
@@ -85,6 +85,14 @@ func (r resource) EnsureDeleted(ctx context.Context, p *pass.Identity) error {
 		}
 	}
 	return r.release(ctx, p)
+}
+
+// all returns a reader that also has other shards' objects, which may use the identity too.
+func (r resource) all() client.Reader {
+	if r.deps.Settings.Shard != "" {
+		return r.deps.Live
+	}
+	return r.deps.Client
 }
 
 func (r resource) release(ctx context.Context, p *pass.Identity) error {

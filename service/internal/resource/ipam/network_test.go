@@ -185,8 +185,10 @@ func TestAllocationWaitsForAzureButNotForAnotherTenantsRights(t *testing.T) {
 		want               chain.State
 	}{
 		{"ours is down", subscription, http.StatusServiceUnavailable, chain.StateStopped},
+		{"ours throttles", subscription, http.StatusTooManyRequests, chain.StateStopped},
 		{"ours refuses", subscription, http.StatusForbidden, chain.StateStalled},
-		{"theirs throttles", otherSubscription, http.StatusTooManyRequests, chain.StateStopped},
+		{"theirs is down", otherSubscription, http.StatusServiceUnavailable, chain.StateStopped},
+		{"theirs throttles", otherSubscription, http.StatusTooManyRequests, chain.StateDone},
 		{"theirs refuses", otherSubscription, http.StatusForbidden, chain.StateDone},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -101,9 +101,12 @@ func (m *IPAM) survey(ctx context.Context, p *pass.Base, clusters []cluster, ask
 	return vnets, chain.Join(errs...)
 }
 
+// lister makes a client. Most are never needed.
+type lister func() *azure.Client
+
 // users returns, by subscription, a client of each namespace that uses it, the pass's own first.
-func (m *IPAM) users(p *pass.Base, clusters []cluster) map[string][]*azure.Client {
-	users := map[string][]*azure.Client{p.Placement.SubscriptionID: {p.Azure}}
+func (m *IPAM) users(p *pass.Base, clusters []cluster) map[string][]lister {
+	users := map[string][]lister{p.Placement.SubscriptionID: {func() *azure.Client { return p.Azure }}}
 	seen := map[[2]string]bool{{p.Placement.SubscriptionID, p.Object.GetNamespace()}: true}
 	for _, c := range clusters {
 		if c.placement == nil {
@@ -111,17 +114,17 @@ func (m *IPAM) users(p *pass.Base, clusters []cluster) map[string][]*azure.Clien
 		}
 		if key := [2]string{c.placement.SubscriptionID, c.Namespace}; !seen[key] {
 			seen[key] = true
-			users[c.placement.SubscriptionID] = append(users[c.placement.SubscriptionID], m.clientOf(c))
+			users[c.placement.SubscriptionID] = append(users[c.placement.SubscriptionID], func() *azure.Client { return m.clientOf(c) })
 		}
 	}
 	return users
 }
 
 // listAgain lists a subscription with the first of its users whom Azure does not turn away.
-func (m *IPAM) listAgain(ctx context.Context, subscription string, users []*azure.Client, last listing) listing {
+func (m *IPAM) listAgain(ctx context.Context, subscription string, users []lister, last listing) listing {
 	next := listing{began: m.ticks.Add(1), vnets: last.vnets}
 	for _, user := range users {
-		vnets, err := azure.List[azureVNet](ctx, user, model.Subscription(subscription).All(model.VirtualNetworks))
+		vnets, err := azure.List[azureVNet](ctx, user(), model.Subscription(subscription).All(model.VirtualNetworks))
 		if err == nil {
 			return listing{began: next.began, vnets: vnets}
 		}
@@ -135,14 +138,14 @@ func (m *IPAM) listAgain(ctx context.Context, subscription string, users []*azur
 }
 
 // verdict says whether a cluster in the subscription own must wait for this
-// listing. Another subscription that refuses us holds up nobody: its tenant could
+// listing. Another subscription that refuses or throttles us holds up nobody: its tenant could
 // otherwise stop everyone, and its clusters' ranges are claimed anyway.
 func (l listing) verdict(subscription, own string) error {
 	outcome := chain.OutcomeOf(l.err)
 	switch {
-	case l.err == nil, subscription != own && !azure.IsTransient(l.err):
+	case l.err == nil, subscription != own && (!azure.IsTransient(l.err) || azure.IsThrottled(l.err)):
 		return nil
-	case outcome.State == chain.StateStalled:
+	case outcome.State == chain.StateStalled, outcome.State == chain.StatePostponed:
 		return l.err
 	}
 	return chain.Stop("AzureNotListed", "waiting to allocate a range until the VNets of subscription %s can be listed: %s", subscription, outcome.Message).

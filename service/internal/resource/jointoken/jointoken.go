@@ -36,7 +36,7 @@ func (r resource) EnsureCreated(ctx context.Context, p *pass.Pool) error {
 		return nil
 	}
 	if _, served := p.MastersVersion.Lookup(); !served {
-		return chain.Pending("WaitingForMasters", "waiting for the masters to serve the cluster's API")
+		return chain.Pending("WaitingForMasters", "waiting for the masters to serve the cluster's API").UntilWoken()
 	}
 	stored, err := r.ensureSecret(ctx, p)
 	if err != nil {

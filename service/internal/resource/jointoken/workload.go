@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// Machines thus still join during the first hour that the operator is down.
-	life          = 2 * time.Hour
+	// Machines thus still join during the first half day that the operator is down. It is kubeadm's default.
+	life          = 24 * time.Hour
 	prolongBefore = life / 2
 
 	// nodeGroup is the group to which kubeadm gives the rights of a joining node.
@@ -53,6 +53,7 @@ func (r resource) register(ctx context.Context, p *pass.Pool, t token) (time.Dur
 	if err != nil {
 		return 0, workload.Explain(err)
 	}
+	r.deps.API(p).NoteToken(&p.Trail, record)
 	if done != controllerutil.OperationResultNone {
 		r.deps.Log.LogCtx(ctx, "level", "info", "message", string(done)+" the join token in the workload cluster", "id", t.id, "expires", expires)
 	}

@@ -96,7 +96,7 @@ func (r *run) observe(ctx context.Context) error {
 	case len(r.seen.where(hasVM))+len(r.seen.other.where(hasVM)) == 0:
 		r.seen.unreachable = waiting("there is no master")
 	default:
-		r.seen.nodes, r.seen.unreachable = workload.ListNodes(ctx, r.deps.Workload, r.ClusterKey())
+		r.seen.nodes, r.seen.unreachable = r.deps.API(r).Nodes(ctx, &r.Trail, r.Placement.Cluster+"-master")
 		r.seen.meet(r.seen.nodes)
 		r.seen.other.meet(r.seen.nodes)
 	}

@@ -89,6 +89,7 @@ func newSecret(p *pass.Server) *corev1.Secret {
 
 // secret returns the Secret that has the server's name, or nil.
 func (k keeper) secret(ctx context.Context, p *pass.Server) (*corev1.Secret, error) {
+	p.Trail.Spoil() // It has no cluster's label, so the cache does not watch it.
 	return k.deps.Secrets(p.ClusterKey()).Get(ctx, p.Object.GetName())
 }
 

@@ -62,7 +62,7 @@ func MachinePool(deps *pass.Deps) chain.Resource[*pass.MachinePool] {
 	return chain.NewResource("ownerreference", func(ctx context.Context, p *pass.MachinePool) error {
 		pool := p.Object
 		if p.Cluster == nil {
-			return chain.Stop("WaitingForCluster", "waiting for the Cluster %s", pool.Spec.ClusterName)
+			return chain.Stop("WaitingForCluster", "waiting for the Cluster %s", pool.Spec.ClusterName).UntilWoken()
 		}
 		a := adopter{deps: deps, owner: pool, cluster: pool.Spec.ClusterName}
 		if err := adopt(ctx, a, p.AzureMachinePool, model.KindAzureMachinePool, pool.Spec.Template.Spec.InfrastructureRef.Name); err != nil {
@@ -85,7 +85,7 @@ func adopt[C any, P interface {
 	client.Object
 }](ctx context.Context, a adopter, child P, kind, name string) error {
 	if child == nil {
-		return chain.Pending("WaitingFor"+kind, "waiting for the %s %s", kind, name)
+		return chain.Pending("WaitingFor"+kind, "waiting for the %s %s", kind, name).UntilWoken()
 	}
 	ownerKind := pass.Kind(a.owner)
 	if current := model.OwnerOf(child, ownerKind); current != nil && current.Name != a.owner.GetName() {

@@ -13,7 +13,7 @@ import (
 
 // observe gives the machines their nodes, and reports them. Without the nodes nothing can be decided.
 func (r *run) observe(ctx context.Context) error {
-	nodes, unreachable := workload.ListNodes(ctx, r.deps.Workload, r.pool.ClusterKey())
+	nodes, unreachable := r.deps.API(r.pool).Nodes(ctx, &r.pool.Trail, r.Spec.Name)
 	r.Workers = slices.Clone(r.Workers)
 	for i, w := range r.Workers {
 		// A Uniform set may use a name again while its earlier node is still there.

@@ -73,11 +73,11 @@ func child(obj client.Object) error {
 	if meta.IsStatusConditionTrue(conditions, chain.ConditionStalled) {
 		return chain.Stalled(ready.Reason, "%s", message)
 	}
-	return chain.Pending(ready.Reason, "%s", message)
+	return chain.Pending(ready.Reason, "%s", message).UntilWoken()
 }
 
 func notYet(obj client.Object) error {
-	return chain.Pending("WaitingFor"+pass.Kind(obj), "waiting for the %s %s to take up its spec", pass.Kind(obj), obj.GetName())
+	return chain.Pending("WaitingFor"+pass.Kind(obj), "waiting for the %s %s to take up its spec", pass.Kind(obj), obj.GetName()).UntilWoken()
 }
 
 // The conditions of Azure's kinds do not say which spec they are about, so right

@@ -1,0 +1,186 @@
+package faults_test
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8"
+	"github.com/google/go-cmp/cmp"
+	"github.com/stretchr/testify/assert"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/azure-operator/azure-operator/integration/internal/world"
+	azurev1 "github.com/azure-operator/azure-operator/pkg/apis/azure/v1alpha1"
+)
+
+func TestChaos(t *testing.T) {
+	onlyInFull(t)
+	clean := runClean(t, brief)
+	together(t, "seeds", func(t *testing.T) {
+		for s := *seed; s < *seed+uint64(*seeds); s++ {
+			t.Run(fmt.Sprint(s), func(t *testing.T) { clean.chaos(t, s, 10) })
+		}
+	})
+}
+
+// mishaps are what users and strangers do. None waits for the operator to deal with it.
+var mishaps = []struct {
+	name string
+	do   func(*run, *rand.Rand)
+}{
+	{"scale", func(r *run, random *rand.Rand) { r.setReplicas(random.Int32N(4)) }},
+	{"resize", func(r *run, random *rand.Rand) { r.setSize([]string{firstSize, secondSize}[random.IntN(2)]) }},
+	{"tag", func(r *run, random *rand.Rand) { r.setTags(infrav1.Tags{"team": fmt.Sprint(random.Int())}) }},
+	{"restart", func(r *run, _ *rand.Rand) { r.Restart() }},
+	{"pool anew", func(r *run, _ *rand.Rand) {
+		fresh := r.Example("demo")
+		r.again(r.MachinePool, []client.Object{r.MachinePool, r.AzureMachinePool}, fresh.MachinePool, fresh.AzureMachinePool)
+		r.MachinePool, r.AzureMachinePool = fresh.MachinePool, fresh.AzureMachinePool
+	}},
+	{"rule anew", func(r *run, _ *rand.Rand) {
+		fresh := &azurev1.MySQLFirewallRule{ObjectMeta: metav1.ObjectMeta{Name: r.egress.Name}, Spec: r.egress.Spec}
+		r.again(r.egress, []client.Object{r.egress}, fresh)
+	}},
+	{"cluster anew", func(r *run, _ *rand.Rand) {
+		r.guard.doom()
+		fresh := r.Example("demo")
+		r.again(r.Cluster, r.All())
+		r.guard.rebirth()
+		r.Manifests = fresh
+		r.Create(r.All()...)
+	}},
+	{"drift", func(r *run, random *rand.Rand) { drifts[random.IntN(len(drifts))](r) }},
+}
+
+var drifts = []func(*run){
+	func(r *run) {
+		r.removeIfThere(r.Network("demo", "networkSecurityGroups/demo-controlplane-nsg/securityRules/allow_apiserver"))
+	},
+	func(r *run) { r.removeIfThere(r.server + "/firewallRules/office") },
+	func(r *run) {
+		if id := r.Network("demo", "virtualNetworks/demo-vnet/subnets/demo-workers"); r.Exists(id) {
+			world.Update(r.World, id, func(s *armnetwork.Subnet) { s.Properties.RouteTable = nil })
+		}
+	},
+}
+
+func (r *run) removeIfThere(id string) {
+	if r.Exists(id) {
+		r.Remove(id)
+	}
+}
+
+func (r *run) setTags(tags infrav1.Tags) {
+	r.Edit(r.AzureCluster, func() { r.AzureCluster.Spec.AdditionalTags = tags })
+}
+
+// again deletes an owner, and creates objects as soon as the old ones are gone. The operator's cache may still have those.
+func (r *run) again(owner client.Object, old []client.Object, fresh ...client.Object) {
+	r.Await(func() error { // Without the finalizer, the owner would go at once and leave the rest.
+		return errors.Join(r.Refresh(owner), world.Unless(len(owner.GetFinalizers()) > 0, "%s has no finalizer", owner.GetName()))
+	})
+	r.Delete(owner)
+	r.AwaitGone(old...)
+	r.Create(fresh...)
+}
+
+// chaos plays the brief life with mishaps, in bad weather. Once the spec is as it was, it must end as the clean run did.
+func (clean reference) chaos(t *testing.T, seed uint64, steps int) {
+	weather := &weather{random: rand.New(rand.NewPCG(seed, 1))}
+	r, random := newRun(t, clean.sim, clean.life, newWrites(""), weather.send), rand.New(rand.NewPCG(seed, 2))
+	r.Create(append(r.All(), r.office, r.egress)...)
+	for range steps {
+		// A mishap comes after some more writes, or at rest.
+		wanted := r.writes.count() + random.IntN(40)
+		r.Await(func() error {
+			return world.Unless(r.writes.count() >= wanted || (r.Refresh(r.Cluster) == nil && world.Condition(r.Cluster, "Ready").Status == metav1.ConditionTrue),
+				"the operator neither writes nor is done: %s", world.Condition(r.Cluster, "Ready").Message)
+		})
+		mishap := mishaps[random.IntN(len(mishaps))]
+		t.Log(mishap.name)
+		mishap.do(r, random)
+	}
+	r.setReplicas(2)
+	r.setSize(firstSize)
+	r.setTags(nil)
+	r.awaitPool()
+
+	// The last drift meets an operator at rest.
+	weather.calm.Store(true)
+	r.AwaitReady(r.office, r.egress)
+	r.awaitState(clean.endings[0].state)
+	r.awaitSilence(false)
+	drifts[random.IntN(len(drifts))](r)
+	r.awaitState(clean.endings[0].state)
+	r.awaitSilence(true)
+
+	weather.calm.Store(false)
+	remove(r)
+	assert.Empty(t, cmp.Diff(clean.endings[1].state, r.state()))
+}
+
+func (r *run) awaitState(wanted []string) {
+	r.T.Helper()
+	r.Await(func() error {
+		r.AwaitReady(r.Cluster)
+		diff := cmp.Diff(wanted, r.state())
+		return world.Unless(diff == "", "another state than in the clean run:\n%s", diff)
+	})
+}
+
+// weather refuses some requests of every kind, and holds back what the operator's caches learn.
+type weather struct {
+	calm   atomic.Bool
+	mu     sync.Mutex
+	random *rand.Rand
+}
+
+func (w *weather) draw(n int) int {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.random.IntN(n)
+}
+
+func (w *weather) send(call world.Call) (*http.Response, error) {
+	if call.URL.Query().Has("watch") {
+		resp, err := none(call)
+		if err == nil {
+			resp.Body = lagging{resp.Body, w}
+		}
+		return resp, err
+	}
+	// A daemon that cannot check the management cluster ends at once, for Kubernetes to start it again.
+	starting := call.Target == world.Management && call.Method == http.MethodGet && !strings.Contains(call.URL.Path, "/namespaces/")
+	switch chance := w.draw(100); {
+	case w.calm.Load() || starting || chance >= 4:
+		return none(call)
+	case chance == 0:
+		return reply(call, http.StatusTooManyRequests, "SubscriptionRequestsThrottled"), nil
+	default:
+		return reply(call, []int{500, 502, 503}[chance-1], "InternalServerError"), nil
+	}
+}
+
+// lagging is a watch that now and then falls up to a second and a half behind.
+type lagging struct {
+	io.ReadCloser
+	weather *weather
+}
+
+func (l lagging) Read(p []byte) (int, error) {
+	n, err := l.ReadCloser.Read(p)
+	if !l.weather.calm.Load() && l.weather.draw(4) == 0 {
+		time.Sleep(time.Duration(l.weather.draw(1500)) * time.Millisecond)
+	}
+	return n, err
+}

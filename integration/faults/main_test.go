@@ -1,0 +1,34 @@
+// Package faults_test takes clusters through their lives while every write of the operator's
+// goes wrong in every way, and while much else does. docs/reliability.md explains it.
+package faults_test
+
+import (
+	"flag"
+	"testing"
+
+	"github.com/azure-operator/azure-operator/integration/internal/world"
+)
+
+var (
+	all     = flag.Bool("all", false, "run the sweeps, the chaos and the planted bugs, and not only the sample")
+	seed    = flag.Uint64("seed", 1, "chooses the sample, and the first run of chaos")
+	spacing = flag.Int("spacing", 12, "a run of a sweep spoils every so-manieth write; 0 is one write a run")
+	seeds   = flag.Int("seeds", 24, "how many runs of chaos there are")
+)
+
+func TestMain(m *testing.M) { world.Main(m, world.Light) }
+
+func onlyInFull(t *testing.T) {
+	t.Helper()
+	if !*all {
+		t.Skip("`make test-faults` runs this")
+	}
+}
+
+// together runs parallel subtests, and ends the test if one fails.
+func together(t *testing.T, name string, start func(t *testing.T)) {
+	t.Helper()
+	if !t.Run(name, start) {
+		t.FailNow()
+	}
+}

@@ -1,0 +1,118 @@
+package faults_test
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/pkg/azuresim"
+)
+
+// reference is a life, and what it is like when nothing goes wrong.
+type reference struct {
+	life
+	sim     *azuresim.Simulator
+	writes  []write
+	endings []ending
+}
+
+func runClean(t *testing.T, l life) reference {
+	clean := reference{life: l, sim: world.StartAzure(t, !l.real)}
+	together(t, "clean", func(t *testing.T) {
+		t.Run("run", func(t *testing.T) {
+			r := newRun(t, clean.sim, l, newWrites(""), none)
+			clean.endings = r.play(l.phases, nil)
+			r.Stop()
+			clean.writes = r.writes.landed
+		})
+	})
+	return clean
+}
+
+// spoil runs the life with a fault at each of the chosen writes, and returns those that it never came to.
+func (clean reference) spoil(t *testing.T, f fault, chosen []write) []write {
+	defer func() {
+		if t.Failed() {
+			t.Logf("The fault %q was set for %q.", f, chosen)
+		}
+	}()
+	r := newRun(t, clean.sim, clean.life, newWrites(f, chosen...), none)
+	r.play(clean.phases, clean.endings)
+	r.Stop()
+	return slices.Collect(maps.Keys(r.writes.chosen))
+}
+
+// deal shares writes out among runs, so that those of one run are far apart. A later fault
+// cannot hide an earlier one's harm, since only an operator that has got past that comes to it.
+func deal(writes []write, runs int) [][]write {
+	hands := make([][]write, min(cmp.Or(runs, len(writes)), len(writes)))
+	for i, w := range writes {
+		hands[i%len(hands)] = append(hands[i%len(hands)], w)
+	}
+	return hands
+}
+
+func TestSweep(t *testing.T) {
+	onlyInFull(t)
+	for _, l := range lives {
+		t.Run(l.name, func(t *testing.T) { sweep(t, runClean(t, l)) })
+	}
+}
+
+func sweep(t *testing.T, clean reference) {
+	// How often a status is written depends on timing, so a run may never come to a write. It gets two more chances.
+	left := map[fault][]write{death: clean.writes, lostReply: clean.writes, refusal: clean.writes}
+	for round, runs := range []int{*spacing, min(*spacing, 2), min(*spacing, 1)} {
+		var mu sync.Mutex
+		missed := map[fault][]write{}
+		together(t, fmt.Sprint("round", round+1), func(t *testing.T) {
+			for _, f := range faults {
+				for i, hand := range deal(left[f], runs) {
+					t.Run(fmt.Sprint(f, i), func(t *testing.T) {
+						unreached := clean.spoil(t, f, hand)
+						mu.Lock()
+						defer mu.Unlock()
+						missed[f] = append(missed[f], unreached...)
+					})
+				}
+			}
+		})
+		left = missed
+	}
+	for _, p := range clean.phases {
+		t.Logf("%s %s: %d writes, of which %d met no death, %d no lost reply and %d no refusal", clean.name, p.name,
+			len(inPhase(clean.writes, p)), len(inPhase(left[death], p)), len(inPhase(left[lostReply], p)), len(inPhase(left[refusal], p)))
+	}
+	for _, f := range faults {
+		for _, w := range left[f] {
+			t.Logf("never met the fault %q: %s", f, w)
+			assert.False(t, strings.HasPrefix(w.what, string(world.Azure)), "writes to Azure do not depend on timing: %s", w)
+		}
+	}
+}
+
+func inPhase(writes []write, p phase) []write {
+	return slices.DeleteFunc(slices.Clone(writes), func(w write) bool { return w.phase != p.name })
+}
+
+// TestSample is one run of each fault, and one of chaos, through a short life.
+func TestSample(t *testing.T) {
+	clean := runClean(t, brief)
+	hands := deal(clean.writes, *spacing)
+	random := rand.New(rand.NewPCG(*seed, 0))
+	together(t, "spoiled", func(t *testing.T) {
+		for _, f := range faults {
+			hand := hands[random.IntN(len(hands))]
+			t.Run(string(f), func(t *testing.T) { assert.Less(t, len(clean.spoil(t, f, hand)), len(hand), "no fault was met") })
+		}
+		t.Run("chaos", func(t *testing.T) { clean.chaos(t, *seed, 4) })
+	})
+}

@@ -1,0 +1,139 @@
+package faults_test
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/azure-operator/azure-operator/integration/internal/world"
+)
+
+// fault is a way for a write to go wrong.
+type fault string
+
+const (
+	death     fault = "death"
+	lostReply fault = "lost"
+	refusal   fault = "refused"
+)
+
+var faults = []fault{death, lostReply, refusal}
+
+// write names one write of a life, in a way that holds for every run of it.
+type write struct {
+	phase, what string
+	// nth tells it from the earlier ones of the phase that did the same.
+	nth int
+}
+
+func (w write) String() string { return fmt.Sprintf("%s: %s (%d)", w.phase, w.what, w.nth+1) }
+
+// writes follows an operator's writes, and spoils the chosen ones.
+type writes struct {
+	fault fault
+
+	mu    sync.Mutex
+	phase string
+	// chosen are those that are yet to be spoiled.
+	chosen map[write]bool
+	landed []write
+	// tried also has those that did not land.
+	tried []string
+}
+
+func newWrites(f fault, chosen ...write) *writes {
+	w := &writes{fault: f, chosen: map[write]bool{}}
+	for _, c := range chosen {
+		w.chosen[c] = true
+	}
+	return w
+}
+
+func (w *writes) begin(phase string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.phase = phase
+}
+
+func (w *writes) count() int { return len(w.since(0)) }
+
+func (w *writes) since(n int) []string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.Clone(w.tried[max(n, 0):])
+}
+
+// isWrite leaves out events, which a library sends when it likes, and signing in.
+func isWrite(call world.Call) bool {
+	return call.Method != http.MethodGet && !strings.Contains(call.URL.Path, "/events") && !strings.Contains(call.URL.Path, "/oauth2/")
+}
+
+func (w *writes) send(call world.Call) (*http.Response, error) {
+	if !isWrite(call) {
+		return none(call)
+	}
+	what := describe(&call)
+	if w.note(what, false) {
+		return reply(call, http.StatusForbidden, "AuthorizationFailed"), nil
+	}
+	resp, err := none(call)
+	if err != nil || resp.StatusCode >= http.StatusBadRequest || !w.note(what, true) {
+		return resp, err
+	}
+	if w.fault == death {
+		call.Die()
+	}
+	return nil, errors.Join(io.ErrUnexpectedEOF, resp.Body.Close())
+}
+
+// note hears of a write before it is sent and once it has landed, and reports whether to spoil it then.
+func (w *writes) note(what string, landed bool) (spoil bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	next := write{phase: w.phase, what: what}
+	for slices.Contains(w.landed, next) {
+		next.nth++
+	}
+	if !landed {
+		w.tried = append(w.tried, what)
+	} else if w.phase != "" {
+		w.landed = append(w.landed, next)
+	}
+	if spoil = w.chosen[next] && landed == (w.fault != refusal); spoil {
+		delete(w.chosen, next)
+	}
+	return spoil
+}
+
+var patchedField = regexp.MustCompile(`"azure-operator.dev/(stage":"\w+|[\w-]+)|"(finalizers|ownerReferences|spec)"`)
+
+// describe says what a write does. It leaves the body readable.
+func describe(call *world.Call) string {
+	what := []string{string(call.Target), call.Method, call.URL.Path}
+	if call.Method == http.MethodPatch && call.Target == world.Management {
+		body, _ := io.ReadAll(call.Body) // It is in memory.
+		call.Request = call.Clone(call.Context())
+		call.Body = io.NopCloser(bytes.NewReader(body))
+		for _, match := range patchedField.FindAllStringSubmatch(string(body), -1) {
+			what = append(what, strings.Replace(match[1], `":"`, "=", 1)+match[2])
+		}
+	}
+	return neutral(strings.Join(what, " "))
+}
+
+// reply returns a refusal in the target's own form.
+func reply(call world.Call, status int, code string) *http.Response {
+	body := fmt.Sprintf(`{"kind": "Status", "apiVersion": "v1", "status": "Failure", "code": %d, "message": "This fault was injected."}`, status)
+	header := http.Header{"Content-Type": {"application/json"}}
+	if call.Target == world.Azure {
+		body = fmt.Sprintf(`{"error": {"code": %q, "message": "This fault was injected."}}`, code)
+		header.Set("Retry-After-Ms", "300")
+	}
+	return &http.Response{StatusCode: status, Header: header, Body: io.NopCloser(strings.NewReader(body)), Request: call.Request}
+}

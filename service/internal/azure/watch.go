@@ -1,0 +1,112 @@
+package azure
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/azure-operator/azure-operator/pkg/chain"
+	"github.com/azure-operator/azure-operator/service/internal/lookout"
+	"github.com/azure-operator/azure-operator/service/internal/model"
+)
+
+// note adds a read to the pass's trail, as a mark on the list that shows the same things.
+// bodies are the resource's or the collection's members': none if it is missing.
+func (c *Client) note(id model.ID, bodies ...json.RawMessage) {
+	// A set's instances show as its capacity and their nodes, and a list of sizes is kept for an hour.
+	if c.pass.Trail == nil || (id.Is(model.ScaleSets) && !id.Equal(id.Root()) && !id.Equal(id.GroupID().All(model.ScaleSets))) || id.Is(skus) {
+		return
+	}
+	account, list := c.account(id), listOf(id)
+	if account == nil || list == "" {
+		c.pass.Trail.Spoil()
+		return
+	}
+	c.pass.Trail.Note(func() lookout.Mark {
+		account.looker.Store(&Client{driver: c.driver, backend: c.backend})
+		mark := thingsIn(bodies).Mark(listing{account, model.ID(list.Key())}, id.Key()+"/")
+		mark.Loose = true // A list can leave out what a read shows.
+		return mark
+	})
+}
+
+// listOf returns the widest list that shows a resource, or the members of a collection, or "" if none does.
+func listOf(id model.ID) model.ID {
+	subscription, collection := model.Subscription(id.SubscriptionID()), id.Root()
+	switch child, _, _ := strings.Cut(strings.TrimPrefix(id.Key(), id.Root().Key()+"/"), "/"); {
+	case !id.GroupID().In("resourceGroups") || id.Is(model.Deployments):
+		return ""
+	case id.Equal(id.GroupID()):
+		return subscription.Children("resourceGroups")
+	case id.Type() == "":
+		return ""
+	case child == "", slices.Contains([]string{"subnets", "virtualnetworkpeerings", "securityrules"}, child):
+		return subscription.All(id.Type())
+	case slices.Contains([]string{"firewallrules", "virtualnetworklinks", "a"}, child):
+		return collection.Children(child)
+	}
+	return ""
+}
+
+// thingsIn returns resources, and the children that they hold, by their IDs.
+func thingsIn(bodies []json.RawMessage) (view lookout.View) {
+	var compact bytes.Buffer
+	for _, body := range bodies {
+		var r struct {
+			ID         model.ID
+			Properties struct{ Subnets, VirtualNetworkPeerings, SecurityRules []json.RawMessage }
+		}
+		compact.Reset()
+		_ = errors.Join(json.Unmarshal(body, &r), json.Compact(&compact, body)) // Without an ID it matches no mark, which wakes the object.
+		key := r.ID.Key() + "/"
+		view = append(view, lookout.NewThing(key, compact.Bytes()))
+		for _, child := range thingsIn(slices.Concat(r.Properties.Subnets, r.Properties.VirtualNetworkPeerings, r.Properties.SecurityRules)) {
+			if strings.HasPrefix(child.Key, key) { // A security group's subnets are only references.
+				view = append(view, child)
+			}
+		}
+	}
+	return view
+}
+
+// listing is a list as one principal sees it.
+type listing struct {
+	account *account
+	id      model.ID
+}
+
+// Look implements lookout.Source.
+func (l listing) Look(ctx context.Context, prefix string) (view lookout.View, err error) {
+	looker := l.account.looker.Load()
+	c, id := &Client{driver: looker.driver, backend: looker.backend}, l.id
+	// Someone's few resources in a large subscription are not worth listing it.
+	if group := model.ID(prefix).GroupID(); len(prefix) > len(group) && id.Equal(model.Subscription(id.SubscriptionID()).All(id.Type())) {
+		id = group.All(id.Type())
+	}
+	err = c.eachPage(ctx, get(id, nil), func(page []json.RawMessage) { view = append(view, thingsIn(page)...) })
+	if IsThrottled(err) {
+		return nil, chain.Postpone(chain.OutcomeOf(err).Delay)
+	}
+	return view, err
+}
+
+// access is a namespace's way to Azure, which changes with its credential and with what it is allowed.
+type access struct {
+	driver    *Driver
+	namespace string
+}
+
+// Look implements lookout.Source.
+func (a access) Look(context.Context, string) (lookout.View, error) {
+	return viewOf(a.driver.backends(a.namespace)), nil
+}
+
+func viewOf(backend Backend) lookout.View {
+	if p := pipelineOf(backend); p != nil {
+		return lookout.View{{Digest: p.serial}}
+	}
+	return nil
+}
