@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -38,8 +39,10 @@ func TestBadValuesAreRefusedByName(t *testing.T) {
 		"settings: {service.azure.clientSecret: x}":                                                 {"azure.credential.secretName"},
 		"extraEnv: [{name: AZURE_OPERATOR_SERVICE_AZURE_CLIENTSECRET, value: x}]":                   {"azure.credential.secretName"},
 		"settings: {service.installation: other}":                                                   {"the chart sets service.installation"},
-		"alerts: {enabled: true, disabled: [Typo]}":                                                 {"no alert Typo"},
-		"resources: {limits: {memory: 2GB}}":                                                        {"resources.limits.memory"},
+		"shards: [West]": {"shards"},
+		"settings: {service.kubernetes.watchfilter: a}": {"shards"},
+		"alerts: {enabled: true, disabled: [Typo]}":     {"no alert Typo"},
+		"resources: {limits: {memory: 2GB}}":            {"resources.limits.memory"},
 	} {
 		_, err := template(t, required, values)
 		for _, name := range named {
@@ -184,4 +187,17 @@ func quote(t *testing.T, text string) []byte {
 	quoted, err := json.Marshal(text)
 	require.NoError(t, err)
 	return quoted
+}
+
+func TestEachShardHasItsDeploymentAndItsLease(t *testing.T) {
+	t.Parallel()
+	r := render(t, "shards: [a, b]")
+	assert.NotContains(t, r, "Deployment/azure-operator")
+	for _, shard := range []string{"a", "b"} {
+		spec := decode[appsv1.Deployment](t, r, "Deployment/azure-operator-"+shard).Spec
+		assert.Equal(t, shard, spec.Selector.MatchLabels["azure-operator.dev/shard"])
+		assert.Subset(t, spec.Template.Labels, spec.Selector.MatchLabels)
+		assert.Contains(t, spec.Template.Spec.Containers[0].Args, "--service.kubernetes.watchfilter="+shard)
+		assert.Contains(t, r["Role/azure-operator"], `"azure-operator.`+shard+`"`)
+	}
 }

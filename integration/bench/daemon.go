@@ -53,12 +53,15 @@ func startDaemon(ctx context.Context, r *rig) (*daemon, error) {
 		return nil, err
 	}
 	cmd := exec.Command(filepath.Join(r.assets, "azure-operator"), "daemon",
-		"--service.installation=bench", "--service.resync="+r.resync.String(), "--service.leaderelection.enabled=false",
+		"--service.installation=bench", "--service.leaderelection.enabled=false",
 		"--service.kubernetes.kubeconfig="+r.box.Kubeconfig(), "--server.listen.address="+address, "--server.profiling="+strconv.FormatBool(r.profile),
 		"--service.azure.tenantid="+r.sim.TenantID(), "--service.azure.clientid="+identity.ClientID, "--service.azure.namespaces=*",
 		"--service.azure.subscriptionid="+r.sim.SubscriptionID(), "--service.azure.cafile="+ca,
 		"--service.azure.resourcemanager="+r.sim.URL(), "--service.azure.authorityhost="+r.sim.URL(),
 	)
+	if r.resting {
+		cmd.Args = append(cmd.Args, "--service.resync="+r.resync.String())
+	}
 	// Nothing of the user's is inherited: no credentials, and no tuning of Go's collector.
 	cmd.Env, cmd.Stdout, cmd.Stderr = []string{"AZURE_OPERATOR_SERVICE_AZURE_CLIENTSECRET=" + identity.ClientSecret}, log, log
 	if err := cmd.Start(); err != nil {

@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -46,7 +47,7 @@ func main() {
 	var o options
 	flag.IntVar(&o.clusters, "clusters", 100, "how many clusters are applied at once")
 	flag.Float64Var(&o.speed, "speed", 10, "how many times faster than Azure the simulator works, at most 10")
-	flag.DurationVar(&o.resync, "resync", time.Minute, "the daemon's --service.resync")
+	flag.DurationVar(&o.resync, "resync", time.Minute, "the --service.resync of the daemon whose rest is measured")
 	flag.DurationVar(&o.patience, "patience", 10*time.Minute, "how long to wait for any progress")
 	flag.StringVar(&o.assets, "assets", "bin", "the folder of azure-operator, etcd and kube-apiserver")
 	flag.StringVar(&o.out, "out", "bin", "the folder for bench.json, and for logs and profiles in bench/")
@@ -54,6 +55,8 @@ func main() {
 	flag.StringVar(&o.parts, "parts", "alone,tenth,fleet", "the measurements to make")
 	flag.Parse()
 	log.SetLogger(logr.Discard())
+	// The simulator shares the cores with the daemon, and trades memory for time.
+	debug.SetGCPercent(200)
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx, o)
@@ -64,14 +67,17 @@ func main() {
 }
 
 func run(ctx context.Context, o options) error {
-	if err := o.check(); err != nil {
+	err := o.check()
+	if err != nil {
+		return err
+	}
+	if o.assets, err = filepath.Abs(o.assets); err != nil {
 		return err
 	}
 	if err := os.MkdirAll(o.file(""), 0o750); err != nil {
 		return err
 	}
 	r := &report{Clusters: o.clusters, Speed: o.speed, ResyncSeconds: o.resync.Seconds(), Cores: runtime.NumCPU()}
-	var err error
 	for _, part := range parts {
 		if err == nil && slices.Contains(strings.Split(o.parts, ","), part.name) {
 			err = part.measure(ctx, o, r)

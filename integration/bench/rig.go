@@ -32,6 +32,8 @@ type rig struct {
 	kube   client.Client
 	cache  cache.Cache
 	daemon *daemon
+	// resting gives the next daemon the options' resync, in place of its default.
+	resting bool
 }
 
 // withRig runs a measurement in a new sandbox.

@@ -83,6 +83,7 @@ func (r *run) members(collection string) (ids []string) {
 func flatten(name string, value json.RawMessage, line func(string)) {
 	var fields map[string]json.RawMessage
 	var items []json.RawMessage
+	var text string
 	switch {
 	case chanceFields.MatchString(name):
 		line(name)
@@ -94,6 +95,8 @@ func flatten(name string, value json.RawMessage, line func(string)) {
 		for _, item := range items {
 			flatten(name+"[]", item, line)
 		}
+	case json.Unmarshal(value, &text) == nil && json.Valid([]byte(text)): // The operator's records.
+		flatten(name, json.RawMessage(text), line)
 	default:
 		line(name + " = " + string(value))
 	}

@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
 	"github.com/azure-operator/azure-operator/pkg/azuresim"
@@ -101,6 +103,19 @@ func sweep(t *testing.T, clean reference) {
 
 func inPhase(writes []write, p phase) []write {
 	return slices.DeleteFunc(slices.Clone(writes), func(w write) bool { return w.phase != p.name })
+}
+
+// TestAimed makes one run with a fault at the writes that -aim names.
+func TestAimed(t *testing.T) {
+	f, pattern, aimed := strings.Cut(*aim, "/")
+	if !aimed {
+		t.Skip("-aim is not given")
+	}
+	require.Contains(t, faults, fault(f))
+	clean := runClean(t, brief)
+	chosen := slices.DeleteFunc(slices.Clone(clean.writes), func(w write) bool { return !regexp.MustCompile(pattern).MatchString(w.String()) })
+	require.NotEmpty(t, chosen, "no write matches %s", pattern)
+	t.Run("spoiled", func(t *testing.T) { assert.Empty(t, clean.spoil(t, fault(f), chosen)) })
 }
 
 // TestSample is one run of each fault, and one of chaos, through a short life.

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"golang.org/x/time/rate"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/events"
@@ -45,6 +46,10 @@ type Controller[O client.Object, T any] struct {
 	// Resync is the longest time between two passes over an object. The default is five minutes.
 	Resync time.Duration
 
+	// Progress, if set, paces the status writes of a waiting object that turn no condition. Among
+	// many objects they would be most of all writes. One that is left out is tried again within Resync.
+	Progress *rate.Limiter
+
 	// New returns an empty object.
 	New func() O
 	// Begin prepares a pass. If it fails or waits, so does the pass, and no
@@ -56,7 +61,7 @@ type Controller[O client.Object, T any] struct {
 	// Report, if set, writes what the pass observed into the object's status,
 	// whose conditions are already up to date.
 	Report func(obj O, pass T, outcome Outcome)
-	// Watch, if set, hears of each pass that was reported. It may have something else wake
+	// Watch, if set, hears of each pass that neither failed nor was postponed. It may have something else wake
 	// the object, and then returns a time that replaces Resync for once. If not, it returns zero.
 	Watch func(obj O, pass T, outcome Outcome) time.Duration
 }
@@ -111,7 +116,8 @@ func (c *Controller[O, T]) finish(ctx context.Context, obj O, pass T, outcome Ou
 	if outcome.State == StatePostponed {
 		return reconcile.Result{RequeueAfter: cmp.Or(outcome.Delay, longestWait), Priority: new(handler.LowPriority)}, nil
 	}
-	if err := c.report(ctx, obj, pass, outcome, generation); err != nil {
+	reported, err := c.report(ctx, obj, pass, outcome, generation)
+	if err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	if outcome.State == StateFailed {
@@ -119,14 +125,16 @@ func (c *Controller[O, T]) finish(ctx context.Context, obj O, pass T, outcome Ou
 	}
 	resync := cmp.Or(c.Resync, defaultResync)
 	if c.Watch != nil {
-		resync = cmp.Or(c.Watch(obj, pass, outcome), resync)
+		if watched := c.Watch(obj, pass, outcome); watched > 0 && reported {
+			resync = watched
+		}
 	}
 	return reconcile.Result{RequeueAfter: c.delay(obj, outcome, resync), Priority: new(priority(outcome))}, nil
 }
 
 // priority queues what is under way, and what users have just changed, ahead of routine checks.
 func priority(outcome Outcome) int {
-	if outcome.State == StatePending || outcome.State == StateStopped {
+	if outcome.waits() {
 		return 0
 	}
 	return handler.LowPriority

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/time/rate"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -143,15 +144,17 @@ func TestTheNextPassComesWhenItIsDue(t *testing.T) {
 		result   error
 		min, max time.Duration
 	}{
-		"done":              {time.Hour, nil, 48 * time.Minute, 54 * time.Minute},
-		"no resync given":   {0, nil, 4 * time.Minute, 5 * time.Minute},
-		"woken":             {time.Hour, chain.WakeAfter(time.Minute), time.Minute, time.Minute},
-		"woken late":        {time.Hour, chain.WakeAfter(24 * time.Hour), 48 * time.Minute, time.Hour},
-		"a new wait":        {time.Hour, pending, 500 * time.Millisecond, 30 * time.Second},
-		"a timed wait":      {time.Hour, pending.After(7 * time.Second), 7 * time.Second, 7 * time.Second},
-		"beyond the resync": {time.Second, pending.After(7 * time.Second), 800 * time.Millisecond, time.Second},
-		"stalled":           {time.Hour, stalled, time.Minute, time.Minute},
-		"a conflict":        {time.Hour, apierrors.NewConflict(schema.GroupResource{}, "one", nil), 500 * time.Millisecond, 500 * time.Millisecond},
+		"done":                     {time.Hour, nil, 48 * time.Minute, 54 * time.Minute},
+		"no resync given":          {0, nil, 4 * time.Minute, 5 * time.Minute},
+		"woken":                    {time.Hour, chain.WakeAfter(time.Minute), time.Minute, time.Minute},
+		"woken late":               {time.Hour, chain.WakeAfter(24 * time.Hour), 48 * time.Minute, time.Hour},
+		"a new wait":               {time.Hour, pending, 500 * time.Millisecond, 30 * time.Second},
+		"a timed wait":             {time.Hour, pending.After(7 * time.Second), 7 * time.Second, 7 * time.Second},
+		"beyond the resync":        {time.Second, pending.After(7 * time.Second), 800 * time.Millisecond, time.Second},
+		"a watched wait":           {time.Hour, chain.Join(pending.UntilWoken(), chain.WakeAfter(time.Hour)), 48 * time.Minute, 54 * time.Minute},
+		"one of two waits watched": {time.Hour, chain.Join(pending.UntilWoken(), pending), 500 * time.Millisecond, 30 * time.Second},
+		"stalled":                  {time.Hour, stalled, time.Minute, time.Minute},
+		"a conflict":               {time.Hour, apierrors.NewConflict(schema.GroupResource{}, "one", nil), 500 * time.Millisecond, 500 * time.Millisecond},
 	} {
 		r := newRig(t)
 		r.Resync = tc.resync
@@ -244,4 +247,36 @@ func TestLongMessagesAreCutToWhatTheAPITakes(t *testing.T) {
 	note := strings.TrimPrefix(<-r.events, "Warning Long ")
 	assert.LessOrEqual(t, len(note), 1024)
 	assert.True(t, utf8.ValidString(note))
+}
+
+func TestAPostponedPassReportsNothingAndGivesWay(t *testing.T) {
+	r := newRig(t)
+	r.pass(nil)
+	r.step = func(context.Context, *widget) error { return chain.Join(pending, chain.Postpone(3*time.Second)) }
+	result, err := r.Reconcile(t.Context(), reconcile.Request{NamespacedName: key})
+	require.NoError(t, err)
+	assert.Equal(t, 3*time.Second, result.RequeueAfter)
+	assert.Negative(t, *result.Priority)
+	assert.Equal(t, []string{chain.ConditionReady}, r.holding())
+	assert.Equal(t, 1, r.patches)
+}
+
+func TestAWatchCanReplaceTheResyncButNotAWakeUp(t *testing.T) {
+	r := newRig(t)
+	r.Watch = func(_, _ *widget, _ chain.Outcome) time.Duration { return 100 * time.Hour }
+	assert.GreaterOrEqual(t, r.pass(nil), 80*time.Hour)
+	assert.Equal(t, 2*time.Hour, r.pass(chain.WakeAfter(2*time.Hour)))
+}
+
+func TestOnlyTheProgressOfAWaitHasToTakeTurns(t *testing.T) {
+	r := newRig(t)
+	r.Progress = rate.NewLimiter(0, 1)
+	for _, thing := range []string{"first", "second", "third"} {
+		r.pass(chain.Pending("Waiting", "for the %s", thing).UntilWoken())
+	}
+	assert.Equal(t, "for the second", r.stored().Status.Conditions[0].Message)
+	r.Watch = func(_, _ *widget, _ chain.Outcome) time.Duration { return 100 * time.Hour }
+	assert.LessOrEqual(t, r.pass(pending.UntilWoken()), r.Resync)
+	r.pass(stalled)
+	assert.Equal(t, []string{chain.ConditionStalled}, r.holding())
 }

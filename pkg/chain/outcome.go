@@ -147,6 +147,7 @@ func (o Outcome) join(next Outcome) Outcome {
 	return o.After(delay)
 }
 
+func (o Outcome) waits() bool  { return o.State == StatePending || o.State == StateStopped }
 func (o Outcome) polled() bool { return o.State != StateDone && !o.Watched }
 
 var gravity = map[State]int{

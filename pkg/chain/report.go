@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -29,8 +30,8 @@ const (
 	maxEventNote        = 1024
 )
 
-// report patches the object's status, once, and only if it has changed.
-func (c *Controller[O, T]) report(ctx context.Context, obj O, pass T, outcome Outcome, generation int64) error {
+// report patches the object's status, once, and only if it has changed. It returns false if that has to wait.
+func (c *Controller[O, T]) report(ctx context.Context, obj O, pass T, outcome Outcome, generation int64) (bool, error) {
 	before := clone(obj)
 	conditions := c.Conditions(obj).GetConditions()
 	news := setConditions(&conditions, outcome, generation)
@@ -38,16 +39,31 @@ func (c *Controller[O, T]) report(ctx context.Context, obj O, pass T, outcome Ou
 	if c.Report != nil && outcome.State != StatePaused {
 		c.Report(obj, pass, outcome)
 	}
-	if reflect.DeepEqual(before, obj) || equality.Semantic.DeepEqual(before, obj) { // The first is quicker.
-		return nil
+	if equal(before, obj) {
+		return true, nil
+	}
+	progress := outcome.waits() && sameVerdicts(c.Conditions(before).GetConditions(), c.Conditions(obj).GetConditions())
+	if progress && c.Progress != nil && !c.Progress.Allow() {
+		return false, nil
 	}
 	if err := c.Client.Status().Patch(ctx, obj, client.MergeFrom(before)); err != nil {
-		return fmt.Errorf("writing status: %w", err)
+		return false, fmt.Errorf("writing status: %w", err)
 	}
 	if news {
 		c.announce(obj, outcome)
 	}
-	return nil
+	return true, nil
+}
+
+func equal[O client.Object](a, b O) bool {
+	return reflect.DeepEqual(a, b) || equality.Semantic.DeepEqual(a, b) // The first is quicker.
+}
+
+// sameVerdicts reports whether the same conditions hold, for the same generation.
+func sameVerdicts(before, after []metav1.Condition) bool {
+	return slices.EqualFunc(before, after, func(a, b metav1.Condition) bool {
+		return a.Type == b.Type && a.Status == b.Status && a.ObservedGeneration == b.ObservedGeneration
+	})
 }
 
 // setConditions records the outcome, and reports whether it is worth an event.

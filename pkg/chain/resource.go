@@ -21,7 +21,7 @@ type Step[T any] func(ctx context.Context, obj T) error
 
 // NewResource makes a resource of two steps. A nil step has nothing to do.
 func NewResource[T any](name string, created, deleted Step[T]) Resource[T] {
-	return &steps[T]{name: name, created: created, deleted: deleted}
+	return steps[T]{name: name, created: created, deleted: deleted}
 }
 
 type steps[T any] struct {
@@ -29,10 +29,14 @@ type steps[T any] struct {
 	created, deleted Step[T]
 }
 
-func (s *steps[T]) Name() string                                   { return s.name }
-func (s *steps[T]) EnsureCreated(ctx context.Context, obj T) error { return s.created.run(ctx, obj) }
-func (s *steps[T]) EnsureDeleted(ctx context.Context, obj T) error { return s.deleted.run(ctx, obj) }
+func (s steps[T]) Name() string { return s.name }
 
+func (s steps[T]) EnsureCreated(ctx context.Context, obj T) error { return s.created.run(ctx, obj) }
+func (s steps[T]) EnsureDeleted(ctx context.Context, obj T) error { return s.deleted.run(ctx, obj) }
+
+// run has a frame of its own, since Go's CPU profiler panics on a generated wrapper that seems to call itself.
+//
+//go:noinline
 func (s Step[T]) run(ctx context.Context, obj T) error {
 	if s == nil {
 		return nil

@@ -42,6 +42,8 @@
 {{- range $name, $value := .Values.settings -}}
 {{- if eq (lower $name) "service.azure.clientsecret" -}}
 {{- fail "settings: a client secret would be readable in the release and its ConfigMap: name a Secret in azure.credential.secretName" -}}
+{{- else if eq (lower $name) "service.kubernetes.watchfilter" -}}
+{{- fail "settings: a shard needs a Lease of its own: list it in shards" -}}
 {{- else if hasKey $own (lower $name) -}}
 {{- fail (printf "settings: the chart sets %s itself: use its own value, if values.yaml has one" $name) -}}
 {{- end -}}

@@ -116,7 +116,7 @@ func Own[A any](ctx context.Context, c *Client, ref model.Ref, tags model.Tags, 
 		if err := mutate(a); err != nil {
 			return err
 		}
-		return setTags(a, c.retag(live, tags))
+		return setTags(a, live.Tags, c.retag(live, tags))
 	})
 }
 
@@ -129,7 +129,7 @@ func With[A any](want A) func(*A) error {
 func Retag[A any](ctx context.Context, c *Client, id model.ID, tags model.Tags) error {
 	_, err := Ensure(ctx, c, id, func(a *A) error {
 		if live := ResourceOf(a); c.Owns(live) {
-			return setTags(a, c.retag(live, tags))
+			return setTags(a, live.Tags, c.retag(live, tags))
 		}
 		return nil
 	})

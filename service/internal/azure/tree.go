@@ -1,6 +1,7 @@
 package azure
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -21,9 +22,10 @@ type (
 	array  = []any
 )
 
-func treeOf[A any](a A) tree {
-	var t tree
-	_ = json.Unmarshal(encode(a), &t) // What was just encoded decodes.
+func treeOf[A any](a A) tree { return treeIn(encode(a)) }
+
+func treeIn(encoded []byte) (t tree) {
+	_ = json.Unmarshal(encoded, &t) // What is no JSON has no tree.
 	return t
 }
 
@@ -31,7 +33,17 @@ func treeOf[A any](a A) tree {
 // and what others have added. Items of lists are matched by name, or else by
 // ID; a list whose items have neither takes want's length.
 func Merge[A, W any](live *A, want W) error {
-	merged, err := decode[A](encode(merge("", treeOf(live), treeOf(want))))
+	// The SDK's models are slow to encode and slower to decode, and most merges change nothing.
+	wanted := encode(want)
+	if string(wanted) == "{}" {
+		return nil
+	}
+	before := encode(live)
+	after := encode(merge("", treeIn(before), treeIn(wanted)))
+	if bytes.Equal(before, after) {
+		return nil
+	}
+	merged, err := decode[A](after)
 	if err == nil {
 		*live = *merged
 	}
@@ -203,8 +215,11 @@ func (cs changes) digest() string {
 
 func digest(b []byte) string { return fmt.Sprintf("%.12x", sha256.Sum256(b)) }
 
-// setTags replaces the tags of one of the SDK's models.
-func setTags[A any](a *A, tags map[string]*string) error {
+// setTags replaces the tags that one of the SDK's models has.
+func setTags[A any](a *A, has map[string]string, tags map[string]*string) error {
+	if maps.EqualFunc(has, tags, func(is string, wanted *string) bool { return is == *wanted }) {
+		return nil
+	}
 	t, _ := treeOf(a).(object)
 	t["tags"] = tags
 	tagged, err := decode[A](encode(t))
@@ -242,8 +257,6 @@ func referencesIn(body []byte) (found []reference) {
 			}
 		}
 	}
-	var t tree
-	_ = json.Unmarshal(body, &t) // No body has no references.
-	walk("", t)
+	walk("", treeIn(body))
 	return found
 }

@@ -1,6 +1,7 @@
 package azure
 
 import (
+	"bytes"
 	"context"
 	"net/http"
 	"strings"
@@ -106,11 +107,15 @@ func edit[A any](live []byte, mutate func(*A) error) (*A, changes, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	before := treeOf(a)
+	before := encode(a)
 	if err := mutate(a); err != nil {
 		return nil, nil, err
 	}
-	return a, diff("", before, treeOf(a)), nil
+	after := encode(a)
+	if bytes.Equal(before, after) {
+		return a, nil, nil
+	}
+	return a, diff("", treeIn(before), treeIn(after)), nil
 }
 
 // mayRepair reports whether writing a failed resource back, which makes Azure

@@ -10,6 +10,7 @@ import (
 
 	"github.com/giantswarm/microerror"
 	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/time/rate"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -32,6 +33,9 @@ const (
 	stepTimeout   = 2 * time.Minute
 	retryAttempts = 3
 	retryDelay    = 100 * time.Millisecond
+
+	// A few clusters tell of every step. A thousand take turns.
+	progressPerSecond, progressAtOnce = 2, 300
 )
 
 // Set is the operator's controllers.
@@ -40,7 +44,8 @@ type Set struct {
 	resync  time.Duration
 	metrics *middleware.Collector
 	ipam    *ipam.IPAM
-	// lookouts is nil without a manager.
+	// progress and lookouts are nil without a manager.
+	progress *rate.Limiter
 	lookouts *lookouts
 }
 
@@ -51,6 +56,7 @@ func NewSet(deps *pass.Deps, resync time.Duration) *Set {
 
 // Register has the manager run the controllers.
 func (s *Set) Register(ctx context.Context, mgr manager.Manager, metrics prometheus.Registerer) error {
+	s.progress = rate.NewLimiter(progressPerSecond, progressAtOnce)
 	errs := []error{metrics.Register(s.metrics), metrics.Register(s.ipam), AddIndexes(ctx, mgr.GetFieldIndexer()), s.startLookouts(mgr, metrics)}
 	for _, kind := range s.Kinds() {
 		errs = append(errs, s.lookouts.complete(kind.watch(mgr), kind))
@@ -70,7 +76,7 @@ func newController[V any, O object[V], T pass.Pass](
 ) *chain.Controller[O, T] {
 	return &chain.Controller[O, T]{
 		Client: s.deps.Client, Reader: s.deps.Live, Events: s.deps.Events,
-		Finalizer: model.Finalizer, Resync: s.resync,
+		Finalizer: model.Finalizer, Resync: s.resync, Progress: s.progress,
 		New:        func() O { return new(V) },
 		Conditions: func(obj O) chain.Conditions { return pass.ConditionsOf(obj) },
 		Begin: func(ctx context.Context, obj O) (T, error) {

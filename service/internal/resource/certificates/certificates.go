@@ -8,6 +8,7 @@ import (
 
 	"github.com/giantswarm/microerror"
 	corev1 "k8s.io/api/core/v1"
+	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
 	"sigs.k8s.io/cluster-api/util/certs"
 	"sigs.k8s.io/cluster-api/util/secret"
 
@@ -91,7 +92,11 @@ func (r keys) generateMissing(ctx context.Context, p *pass.Masters, pairs map[se
 	}
 
 	for i, purpose := range missing {
+		// An RSA key takes a tenth of a second. Only the two that outsiders check, such as Microsoft Entra, are worth it.
 		made := secret.Certificate{Purpose: purpose}
+		if purpose == secret.EtcdCA || purpose == secret.FrontProxyCA {
+			made.KeyEncryptionAlgorithm = bootstrapv1.EncryptionAlgorithmECDSAP256
+		}
 		if err := made.Generate(); err != nil {
 			return microerror.Mask(err)
 		}

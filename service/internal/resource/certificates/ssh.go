@@ -2,13 +2,13 @@ package certificates
 
 import (
 	"context"
+	"crypto/ed25519"
 	"encoding/pem"
 	"strings"
 
 	"github.com/giantswarm/microerror"
 	"golang.org/x/crypto/ssh"
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/cluster-api/util/certs"
 	"sigs.k8s.io/cluster-api/util/secret"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
@@ -56,7 +56,7 @@ func (r keys) createSSHKey(ctx context.Context, p *pass.Masters, name string) (*
 }
 
 func newSSHKey() (map[string][]byte, error) {
-	key, err := certs.NewPrivateKey()
+	_, key, err := ed25519.GenerateKey(nil)
 	if err != nil {
 		return nil, err
 	}

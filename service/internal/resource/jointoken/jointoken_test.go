@@ -102,7 +102,7 @@ func TestANewPoolGetsATokenThatKubeadmCanUse(t *testing.T) {
 	assert.Equal(t, "kube-system/bootstrap-token-"+value[:6], client.ObjectKeyFromObject(record).String())
 	assert.Equal(t, corev1.SecretTypeBootstrapToken, record.Type)
 	for key, want := range map[string]string{
-		"token-id": value[:6], "token-secret": value[7:], "expiration": "2030-01-01T02:00:00Z",
+		"token-id": value[:6], "token-secret": value[7:], "expiration": "2030-01-02T00:00:00Z",
 		"usage-bootstrap-authentication": "true", "usage-bootstrap-signing": "true",
 		"auth-extra-groups": "system:bootstrappers:kubeadm:default-node-token",
 	} {
@@ -122,8 +122,8 @@ func TestTheTokenIsProlongedWhenDueAndNoSooner(t *testing.T) {
 
 	f.wait(outcome.Delay)
 	value, outcome := f.run()
-	assert.Equal(t, "2030-01-01T03:00:00Z", f.expiry())
-	assert.Equal(t, time.Hour, outcome.Delay)
+	assert.Equal(t, "2030-01-02T12:00:00Z", f.expiry())
+	assert.Equal(t, 12*time.Hour, outcome.Delay)
 	assert.Equal(t, first, value)
 	assert.Equal(t, stored, f.only(f.management))
 }
@@ -142,7 +142,7 @@ func TestTheSameTokenComesBackAfterAnOutage(t *testing.T) {
 	require.NoError(t, f.workload.Delete(t.Context(), f.only(f.workload)), "as the cluster's token cleaner does")
 	value, _ = f.run()
 	assert.Equal(t, first, value)
-	assert.Equal(t, "2030-01-31T02:00:00Z", f.expiry())
+	assert.Equal(t, "2030-02-01T00:00:00Z", f.expiry())
 }
 
 func TestDeletingTheSecretReplacesTheToken(t *testing.T) {

@@ -1,0 +1,95 @@
+package azure_test
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/resources/armresources/v3"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/azure-operator/azure-operator/service/internal/azure"
+	"github.com/azure-operator/azure-operator/service/internal/lookout"
+	"github.com/azure-operator/azure-operator/service/internal/model"
+)
+
+// changed reports whether a look at the marks' sources shows something else than was read.
+func changed(t *testing.T, marks []lookout.Mark, narrow bool) bool {
+	t.Helper()
+	return slices.ContainsFunc(marks, func(m lookout.Mark) bool {
+		view, err := m.Source.Look(t.Context(), map[bool]string{true: m.Prefix}[narrow])
+		require.NoError(t, err)
+		return view.Mark(m.Source, m.Prefix).Digest != m.Digest
+	})
+}
+
+func TestAListShowsWhetherWhatWasReadHasChanged(t *testing.T) {
+	w := newWorld(t, fast)
+	client, first, second := w.counted(), w.vnet.Child("subnets", "first"), w.vnet.Child("subnets", "second")
+	w.settle(own(w, w.c, w.vnet, nil, vnet()))
+	w.settle(ensure(t, w.c, first, subnet(1)))
+	tag := func(id model.ID) func() error {
+		return ensure(t, w.c, id, parse[armresources.ResourceGroup](`{"tags": {"new": "tag"}}`))
+	}
+	for _, c := range []struct {
+		name   string
+		read   model.ID
+		change func() error
+	}{
+		{"a group", w.at.Group(), tag(w.at.Group())},
+		{"something missing", w.nsg, own(w, w.c, w.nsg, nil, nsg("one", 100))},
+		{"a resource", w.nsg, own(w, w.c, w.nsg, nil, nsg("two", 200))},
+		{"a child", first, ensure(t, w.c, first, subnet(2))},
+		{"children", w.vnet.Children("subnets"), ensure(t, w.c, second, subnet(3))},
+		{"a collection", w.at.Group().All(model.RouteTables), own(w, w.c, w.at.ID(model.RouteTables, "table"), nil, armnetwork.RouteTable{})},
+	} {
+		var trail lookout.Trail
+		if reader := client(azure.Pass{Trail: &trail}); strings.Count(string(c.read), "/")%2 == 1 {
+			require.NoError(t, errOf(azure.List[azure.Resource](t.Context(), reader, c.read)))
+		} else {
+			require.NoError(t, azure.IgnoreNotFound(errOf(azure.Get[azure.Resource](t.Context(), reader, c.read))))
+		}
+		marks, whole := trail.Marks()
+		require.True(t, whole, c.name)
+
+		w.settle(own(w, w.c, w.at.ID(model.SecurityGroups, "nsg2"), model.Tags{"case": c.name}, armnetwork.SecurityGroup{}))
+		assert.False(t, changed(t, marks, true) || changed(t, marks, false), c.name)
+		w.settle(c.change)
+		assert.True(t, changed(t, marks, true) && changed(t, marks, false), c.name)
+	}
+}
+
+func TestAPassThatWritesOrReadsWhatNoListShowsCannotRest(t *testing.T) {
+	w := newWorld(t, fast)
+	for name, step := range map[string]func(*azure.Client){
+		"a write":      func(c *azure.Client) { w.settle(own(w, c, w.nsg, nil, nsg("one", 100))) },
+		"a deployment": func(c *azure.Client) { _, _ = azure.Get[azure.Resource](t.Context(), c, w.at.MastersDeployment()) },
+		"a power state": func(c *azure.Client) {
+			_, _ = azure.Get[azure.Resource](t.Context(), c, w.at.ID(model.VirtualMachines, "vm").Children("instanceView"))
+		},
+	} {
+		var trail lookout.Trail
+		step(w.counted()(azure.Pass{Trail: &trail}))
+		_, whole := trail.Marks()
+		assert.False(t, whole, name)
+	}
+}
+
+func TestACheckDoesNotGoByAnOlderRead(t *testing.T) {
+	w := newWorld(t, fast)
+	keep := own(w, w.c, w.nsg, nil, nsg("one", 100))
+	w.settle(keep)
+	w.settle(keep)
+	reads := w.sent(http.MethodGet)
+	w.settle(keep)
+	require.Equal(t, reads, w.sent(http.MethodGet))
+
+	w.c.During(azure.Pass{Since: time.Now()})
+	w.settle(keep)
+	w.settle(keep)
+	assert.Equal(t, reads+1, w.sent(http.MethodGet))
+}
