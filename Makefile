@@ -45,7 +45,7 @@ test: build tools bin/helm
 	GOGC=300 go test -parallel 3 -timeout 20m ./...
 
 # The shards of the fault suite, each as NAME:TESTS-AT-ONCE. docs/reliability.md explains them.
-SHARDS := Sweep/uniform:8 Sweep/flexible:8 Sweep/masters:3 Chaos:8 Planted:3
+SHARDS := Sweep/uniform:12 Sweep/flexible:12 Sweep/masters:4 Chaos:12 Planted:3
 test-faults: build tools
 	@set -e; for shard in $(SHARDS); do \
 		GOGC=300 go test -count 1 -v -timeout 30m -run "Test$${shard%:*}" -parallel "$${shard#*:}" ./integration/faults -all $(FAULTFLAGS); \

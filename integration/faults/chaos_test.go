@@ -97,7 +97,7 @@ func (r *run) again(owner client.Object, old []client.Object, fresh ...client.Ob
 // chaos plays the brief life with mishaps, in bad weather. Once the spec is as it was, it must end as the clean run did.
 func (clean reference) chaos(t *testing.T, seed uint64, steps int) {
 	weather := &weather{random: rand.New(rand.NewPCG(seed, 1))}
-	r, random := newRun(t, clean.sim, clean.life, newWrites(""), weather.send), rand.New(rand.NewPCG(seed, 2))
+	r, random := newRun(t, clean.sim, clean.life, nil, weather.send), rand.New(rand.NewPCG(seed, 2))
 	r.Create(append(r.All(), r.office, r.egress)...)
 	for range steps {
 		// A mishap comes after some more writes, or at rest.

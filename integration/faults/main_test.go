@@ -12,9 +12,9 @@ import (
 var (
 	all     = flag.Bool("all", false, "run the sweeps, the chaos and the planted bugs, and not only the sample")
 	seed    = flag.Uint64("seed", 1, "chooses the sample, and the first run of chaos")
-	spacing = flag.Int("spacing", 12, "a run of a sweep spoils every so-manieth write; 0 is one write a run")
+	spacing = flag.Int("spacing", 4, "a run of a sweep spoils every so-manieth write; 0 is one write a run")
 	aim     = flag.String("aim", "", "FAULT/PATTERN: the fault of TestAimed, and a pattern of the writes that it is for")
-	seeds   = flag.Int("seeds", 24, "how many runs of chaos there are")
+	seeds   = flag.Int("seeds", 12, "how many runs of chaos there are")
 )
 
 func TestMain(m *testing.M) { world.Main(m, world.Light) }

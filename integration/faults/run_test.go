@@ -2,6 +2,7 @@ package faults_test
 
 import (
 	"encoding/json"
+	"maps"
 	"net/http"
 	"strings"
 	"testing"
@@ -36,12 +37,12 @@ type trouble func(world.Call) (*http.Response, error)
 func none(call world.Call) (*http.Response, error) { return call.Next.RoundTrip(call.Request) }
 
 // newRun prepares a life. Requests pass through more, then the faults of writes, and then the guard.
-func newRun(t *testing.T, sim *azuresim.Simulator, l life, writes *writes, more trouble) *run {
-	r := &run{office: &azurev1.MySQLFirewallRule{}, egress: &azurev1.MySQLFirewallRule{}, writes: writes}
+func newRun(t *testing.T, sim *azuresim.Simulator, l life, chosen choice, more trouble) *run {
+	r := &run{office: &azurev1.MySQLFirewallRule{}, egress: &azurev1.MySQLFirewallRule{}, writes: &writes{chosen: maps.Clone(chosen)}}
 	world.NewOn(t, sim, func(w *world.World) {
 		r.World, r.guard = w, newGuard(w)
 		w.Intercept = func(call world.Call) (*http.Response, error) {
-			return more(through(through(call, r.guard.send), writes.send))
+			return more(through(through(call, r.guard.send), r.writes.send))
 		}
 	})
 	r.Manifests = r.Example("demo")

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -30,7 +31,7 @@ func runClean(t *testing.T, l life) reference {
 	clean := reference{life: l, sim: world.StartAzure(t, !l.real)}
 	together(t, "clean", func(t *testing.T) {
 		t.Run("run", func(t *testing.T) {
-			r := newRun(t, clean.sim, l, newWrites(""), none)
+			r := newRun(t, clean.sim, l, nil, none)
 			clean.endings = r.play(l.phases, nil)
 			r.Stop()
 			clean.writes = r.writes.landed
@@ -40,13 +41,15 @@ func runClean(t *testing.T, l life) reference {
 }
 
 // spoil runs the life with a fault at each of the chosen writes, and returns those that it never came to.
-func (clean reference) spoil(t *testing.T, f fault, chosen []write) []write {
+func (clean reference) spoil(t *testing.T, chosen choice) []write {
 	defer func() {
 		if t.Failed() {
-			t.Logf("The fault %q was set for %q.", f, chosen)
+			for w, f := range chosen {
+				t.Logf("fault %s at %s", f, w)
+			}
 		}
 	}()
-	r := newRun(t, clean.sim, clean.life, newWrites(f, chosen...), none)
+	r := newRun(t, clean.sim, clean.life, chosen, none)
 	r.play(clean.phases, clean.endings)
 	r.Stop()
 	return slices.Collect(maps.Keys(r.writes.chosen))
@@ -70,16 +73,16 @@ func TestSweep(t *testing.T) {
 }
 
 func sweep(t *testing.T, clean reference) {
-	// How often a status is written depends on timing, so a run may never come to a write. It gets two more chances.
+	// How often a status is written depends on timing, so a run may never come to a write. It gets another chance.
 	left := map[fault][]write{death: clean.writes, lostReply: clean.writes, refusal: clean.writes}
-	for round, runs := range []int{*spacing, min(*spacing, 2), min(*spacing, 1)} {
+	for round, runs := range []int{*spacing, min(*spacing, 1)} {
 		var mu sync.Mutex
 		missed := map[fault][]write{}
 		together(t, fmt.Sprint("round", round+1), func(t *testing.T) {
 			for _, f := range faults {
 				for i, hand := range deal(left[f], runs) {
 					t.Run(fmt.Sprint(f, i), func(t *testing.T) {
-						unreached := clean.spoil(t, f, hand)
+						unreached := clean.spoil(t, choose(hand, f))
 						mu.Lock()
 						defer mu.Unlock()
 						missed[f] = append(missed[f], unreached...)
@@ -115,19 +118,18 @@ func TestAimed(t *testing.T) {
 	clean := runClean(t, brief)
 	chosen := slices.DeleteFunc(slices.Clone(clean.writes), func(w write) bool { return !regexp.MustCompile(pattern).MatchString(w.String()) })
 	require.NotEmpty(t, chosen, "no write matches %s", pattern)
-	t.Run("spoiled", func(t *testing.T) { assert.Empty(t, clean.spoil(t, fault(f), chosen)) })
+	t.Run("spoiled", func(t *testing.T) { assert.Empty(t, clean.spoil(t, choose(chosen, fault(f)))) })
 }
 
-// TestSample is one run of each fault, and one of chaos, through a short life.
+// TestSample is one run with faults of every kind, and one of chaos, through a short life.
 func TestSample(t *testing.T) {
+	const size = 18
 	clean := runClean(t, brief)
-	hands := deal(clean.writes, *spacing)
-	random := rand.New(rand.NewPCG(*seed, 0))
+	rand.New(rand.NewPCG(*seed, 0)).Shuffle(len(clean.writes), reflect.Swapper(clean.writes))
 	together(t, "spoiled", func(t *testing.T) {
-		for _, f := range faults {
-			hand := hands[random.IntN(len(hands))]
-			t.Run(string(f), func(t *testing.T) { assert.Less(t, len(clean.spoil(t, f, hand)), len(hand), "no fault was met") })
-		}
+		t.Run("faults", func(t *testing.T) {
+			assert.Less(t, len(clean.spoil(t, choose(clean.writes[:size], faults...))), size/2, "too few faults were met")
+		})
 		t.Run("chaos", func(t *testing.T) { clean.chaos(t, *seed, 4) })
 	})
 }

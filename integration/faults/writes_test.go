@@ -36,23 +36,25 @@ func (w write) String() string { return fmt.Sprintf("%s: %s (%d)", w.phase, w.wh
 
 // writes follows an operator's writes, and spoils the chosen ones.
 type writes struct {
-	fault fault
-
 	mu    sync.Mutex
 	phase string
 	// chosen are those that are yet to be spoiled.
-	chosen map[write]bool
+	chosen choice
 	landed []write
 	// tried also has those that did not land.
 	tried []string
 }
 
-func newWrites(f fault, chosen ...write) *writes {
-	w := &writes{fault: f, chosen: map[write]bool{}}
-	for _, c := range chosen {
-		w.chosen[c] = true
+// choice gives writes their faults.
+type choice map[write]fault
+
+// choose gives the writes the faults in turn.
+func choose(writes []write, faults ...fault) choice {
+	chosen := choice{}
+	for i, w := range writes {
+		chosen[w] = faults[i%len(faults)]
 	}
-	return w
+	return chosen
 }
 
 func (w *writes) begin(phase string) {
@@ -79,21 +81,24 @@ func (w *writes) send(call world.Call) (*http.Response, error) {
 		return none(call)
 	}
 	what := describe(&call)
-	if w.note(what, false) {
+	if w.note(what, false) == refusal {
 		return reply(call, http.StatusForbidden, "AuthorizationFailed"), nil
 	}
 	resp, err := none(call)
-	if err != nil || resp.StatusCode >= http.StatusBadRequest || !w.note(what, true) {
+	if err != nil || resp.StatusCode >= http.StatusBadRequest {
 		return resp, err
 	}
-	if w.fault == death {
+	switch w.note(what, true) {
+	case "":
+		return resp, nil
+	case death:
 		call.Die()
 	}
 	return nil, errors.Join(io.ErrUnexpectedEOF, resp.Body.Close())
 }
 
-// note hears of a write before it is sent and once it has landed, and reports whether to spoil it then.
-func (w *writes) note(what string, landed bool) (spoil bool) {
+// note hears of a write before it is sent and once it has landed, and returns the fault that is due then, if any.
+func (w *writes) note(what string, landed bool) fault {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	next := write{phase: w.phase, what: what}
@@ -105,10 +110,12 @@ func (w *writes) note(what string, landed bool) (spoil bool) {
 	} else if w.phase != "" {
 		w.landed = append(w.landed, next)
 	}
-	if spoil = w.chosen[next] && landed == (w.fault != refusal); spoil {
-		delete(w.chosen, next)
+	f := w.chosen[next]
+	if landed == (f == refusal) {
+		return ""
 	}
-	return spoil
+	delete(w.chosen, next)
+	return f
 }
 
 var patchedField = regexp.MustCompile(`"azure-operator.dev/(stage":"\w+|[\w-]+)|"(finalizers|ownerReferences|spec)"`)

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8"
 	"github.com/stretchr/testify/assert"
@@ -175,4 +176,18 @@ func TestDialReachesOnlyWhatWasHandedOut(t *testing.T) {
 	_, err := a.outside(a.ctx, strings.TrimPrefix(a.sim.URL(), "https://"))
 	assert.ErrorContains(t, err, "no route to host")
 	assert.Contains(t, ask(a.outside, "localhost"), "no such host")
+}
+
+func TestDroppedTrafficHangsUntilItIsRestored(t *testing.T) {
+	a := newAzure(t).withPublicAPI(rule("api", 100, "Allow", "Internet"))
+	a.serve(a.withVM("vm", inPool))
+	address := *a.publicIP("api").IPAddress
+	restore := a.sim.DropTraffic(address + ":6443")
+	assert.NotEqual(t, "vm", ask(func(ctx context.Context, address string) (net.Conn, error) {
+		ctx, cancel := context.WithTimeout(ctx, 100*time.Millisecond)
+		defer cancel()
+		return a.outside(ctx, address)
+	}, address))
+	restore()
+	assert.Equal(t, "vm", ask(a.outside, address))
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"runtime/debug"
 
 	"github.com/giantswarm/microerror"
 	"github.com/giantswarm/micrologger"
@@ -13,6 +14,9 @@ import (
 	"github.com/azure-operator/azure-operator/service"
 	"github.com/azure-operator/azure-operator/service/internal/logging"
 )
+
+// gcPercent is half of Go's default: most of the heap is caches that stay, and the daemon mostly waits.
+const gcPercent = 50
 
 func newDaemon() *cobra.Command {
 	cmd := &cobra.Command{
@@ -30,6 +34,9 @@ Each flag is also a key of the --config file and an environment variable:
 		flags, err := loader.Load(os.Getenv)
 		if err != nil {
 			return microerror.Mask(err)
+		}
+		if os.Getenv("GOGC") == "" {
+			debug.SetGCPercent(gcPercent)
 		}
 		return runDaemon(cmd.Context(), flags, cmd.ErrOrStderr())
 	}

@@ -20,6 +20,8 @@ type Infrastructure struct {
 	Group Exists
 	// Network is the cluster's, with all its ranges allocated.
 	Network chain.Value[model.Network]
+	// OwnVNet says, before the VNet exists, that it is known to be the cluster's own.
+	OwnVNet bool
 
 	// Zones are the region's availability zones, if it has any.
 	Zones chain.Value[[]string]

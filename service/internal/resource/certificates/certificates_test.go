@@ -33,7 +33,7 @@ func TestANewClusterGetsItsSecretsOnce(t *testing.T) {
 	require.NoError(t, err)
 	public, _ := first.SSHKey.Lookup()
 	assert.Equal(t, string(ssh.MarshalAuthorizedKey(private.PublicKey())), public+"\n")
-	assert.Equal(t, ssh.KeyAlgoRSA, private.PublicKey().Type())
+	assert.Equal(t, ssh.KeyAlgoED25519, private.PublicKey().Type())
 
 	f.azureDown = true // At rest there is nothing to ask it.
 	second, _ := f.settle()

@@ -16,7 +16,9 @@ func (m *IPAM) ensureNetwork(ctx context.Context, p *pass.Infrastructure) error 
 		return err
 	}
 	n := p.Cluster.Network
-	if !m.settled(p, held) {
+	if m.settled(p, held) {
+		p.OwnVNet = len(held.global()) > 0
+	} else {
 		if n, err = m.allocateNetwork(ctx, p); err != nil {
 			return err
 		}

@@ -80,6 +80,9 @@ func (r *run) submit(ctx context.Context, due []master) error {
 		return err
 	}
 	r.record.Checksum, r.record.Declared, r.record.FailedAt = r.checksum(), template.IDs(), metav1.Time{}
+	if err := r.save(ctx); err != nil {
+		return err
+	}
 	if err := azure.Submit(ctx, r.Azure, r.Placement.MastersDeployment(), template.Deployment(r.Azure)); err != nil {
 		return err
 	}

@@ -17,11 +17,13 @@ import (
 // NATGateways keeps the way out of the cluster's own subnets, which no machine can boot without.
 func NATGateways(deps *pass.Deps) chain.Resource[*pass.Infrastructure] {
 	return resource("natgateways", func(ctx context.Context, p *pass.Infrastructure) error {
+		n := p.Cluster.Network
 		vnet, err := p.VNet.Get()
-		if err != nil {
+		if err != nil && p.OwnVNet { // A gateway takes longer to make than the VNet does.
+			return chain.Join(ensureNATGateway(ctx, p, n.NATGateway, n.NATGatewayIP), err)
+		} else if err != nil {
 			return err
 		}
-		n := p.Cluster.Network
 		// A gateway costs money, and someone else's subnets will not be attached to it.
 		needed := func(gateway model.Ref) bool {
 			return slices.ContainsFunc(n.Subnets(), func(s model.Subnet) bool {

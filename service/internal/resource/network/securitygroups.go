@@ -57,7 +57,7 @@ func clusterSources(ctx context.Context, p *pass.Infrastructure) (sources []stri
 		return nil, nil
 	}
 	network, err := p.Network.Get()
-	if err = chain.Join(err, pass.Await(p.Subnets, p.LoadBalancer, p.Outbound)); err != nil {
+	if err = chain.Join(err, pass.Await(p.Subnets, p.NATGateways, p.LoadBalancer, p.Outbound)); err != nil {
 		return nil, err
 	}
 	for _, r := range network.Ranges {

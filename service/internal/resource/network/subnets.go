@@ -20,13 +20,17 @@ func Subnets(deps *pass.Deps) chain.Resource[*pass.Infrastructure] {
 	return chain.NewResource("subnets", func(ctx context.Context, p *pass.Infrastructure) error {
 		network, unallocated := p.Network.Get()
 		_, unbuilt := p.VNet.Get()
-		if err := chain.Join(unallocated, unbuilt, pass.Await(p.SecurityGroups, p.RouteTables, p.NATGateways)); err != nil {
+		if err := chain.Join(unallocated, unbuilt, pass.Await(p.SecurityGroups, p.RouteTables)); err != nil {
 			return err
 		}
 		keeper := subnetKeeper{azure: p.Azure, claims: deps.Claims(p), network: network}
 		var errs []error
 		for _, subnet := range network.Subnets() {
-			if subnet == network.ControlPlane || !slices.Contains(p.Pools, subnet.ID.Name()) {
+			switch gateways := pass.Await(p.NATGateways); {
+			case subnet != network.ControlPlane && slices.Contains(p.Pools, subnet.ID.Name()):
+			case gateways != nil && network.LinksOf(subnet.ID).NATGateway != "":
+				errs = append(errs, gateways)
+			default:
 				_, err := keeper.ensure(ctx, subnet)
 				errs = append(errs, err)
 			}
