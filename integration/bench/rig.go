@@ -77,15 +77,19 @@ func (r *rig) restart(ctx context.Context) error {
 	return err
 }
 
-// awaitAvailable waits for the clusters whose names have the prefix.
 func (r *rig) awaitAvailable(ctx context.Context, prefix string, wanted int) (int, error) {
-	return r.awaitCount(ctx, "Available", wanted, func() (n int, err error) {
+	return r.awaitClusters(ctx, clusterv1.AvailableCondition, prefix, wanted)
+}
+
+// awaitClusters waits for a condition of the clusters whose names have the prefix.
+func (r *rig) awaitClusters(ctx context.Context, condition, prefix string, wanted int) (int, error) {
+	return r.awaitCount(ctx, condition, wanted, func() (n int, err error) {
 		var clusters clusterv1.ClusterList
 		err = r.cache.List(ctx, &clusters, client.UnsafeDisableDeepCopy)
 		for _, c := range clusters.Items {
 			// A Cluster is Available as soon as the pools that it has are, and they are applied after it.
 			whole := c.Status.Workers != nil && ptr.Deref(c.Status.Workers.ReadyReplicas, 0) == pools*nodesPerPool
-			if whole && strings.HasPrefix(c.Name, prefix) && meta.IsStatusConditionTrue(c.Status.Conditions, clusterv1.AvailableCondition) {
+			if whole && strings.HasPrefix(c.Name, prefix) && meta.IsStatusConditionTrue(c.Status.Conditions, condition) {
 				n++
 			}
 		}
@@ -95,6 +99,9 @@ func (r *rig) awaitAvailable(ctx context.Context, prefix string, wanted int) (in
 
 // awaitRest waits until the daemon has nothing more to do for so many clusters.
 func (r *rig) awaitRest(ctx context.Context, clusters int) error {
+	if _, err := r.awaitClusters(ctx, "Ready", "", clusters); err != nil {
+		return err
+	}
 	_, err := r.awaitCount(ctx, "objects at rest", clusters*(pools+2), func() (int, error) {
 		time.Sleep(time.Second) // A scrape is work for the daemon.
 		m, err := r.daemon.metrics(ctx)
@@ -107,7 +114,7 @@ func (r *rig) awaitRest(ctx context.Context, clusters int) error {
 func (r *rig) awaitCount(ctx context.Context, what string, wanted int, count func() (int, error)) (int, error) {
 	best, moved, told := 0, time.Now(), time.Now()
 	// Before the first cluster of a large fleet is done, all are most of the way there.
-	patience := r.patience + time.Duration(wanted)*2*time.Second
+	patience := r.patience + time.Duration(wanted)*4*time.Second
 	for {
 		n, err := count()
 		switch {

@@ -95,7 +95,7 @@ func flatten(name string, value json.RawMessage, line func(string)) {
 		for _, item := range items {
 			flatten(name+"[]", item, line)
 		}
-	case json.Unmarshal(value, &text) == nil && json.Valid([]byte(text)): // The operator's records.
+	case json.Unmarshal(value, &text) == nil && strings.ContainsAny(text, "{[") && json.Valid([]byte(text)): // The operator's records.
 		flatten(name, json.RawMessage(text), line)
 	default:
 		line(name + " = " + string(value))

@@ -73,39 +73,61 @@ func TestSweep(t *testing.T) {
 }
 
 func sweep(t *testing.T, clean reference) {
-	// How often a status is written depends on timing, so a run may never come to a write. It gets another chance.
 	left := map[fault][]write{death: clean.writes, lostReply: clean.writes, refusal: clean.writes}
-	for round, runs := range []int{*spacing, min(*spacing, 1)} {
-		var mu sync.Mutex
-		missed := map[fault][]write{}
-		together(t, fmt.Sprint("round", round+1), func(t *testing.T) {
-			for _, f := range faults {
-				for i, hand := range deal(left[f], runs) {
-					t.Run(fmt.Sprint(f, i), func(t *testing.T) {
-						unreached := clean.spoil(t, choose(hand, f))
-						mu.Lock()
-						defer mu.Unlock()
-						missed[f] = append(missed[f], unreached...)
-					})
-				}
-			}
-		})
-		left = missed
-	}
+	left = clean.round(t, "first", left, func(writes []write) [][]write { return deal(writes, *spacing) })
+	// A run may never come to a write: an earlier fault leads it another way, or a status is written less often.
+	left = clean.round(t, "second", left, func(writes []write) [][]write {
+		statuses, others := split(writes, write.isStatus)
+		return append(deal(others, *spacing), deal(statuses, min(*spacing, 1))...)
+	})
+
 	for _, p := range clean.phases {
+		count := func(writes []write) int {
+			return len(slices.DeleteFunc(slices.Clone(writes), func(w write) bool { return w.phase != p.name }))
+		}
 		t.Logf("%s %s: %d writes, of which %d met no death, %d no lost reply and %d no refusal", clean.name, p.name,
-			len(inPhase(clean.writes, p)), len(inPhase(left[death], p)), len(inPhase(left[lostReply], p)), len(inPhase(left[refusal], p)))
+			count(clean.writes), count(left[death]), count(left[lostReply]), count(left[refusal]))
 	}
 	for _, f := range faults {
-		for _, w := range left[f] {
+		_, others := split(left[f], write.isStatus)
+		for _, w := range others {
 			t.Logf("never met the fault %q: %s", f, w)
 			assert.False(t, strings.HasPrefix(w.what, string(world.Azure)), "writes to Azure do not depend on timing: %s", w)
 		}
 	}
 }
 
-func inPhase(writes []write, p phase) []write {
-	return slices.DeleteFunc(slices.Clone(writes), func(w write) bool { return w.phase != p.name })
+// round gives each fault to its writes, and returns those that no run came to.
+func (clean reference) round(t *testing.T, name string, chosen map[fault][]write, share func([]write) [][]write) map[fault][]write {
+	var mu sync.Mutex
+	missed := map[fault][]write{}
+	together(t, name, func(t *testing.T) {
+		for _, f := range faults {
+			for i, hand := range share(chosen[f]) {
+				t.Run(fmt.Sprint(f, i), func(t *testing.T) {
+					unreached := clean.spoil(t, choose(hand, f))
+					mu.Lock()
+					defer mu.Unlock()
+					missed[f] = append(missed[f], unreached...)
+				})
+			}
+		}
+	})
+	for f, unreached := range missed {
+		missed[f], _ = split(clean.writes, func(w write) bool { return slices.Contains(unreached, w) })
+	}
+	return missed
+}
+
+func split(writes []write, test func(write) bool) (yes, no []write) {
+	for _, w := range writes {
+		if test(w) {
+			yes = append(yes, w)
+		} else {
+			no = append(no, w)
+		}
+	}
+	return yes, no
 }
 
 // TestAimed makes one run with a fault at the writes that -aim names.

@@ -34,6 +34,8 @@ type write struct {
 
 func (w write) String() string { return fmt.Sprintf("%s: %s (%d)", w.phase, w.what, w.nth+1) }
 
+func (w write) isStatus() bool { return strings.HasSuffix(w.what, "/status") }
+
 // writes follows an operator's writes, and spoils the chosen ones.
 type writes struct {
 	mu    sync.Mutex
@@ -131,7 +133,8 @@ func describe(call *world.Call) string {
 			what = append(what, strings.Replace(match[1], `":"`, "=", 1)+match[2])
 		}
 	}
-	return neutral(strings.Join(what, " "))
+	// The masters' record changes with their stage unless both fall into one second.
+	return neutral(strings.Replace(strings.Join(what, " "), " masters stage=", " stage=", 1))
 }
 
 // reply returns a refusal in the target's own form.
