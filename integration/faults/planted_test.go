@@ -1,7 +1,7 @@
 package faults_test
 
 import (
-	"fmt"
+	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,56 +12,92 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// bug is a change to one file of the operator, and how the harness must find it.
+// edit replaces a text in a file under service/internal.
+type edit struct{ file, old, new string }
+
+// bug is a change to the operator, and how the harness must find it.
 type bug struct {
-	name, file, old, new string
+	name  string
+	edits []edit
 	// run selects a test, and finding is what that must fail with.
 	run, finding string
 }
 
 var bugs = []bug{
 	{
-		name: "death: a half-made set of CAs is made anew", file: "resource/certificates/certificates.go",
-		old: "for i, purpose := range missing {",
-		new: "if len(pairs) > 0 { return release(ctx, r.deps, p, authorityPurposes...) }; for i, purpose := range missing {",
+		name: "death: a half-made set of CAs is made anew",
+		edits: []edit{{
+			"resource/certificates/certificates.go",
+			"for i, purpose := range missing {",
+			"if len(pairs) > 0 { return release(ctx, r.deps, p, authorityPurposes...) }; for i, purpose := range missing {",
+		}},
 		run: "Aimed/death/POST.*secrets", finding: "a CA was replaced",
 	},
 	{
-		name: "lost reply: a failed create is repeated under another name", file: "resource/jointoken/jointoken.go",
-		old: "if apierrors.IsAlreadyExists(err) {",
-		new: `if err != nil { stored, err = secrets.Create(ctx, secretName(p)+"-2", map[string][]byte{secretKey: []byte(value)}) }; if apierrors.IsAlreadyExists(err) {`,
+		name: "lost reply: a failed create is repeated under another name",
+		edits: []edit{{
+			"resource/jointoken/jointoken.go",
+			"if apierrors.IsAlreadyExists(err) {",
+			`if err != nil { stored, err = secrets.Create(ctx, secretName(p)+"-2", map[string][]byte{secretKey: []byte(value)}) }; if apierrors.IsAlreadyExists(err) {`,
+		}},
 		run: "Aimed/lost/POST.*secrets", finding: "another state than in the clean run",
 	},
 	{
-		name: "refusal: what could not be deleted is forgotten", file: "pass/claims.go",
-		old: "errs = append(errs, err); err == nil {", new: "errs = append(errs, err); chain.OutcomeOf(err).State != chain.StatePending {",
+		name: "refusal: what could not be deleted is forgotten",
+		edits: []edit{{
+			"pass/claims.go",
+			"errs = append(errs, err); err == nil {",
+			"errs = append(errs, err); chain.OutcomeOf(err).State != chain.StatePending {",
+		}},
 		run: "Aimed/refused/DELETE.*firewallRules", finding: "leaked in the firewall",
 	},
 	{
-		name: "chaos: a look wakes nobody", file: "lookout/post.go",
-		old: "l.config.Wake(w.key)", new: "_ = w",
+		name: "chaos: a look wakes nobody",
+		edits: []edit{{
+			"lookout/post.go",
+			"l.config.Wake(w.key)",
+			"_ = w",
+		}},
 		run: "TestChaos/(clean|seeds)", finding: "another state than in the clean run",
 	},
 	{
-		name: "ranges: others' VNets are overlooked", file: "resource/ipam/vnet.go",
-		old: "usedByKubernetes(c.Kubernetes), usedByVNets(vnets))", new: "usedByKubernetes(c.Kubernetes))",
+		name: "ranges: others' VNets are overlooked",
+		edits: []edit{{
+			"resource/ipam/vnet.go",
+			"usedByKubernetes(c.Kubernetes), usedByVNets(vnets))",
+			"usedByKubernetes(c.Kubernetes))",
+		}},
 		run: "TestSweep/uniform/clean", finding: "ranges overlap",
 	},
 	{
-		name: "ownership: a sweep takes all of a type", file: "azure/owner.go",
-		old: "	var errs []error\n	for _, r := range all {", new: "	doomed = func(Resource) bool { return true }\n	var errs []error\n	for _, r := range all {",
+		name: "ownership: a sweep takes all of a type",
+		edits: []edit{{
+			"azure/owner.go",
+			"	var errs []error\n	for _, r := range all {",
+			"	doomed = func(Resource) bool { return true }\n	var errs []error\n	for _, r := range all {",
+		}},
 		run: "TestSweep/flexible/clean", finding: "something foreign was touched",
 	},
 	{
-		name: "etcd: a master's disk goes before it is copied", file: "resource/masters/upgrade.go",
-		old: "if err := r.snapshot(ctx, m, current.Started); err != nil {",
-		new: "if err := chain.Join(r.deleteSet(ctx, r.seen.set), r.snapshot(ctx, m, current.Started)); err != nil {",
+		name: "etcd: an upgrade takes no snapshot, and the disk goes with its VM",
+		edits: []edit{{
+			"resource/masters/upgrade.go",
+			`if r.founded() != "" && r.outdated(m) {`,
+			"if false {",
+		}, {
+			"resource/masters/shapes.go",
+			"DiskDeleteOptionTypesDetach",
+			"DiskDeleteOptionTypesDelete",
+		}},
 		run: "TestSweep/masters/clean", finding: "without a copy",
 	},
 	{
-		name: "silence: every pass writes its record", file: "resource/placement/placement.go",
-		old: "return deps.Claims(p).Inherit(ctx)",
-		new: `return chain.Join(deps.Client.Patch(ctx, p.Common().Object, client.RawPatch(client.Merge.Type(), []byte("{}"))), deps.Claims(p).Inherit(ctx))`,
+		name: "silence: every pass writes its record",
+		edits: []edit{{
+			"resource/placement/placement.go",
+			"return deps.Claims(p).Inherit(ctx)",
+			`return chain.Join(deps.Client.Patch(ctx, p.Common().Object, client.RawPatch(client.Merge.Type(), []byte("{}"))), deps.Claims(p).Inherit(ctx))`,
+		}},
 		run: "TestChaos/clean", finding: "no silence",
 	},
 }
@@ -69,16 +105,20 @@ var bugs = []bug{
 // overlay returns the file with which the go command builds the bug in, without a change to the source.
 func (b bug) overlay(t *testing.T) string {
 	t.Helper()
-	path, err := filepath.Abs("../../service/internal/" + b.file)
+	dir, replace := t.TempDir(), map[string]string{}
+	for _, e := range b.edits {
+		path, err := filepath.Abs("../../service/internal/" + e.file)
+		require.NoError(t, err)
+		source, err := os.ReadFile(path)
+		require.NoError(t, err)
+		require.Equal(t, 1, strings.Count(string(source), e.old), "the bug %q no longer fits %s", b.name, e.file)
+		replace[path] = filepath.Join(dir, filepath.Base(path))
+		require.NoError(t, os.WriteFile(replace[path], []byte(strings.Replace(string(source), e.old, e.new, 1)), 0o600))
+	}
+	content, err := json.Marshal(struct{ Replace map[string]string }{replace})
 	require.NoError(t, err)
-	source, err := os.ReadFile(path)
-	require.NoError(t, err)
-	require.Equal(t, 1, strings.Count(string(source), b.old), "the bug %q no longer fits %s", b.name, b.file)
-
-	dir := t.TempDir()
-	planted, overlay := filepath.Join(dir, "planted.go"), filepath.Join(dir, "overlay.json")
-	require.NoError(t, os.WriteFile(planted, []byte(strings.Replace(string(source), b.old, b.new, 1)), 0o600))
-	require.NoError(t, os.WriteFile(overlay, fmt.Appendf(nil, `{"Replace": {%q: %q}}`, path, planted), 0o600))
+	overlay := filepath.Join(dir, "overlay.json")
+	require.NoError(t, os.WriteFile(overlay, content, 0o600))
 	return overlay
 }
 

@@ -22,7 +22,7 @@ var accidents = []struct {
 	{regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+(Z|\+00:00)|\d{8}-\d{6}`), "TIME"},
 	{regexp.MustCompile(`test-\d+`), "NAMESPACE"},
 	{regexp.MustCompile(`\d+([.-]\d+){3}`), "ADDRESS"},
-	{regexp.MustCompile(`(?i)(workers-?|virtualMachines/)[0-9a-z]{6}\b|(workers-)[0-9a-z]{6}_|(virtualMachines/)\d+`), "${1}${2}${3}N"},
+	{regexp.MustCompile(`(?i)(workers-?|virtualMachines/)[0-9a-z]{6}\b|(workers-)[0-9a-z]{6}_|(virtualMachines/|workers_)\d+`), "${1}${2}${3}N"},
 	{regexp.MustCompile(`token-[0-9a-z]{6}`), "token-ID"},
 	{regexp.MustCompile(`\b[0-9a-f]{8,}\b`), "DIGEST"},
 }
@@ -35,7 +35,10 @@ func neutral(text string) string {
 }
 
 // chanceFields hold keys, counters and what Azure draws at random.
-var chanceFields = regexp.MustCompile(`\.(etag|keyData|macAddress|instanceID|resourceVersion|generation|observedGeneration|managedFields|data\..*)$`)
+var chanceFields = regexp.MustCompile(`\.(etag|keyData|macAddress|instanceI[dD]|resourceVersion|generation|observedGeneration|managedFields|data\..*)$`)
+
+// birthTags are those that Azure copies to an OS disk or an instance when it makes them, and never again.
+var birthTags = regexp.MustCompile(`(_OSDisk|/virtualMachines/\d+)\.tags$`)
 
 // state returns all that is in Azure, the management cluster and the cluster's nodes, as a line for each field.
 func (r *run) state() (lines []string) {
@@ -85,7 +88,7 @@ func flatten(name string, value json.RawMessage, line func(string)) {
 	var items []json.RawMessage
 	var text string
 	switch {
-	case chanceFields.MatchString(name):
+	case birthTags.MatchString(name), chanceFields.MatchString(name):
 		line(name)
 	case json.Unmarshal(value, &fields) == nil:
 		for field, inner := range fields {
