@@ -17,7 +17,7 @@ import (
 // bodies are the resource's or the collection's members': none if it is missing.
 func (c *Client) note(id model.ID, bodies ...json.RawMessage) {
 	// A set's instances show as its capacity and their nodes, and a list of sizes is kept for an hour.
-	if c.pass.Trail == nil || (id.Is(model.ScaleSets) && !id.Equal(id.Root()) && !id.Equal(id.GroupID().All(model.ScaleSets))) || id.Is(skus) {
+	if c.pass.Trail == nil || (id.Is(model.ScaleSets) && !id.Equal(id.Root())) || id.Is(skus) {
 		return
 	}
 	account, list := c.account(id), listOf(id)
@@ -35,8 +35,8 @@ func (c *Client) note(id model.ID, bodies ...json.RawMessage) {
 
 // listOf returns the widest list that shows a resource, or the members of a collection, or "" if none does.
 func listOf(id model.ID) model.ID {
-	subscription, collection := model.Subscription(id.SubscriptionID()), id.Root()
-	switch child, _, _ := strings.Cut(strings.TrimPrefix(id.Key(), id.Root().Key()+"/"), "/"); {
+	subscription, root := model.Subscription(id.SubscriptionID()), id.Root()
+	switch child, _, _ := strings.Cut(strings.TrimPrefix(id[len(root):].Key(), "/"), "/"); {
 	case !id.GroupID().In("resourceGroups") || id.Is(model.Deployments):
 		return ""
 	case id.Equal(id.GroupID()):
@@ -46,7 +46,7 @@ func listOf(id model.ID) model.ID {
 	case child == "", slices.Contains([]string{"subnets", "virtualnetworkpeerings", "securityrules"}, child):
 		return subscription.All(id.Type())
 	case slices.Contains([]string{"firewallrules", "virtualnetworklinks", "a"}, child):
-		return collection.Children(child)
+		return root.Children(child)
 	}
 	return ""
 }
