@@ -52,12 +52,12 @@ func (s *Set) AzureCluster() reconcile.Reconciler {
 }
 
 func (s *Set) watchAzureClusters(mgr manager.Manager) *builder.Builder {
-	list := &infrav1.AzureClusterList{}
-	return s.watch(mgr, &infrav1.AzureCluster{}).
-		Watches(&clusterv1.Cluster{}, s.related(list, byInfrastructure), builder.WithPredicates(beyondStatus)).
+	kind, list := &infrav1.AzureCluster{}, &infrav1.AzureClusterList{}
+	return s.watch(mgr, kind).
+		Watches(&clusterv1.Cluster{}, s.named(kind, byInfrastructure), builder.WithPredicates(beyondStatus)).
 		Watches(&infrav1.AzureMachine{}, s.related(list, byCluster), builder.WithPredicates(deleted)).
 		Watches(&expv1.AzureMachinePool{}, s.related(list, byCluster), builder.WithPredicates(deleted)).
-		Watches(&v1alpha1.AddressRange{}, s.rangeFreed(list, model.KindAzureCluster), builder.WithPredicates(deleted))
+		Watches(&v1alpha1.AddressRange{}, s.rangeFreed(list, kind), builder.WithPredicates(deleted))
 }
 
 func (s *Set) beginAzureCluster(ctx context.Context, obj *infrav1.AzureCluster) (*pass.Infrastructure, error) {

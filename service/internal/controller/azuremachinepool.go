@@ -48,18 +48,18 @@ func (s *Set) AzureMachinePool() reconcile.Reconciler {
 }
 
 func (s *Set) watchAzureMachinePools(mgr manager.Manager) *builder.Builder {
-	list := &expv1.AzureMachinePoolList{}
+	kind, list := &expv1.AzureMachinePool{}, &expv1.AzureMachinePoolList{}
 	newVersion := updated(func(before, after *infrav1.AzureMachine) bool {
 		return before.Annotations[model.RunningVersionAnnotation] != after.Annotations[model.RunningVersionAnnotation]
 	})
-	return s.watch(mgr, &expv1.AzureMachinePool{}).
-		Watches(&clusterv1.MachinePool{}, s.related(list, byInfrastructure), builder.WithPredicates(beyondStatus)).
+	return s.watch(mgr, kind).
+		Watches(&clusterv1.MachinePool{}, s.named(kind, byInfrastructure), builder.WithPredicates(beyondStatus)).
 		Watches(&clusterv1.Cluster{}, s.related(list, byCluster), builder.WithPredicates(beyondStatus)).
 		Watches(&infrav1.AzureCluster{}, s.related(list, byCluster), builder.WithPredicates(becameUsable)).
 		Watches(&infrav1.AzureMachine{}, s.related(list, byCluster), builder.WithPredicates(newVersion)).
 		Watches(&bootstrapv1.KubeadmConfig{}, s.configured(), builder.WithPredicates(beyondStatus)).
 		Watches(&corev1.Secret{}, s.related(list, byCluster)).
-		Watches(&v1alpha1.AddressRange{}, s.rangeFreed(list, model.KindAzureMachinePool), builder.WithPredicates(deleted))
+		Watches(&v1alpha1.AddressRange{}, s.rangeFreed(list, kind), builder.WithPredicates(deleted))
 }
 
 func (s *Set) beginAzureMachinePool(ctx context.Context, obj *expv1.AzureMachinePool) (*pass.Pool, error) {

@@ -14,8 +14,14 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/pass"
 )
 
-// place gives a pass its placement, and a client that works there and tells the observers of its writes.
-func (s *Set) place(p *pass.Base, placement model.Placement, observers ...func(azure.Write)) {
+// place gives a pass its placement, and a client that works there.
+func (s *Set) place(p *pass.Base, placement model.Placement) {
+	s.placeFor(p, placement, "", func(azure.Write) {})
+}
+
+// placeFor is place for an object that knows what is asked of it, and observes its writes.
+// While what is asked is as last applied, its passes are routine.
+func (s *Set) placeFor(p *pass.Base, placement model.Placement, i intent, observe func(azure.Write)) {
 	obj := p.Object
 	owner := azure.Owner{
 		Installation: s.deps.Settings.Installation, Kind: pass.Kind(obj), Namespace: obj.GetNamespace(), Name: obj.GetName(),
@@ -25,16 +31,8 @@ func (s *Set) place(p *pass.Base, placement model.Placement, observers ...func(a
 	p.Azure = s.deps.AzureClient(owner, placement, func(ctx context.Context, w azure.Write) {
 		s.deps.Log.LogCtx(ctx, "level", "info", "message", "wrote to Azure", "verb", w.Verb, "id", w.ID, "fields", w.Fields,
 			"kind", owner.Kind, "object", client.ObjectKeyFromObject(obj).String())
-		for _, observe := range observers {
-			observe(w)
-		}
-	}).During(s.azurePass(p, true))
-}
-
-// placeFor is place for an object that knows what is asked of it. While that is as last applied, its passes are routine.
-func (s *Set) placeFor(p *pass.Base, placement model.Placement, i intent, observe func(azure.Write)) {
-	s.place(p, placement, observe)
-	p.Azure.During(s.azurePass(p, !applied(p.Object, i)))
+		observe(w)
+	}).During(s.azurePass(p, !applied(obj, i)))
 }
 
 // beginDeletion prepares a pass from the object's record alone.

@@ -37,12 +37,12 @@ func (s *Set) Cluster() reconcile.Reconciler {
 }
 
 func (s *Set) watchClusters(mgr manager.Manager) *builder.Builder {
-	list := &clusterv1.ClusterList{}
-	return s.watch(mgr, &clusterv1.Cluster{}).
+	kind, list := &clusterv1.Cluster{}, &clusterv1.ClusterList{}
+	return s.watch(mgr, kind).
 		Watches(&infrav1.AzureCluster{}, s.related(list, byInfrastructure)).
 		Watches(&controlplanev1.KubeadmControlPlane{}, s.related(list, byControlPlane)).
-		Watches(&infrav1.AzureMachine{}, s.related(list, byCluster)).
-		Watches(&clusterv1.MachinePool{}, s.related(list, byCluster))
+		Watches(&infrav1.AzureMachine{}, s.named(kind, byCluster)).
+		Watches(&clusterv1.MachinePool{}, s.named(kind, byCluster))
 }
 
 func (s *Set) beginCluster(ctx context.Context, obj *clusterv1.Cluster) (*pass.Cluster, error) {

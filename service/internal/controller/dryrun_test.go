@@ -15,7 +15,6 @@ import (
 	"k8s.io/client-go/tools/events"
 	"k8s.io/utils/clock"
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
-	expv1 "sigs.k8s.io/cluster-api-provider-azure/exp/api/v1beta1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
@@ -28,6 +27,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/controller"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/plan/memory"
 )
 
 // No manager runs here: the management cluster is a copy in memory, and Azure is behind an overlay.
@@ -52,13 +52,14 @@ func TestAChainRunsDry(t *testing.T) {
 	meta.UID, meta.OwnerReferences = "infra", []metav1.OwnerReference{*metav1.NewControllerRef(cluster, clusterv1.GroupVersion.WithKind("Cluster"))}
 	infra := &infrav1.AzureCluster{ObjectMeta: meta}
 	infra.Spec.Location, infra.Spec.ControlPlaneEnabled = "westeurope", true
-	memory := fake.NewClientBuilder().WithScheme(apis.NewScheme()).WithObjects(cluster, infra).WithStatusSubresource(infra).
-		WithIndex(&expv1.AzureMachinePool{}, "cluster", func(client.Object) []string { return nil }).Build()
+	stored := fake.NewClientBuilder().WithScheme(apis.NewScheme()).WithObjects(cluster, infra).Build()
+	management := memory.New(stored, stored.Scheme(), stored.RESTMapper(), []client.Object{infra})
+	require.NoError(t, controller.AddIndexes(t.Context(), management))
 
 	logger, err := micrologger.New(micrologger.Config{IOWriter: io.Discard})
 	require.NoError(t, err)
 	azureClusters := controller.NewSet(&pass.Deps{
-		Client: memory, Live: memory, Clock: clock.RealClock{}, Log: logger, Events: &events.FakeRecorder{},
+		Client: management, Live: management, Clock: clock.RealClock{}, Log: logger, Events: &events.FakeRecorder{},
 		Azure: azure.NewDriver(func(string) azure.Backend { return dry.On(live) }, time.Minute),
 		Settings: model.Settings{
 			Installation: "dry", SubscriptionID: sim.SubscriptionID(),
@@ -78,7 +79,7 @@ func TestAChainRunsDry(t *testing.T) {
 		"resourceGroups/demo", "virtualNetworks/demo-vnet", "natGateways/demo-node-natgw",
 		"virtualNetworks/demo-vnet/subnets/demo-controlplane-subnet", "publicIPAddresses/pip-demo-apiserver",
 	})
-	require.NoError(t, memory.Get(t.Context(), client.ObjectKeyFromObject(infra), infra))
+	require.NoError(t, management.Get(t.Context(), client.ObjectKeyFromObject(infra), infra))
 	assert.Equal(t, []string{"10.0.0.0/20"}, infra.Spec.NetworkSpec.Vnet.CIDRBlocks)
 	require.NotEmpty(t, sim.Requests())
 	for _, r := range sim.Requests() {

@@ -31,10 +31,9 @@ func (s *Set) MySQLServer() reconcile.Reconciler {
 }
 
 func (s *Set) watchMySQLServers(mgr manager.Manager) *builder.Builder {
-	list := &azurev1.MySQLServerList{}
 	return s.watch(mgr, &azurev1.MySQLServer{}).
-		Watches(&azurev1.ResourceGroup{}, s.related(list, byGroup), builder.WithPredicates(readinessChanged)).
-		Watches(&azurev1.MySQLFirewallRule{}, s.related(list, byServer), builder.WithPredicates(deleted))
+		Watches(&azurev1.ResourceGroup{}, s.related(&azurev1.MySQLServerList{}, byGroup), builder.WithPredicates(readinessChanged)).
+		Watches(&azurev1.MySQLFirewallRule{}, s.named(&azurev1.MySQLServer{}, byServer), builder.WithPredicates(deleted))
 }
 
 func (s *Set) beginMySQLServer(_ context.Context, obj *azurev1.MySQLServer) (p *pass.Server, err error) {

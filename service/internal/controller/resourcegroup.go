@@ -28,7 +28,7 @@ func (s *Set) ResourceGroup() reconcile.Reconciler {
 }
 
 func (s *Set) watchResourceGroups(mgr manager.Manager) *builder.Builder {
-	parent := s.related(&azurev1.ResourceGroupList{}, byGroup)
+	parent := s.named(&azurev1.ResourceGroup{}, byGroup)
 	return s.watch(mgr, &azurev1.ResourceGroup{}).
 		Watches(&azurev1.MySQLServer{}, parent, builder.WithPredicates(deleted)).
 		Watches(&azurev1.MySQLFirewallRule{}, parent, builder.WithPredicates(deleted))

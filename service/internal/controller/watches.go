@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"reflect"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -31,6 +30,13 @@ import (
 type index struct {
 	name  string
 	value func(client.Object) string
+}
+
+func (i index) values(obj client.Object) []string {
+	if value := i.value(obj); value != "" {
+		return []string{value}
+	}
+	return nil
 }
 
 var (
@@ -83,23 +89,30 @@ func clusterOf(obj client.Object) string {
 	return obj.GetLabels()[clusterv1.ClusterNameLabel]
 }
 
-// AddIndexes adds the fields by which the controllers find objects.
+// AddIndexes adds the fields by which the controllers find objects. Each costs some 700 bytes an object that has a value.
 func AddIndexes(ctx context.Context, indexer client.FieldIndexer) error {
-	var errs []error
-	add := func(kinds []client.Object, indexes ...index) {
-		for _, kind := range kinds {
-			for _, i := range indexes {
-				errs = append(errs, indexer.IndexField(ctx, kind, i.name, func(obj client.Object) []string { return []string{i.value(obj)} }))
-			}
+	errs := []error{ipam.AddIndexes(ctx, indexer)}
+	add := func(kind client.Object, indexes ...index) {
+		for _, i := range indexes {
+			errs = append(errs, indexer.IndexField(ctx, kind, i.name, i.values))
 		}
 	}
-	add([]client.Object{&clusterv1.Cluster{}, &clusterv1.MachinePool{}, &infrav1.AzureCluster{}, &infrav1.AzureMachine{}, &expv1.AzureMachinePool{}},
-		byCluster, byInfrastructure, byStall)
-	add([]client.Object{&controlplanev1.KubeadmControlPlane{}}, byCluster, byInfrastructure)
-	add([]client.Object{&clusterv1.Cluster{}}, byControlPlane)
-	add([]client.Object{&clusterv1.MachinePool{}}, byConfig)
-	add([]client.Object{&azurev1.ResourceGroup{}, &azurev1.MySQLServer{}, &azurev1.MySQLFirewallRule{}}, byGroup, byServer, byFollowed)
+	add(&clusterv1.Cluster{}, byInfrastructure, byControlPlane)
+	add(&clusterv1.MachinePool{}, byCluster, byInfrastructure, byConfig)
+	add(&controlplanev1.KubeadmControlPlane{}, byCluster, byInfrastructure)
+	add(&infrav1.AzureCluster{}, byCluster, byStall)
+	add(&infrav1.AzureMachine{}, byCluster)
+	add(&expv1.AzureMachinePool{}, byCluster, byStall)
+	add(&azurev1.MySQLServer{}, byGroup)
+	add(&azurev1.MySQLFirewallRule{}, byGroup, byServer, byFollowed)
 	return errors.Join(errs...)
+}
+
+// named wakes the object of a kind whose name is the changed object's value in the index.
+func (s *Set) named(kind client.Object, by index) handler.EventHandler {
+	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, changed client.Object) []reconcile.Request {
+		return s.ifCached(ctx, kind, client.ObjectKey{Namespace: changed.GetNamespace(), Name: by.value(changed)})
+	})
 }
 
 // related wakes the objects of the list's kind that have the changed object's namespace and value in the index.
@@ -113,18 +126,26 @@ func (s *Set) related(list client.ObjectList, by index) handler.EventHandler {
 }
 
 // rangeFreed wakes a deleted AddressRange's holder, and the objects that are stalled for want of a range.
-func (s *Set) rangeFreed(list client.ObjectList, kind string) handler.EventHandler {
+func (s *Set) rangeFreed(list client.ObjectList, kind client.Object) handler.EventHandler {
 	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) (requests []reconcile.Request) {
 		for _, reason := range []string{ipam.ReasonExhausted, ipam.ReasonInUse} {
 			requests = append(requests, s.requests(ctx, list, client.MatchingFields{byStall.name: reason})...)
 		}
-		// The holder is looked up, since it may be in a namespace that this daemon does not serve.
-		if freed, _ := obj.(*v1alpha1.AddressRange); freed.Spec.Holder.Kind == kind {
-			namesakes := s.requests(ctx, list, client.MatchingFields{byInfrastructure.name: freed.Spec.Holder.Name})
-			requests = append(requests, slices.DeleteFunc(namesakes, func(r reconcile.Request) bool { return r.Namespace != freed.Spec.Holder.Namespace })...)
+		// The holder may be in a namespace that this daemon does not serve.
+		freed, _ := obj.(*v1alpha1.AddressRange)
+		if holder := (client.ObjectKey{Namespace: freed.Spec.Holder.Namespace, Name: freed.Spec.Holder.Name}); freed.Spec.Holder.Kind == pass.Kind(kind) {
+			requests = append(requests, s.ifCached(ctx, kind, holder)...)
 		}
 		return requests
 	})
+}
+
+func (s *Set) ifCached(ctx context.Context, kind client.Object, key client.ObjectKey) []reconcile.Request {
+	obj, _ := kind.DeepCopyObject().(client.Object)
+	if s.deps.Client.Get(ctx, key, obj, client.UnsafeDisableDeepCopy) != nil {
+		return nil
+	}
+	return []reconcile.Request{{NamespacedName: key}}
 }
 
 func (s *Set) requests(ctx context.Context, kind client.ObjectList, options ...client.ListOption) (requests []reconcile.Request) {

@@ -119,7 +119,7 @@ func networkOf(p *pass.Base) network {
 
 func (n network) label() string { return digest(n.Namespace + "/" + n.Name) }
 
-func (n network) selector() client.ListOption { return client.MatchingLabels{networkLabel: n.label()} }
+func (n network) selector() selector { return selector{networkLabel, n.label()} }
 
 // vnetName returns the name of the claim on one of the VNet's ranges, counted from 0.
 func (n network) vnetName(slot int) string {

@@ -5,11 +5,14 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/events"
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
@@ -55,12 +58,43 @@ type roundTripper func(*http.Request) (*http.Response, error)
 
 func (f roundTripper) RoundTrip(req *http.Request) (*http.Response, error) { return f(req) }
 
+// indexed gives a reader the allocator's indexes.
+type indexed struct {
+	client.Reader
+	indexes map[string]client.IndexerFunc
+}
+
+func (w *world) indexed(r client.Reader) client.Reader {
+	i := indexed{r, map[string]client.IndexerFunc{}}
+	require.NoError(w, AddIndexes(w.Context(), i))
+	return i
+}
+
+func (i indexed) IndexField(_ context.Context, _ client.Object, field string, values client.IndexerFunc) error {
+	i.indexes[field] = values
+	return nil
+}
+
+func (i indexed) List(ctx context.Context, list client.ObjectList, options ...client.ListOption) error {
+	asked := new(client.ListOptions).ApplyOptions(options)
+	if err := i.Reader.List(ctx, list, &client.ListOptions{LabelSelector: asked.LabelSelector}); err != nil || asked.FieldSelector == nil {
+		return err
+	}
+	wanted := asked.FieldSelector.Requirements()[0]
+	items, err := meta.ExtractList(list)
+	return errors.Join(err, meta.SetList(list, slices.DeleteFunc(items, func(item runtime.Object) bool {
+		return !slices.Contains(i.indexes[wanted.Field](item.(client.Object)), wanted.Value)
+	})))
+}
+
 // daemon returns one whose cache is never behind.
-func (w *world) daemon() *daemon { return w.daemonWith(client.NewNamespacedClient(user, w.namespace)) }
+func (w *world) daemon() *daemon {
+	return w.daemonWith(w.indexed(client.NewNamespacedClient(user, w.namespace)))
+}
 
 // staleDaemon returns one whose cache never catches up with anything.
 func (w *world) staleDaemon() *daemon {
-	return w.daemonWith(fake.NewClientBuilder().WithScheme(user.Scheme()).Build())
+	return w.daemonWith(w.indexed(fake.NewClientBuilder().WithScheme(user.Scheme()).Build()))
 }
 
 func (w *world) daemonWith(cache client.Reader) *daemon {

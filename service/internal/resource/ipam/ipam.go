@@ -38,13 +38,14 @@ type IPAM struct {
 	// ticks orders requests and listings.
 	ticks atomic.Uint64
 	// listings holds the latest of each subscription, under globalLock.
-	listings   map[string]listing
-	placements *lru.Cache
+	listings map[string]listing
+	// vnets holds each cluster's, by a hash of its placement.
+	vnets *lru.Cache
 }
 
 // New returns the allocator.
 func New(deps *pass.Deps) *IPAM {
-	return &IPAM{deps: deps, globalLock: semaphore.NewWeighted(1), vnetLocks: keymutex.NewHashed(256), placements: lru.New(10_000)}
+	return &IPAM{deps: deps, globalLock: semaphore.NewWeighted(1), vnetLocks: keymutex.NewHashed(256), vnets: lru.New(10_000)}
 }
 
 // VNet returns the resource that holds the ranges of a cluster's VNet and of the

@@ -2,20 +2,14 @@ package ipam
 
 import (
 	"context"
-	"slices"
-	"strings"
 
 	"github.com/giantswarm/microerror"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/selection"
-	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 	expv1 "sigs.k8s.io/cluster-api-provider-azure/exp/api/v1beta1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/azure-operator/azure-operator/pkg/apis/v1alpha1"
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 )
@@ -44,7 +38,7 @@ func (m *IPAM) acquire(ctx context.Context, r request) (claim, error) {
 	scope := inScope(r.draft.Spec.Scope)
 	// The cache is good enough for a first guess. Whatever goes wrong here, the rounds meet again.
 	var created string
-	if known, err := list(ctx, m.deps.Client, scope); err == nil && !known.named(r.draft.Name).exists() {
+	if known, err := m.known(ctx, scope); err == nil && !known.named(r.draft.Name).exists() {
 		created, _ = m.propose(ctx, r, known)
 	}
 	for range maxRounds {
@@ -150,7 +144,7 @@ func (m *IPAM) withdraw(ctx context.Context, cs ...claim) error {
 // sweep clears away the tentative claims of holders that are gone. One is left
 // when a daemon dies while it claims for an object that another has just let go.
 func (m *IPAM) sweep(ctx context.Context) error {
-	tentative, err := list(ctx, m.deps.Client, client.HasLabels{tentativeLabel})
+	tentative, err := m.known(ctx, selector{tentativeLabel, "true"})
 	if err != nil {
 		return err
 	}
@@ -172,34 +166,4 @@ func (m *IPAM) abandoned(ctx context.Context, c claim) bool {
 		holder = &expv1.AzureMachinePool{}
 	}
 	return apierrors.IsNotFound(m.deps.Live.Get(ctx, client.ObjectKey{Namespace: c.Spec.Holder.Namespace, Name: c.Spec.Holder.Name}, holder))
-}
-
-// list returns claims in the order of their names.
-func list(ctx context.Context, from client.Reader, options ...client.ListOption) (claims, error) {
-	var found v1alpha1.AddressRangeList
-	if err := from.List(ctx, &found, options...); err != nil {
-		return nil, microerror.Mask(err)
-	}
-	all := make(claims, len(found.Items))
-	for i, item := range found.Items {
-		all[i] = claim{item}
-	}
-	slices.SortFunc(all, func(a, b claim) int { return strings.Compare(a.Name, b.Name) })
-	return all, nil
-}
-
-// get returns the claim of that name, or the zero claim.
-func get(ctx context.Context, from client.Reader, name string) (claim, error) {
-	var c claim
-	err := from.Get(ctx, client.ObjectKey{Name: name}, &c.AddressRange)
-	return c, microerror.Mask(client.IgnoreNotFound(err))
-}
-
-func inScope(scope string) client.ListOption {
-	if scope != globalScope {
-		return client.MatchingLabels{scopeLabel: digest(scope)}
-	}
-	unlabelled, err := labels.NewRequirement(scopeLabel, selection.DoesNotExist, nil)
-	utilruntime.Must(err)
-	return client.MatchingLabelsSelector{Selector: labels.NewSelector().Add(*unlabelled)}
 }

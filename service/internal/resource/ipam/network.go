@@ -11,7 +11,7 @@ import (
 )
 
 func (m *IPAM) ensureNetwork(ctx context.Context, p *pass.Infrastructure) error {
-	held, err := list(ctx, m.deps.Client, networkOf(&p.Base).selector())
+	held, err := m.known(ctx, networkOf(&p.Base).selector())
 	if err != nil {
 		return err
 	}

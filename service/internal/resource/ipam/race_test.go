@@ -181,6 +181,7 @@ func BenchmarkClustersAtOnce(b *testing.B) {
 	w := newWorld(b)
 	informers, err := cache.New(apiServer, cache.Options{Scheme: user.Scheme(), DefaultNamespaces: map[string]cache.Config{w.namespace: {}}})
 	require.NoError(b, err)
+	require.NoError(b, AddIndexes(b.Context(), informers))
 	go func() { assert.NoError(b, informers.Start(b.Context())) }()
 	require.True(b, informers.WaitForCacheSync(b.Context()))
 	names, d := w.applyMany(b.N), w.daemonWith(informers)

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"k8s.io/apimachinery/pkg/util/sets"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 )
@@ -12,7 +11,7 @@ import (
 // restore rebuilds the lost claims of other clusters' VNets. Each cluster does
 // that in its own next pass, but a newcomer's written range must not get in first.
 func (m *IPAM) restore(ctx context.Context, clusters []cluster, vnets []*azureVNet) error {
-	known, err := list(ctx, m.deps.Client, inScope(globalScope), client.UnsafeDisableDeepCopy)
+	known, err := m.known(ctx, inScope(globalScope))
 	if err != nil {
 		return err
 	}
@@ -27,10 +26,10 @@ func (m *IPAM) restore(ctx context.Context, clusters []cluster, vnets []*azureVN
 		}
 	}
 	for _, c := range clusters {
-		if c.placement == nil || c.DeletionTimestamp != nil {
+		if c.vnet == "" || c.DeletionTimestamp != nil {
 			continue
 		}
-		if vnet, ok := unclaimed[c.placement.VNet.Key()]; ok && m.clientOf(c).Owns(vnet.resource()) {
+		if vnet, ok := unclaimed[c.vnet.Key()]; ok && m.clientOf(c).Owns(vnet.resource()) {
 			// A wait or a stall is that cluster's own affair.
 			if err := m.restoreVNet(ctx, c, vnet); chain.OutcomeOf(err).State == chain.StateFailed {
 				return err
@@ -47,7 +46,7 @@ func (m *IPAM) restoreVNet(ctx context.Context, c cluster, vnet *azureVNet) erro
 	}
 	var held claims
 	for _, cidr := range ranges {
-		draft := network{Namespace: c.Namespace, Name: c.Name}.vnetClaim(c.placement.VNet, held).with(cidr, m.deps.Settings.IPAM.CIDR)
+		draft := network{Namespace: c.Namespace, Name: c.Name}.vnetClaim(c.vnet, held).with(cidr, m.deps.Settings.IPAM.CIDR)
 		restored, err := m.acquire(ctx, request{by: c.AzureCluster, draft: draft, choose: exactly(draft, vnetField)})
 		if err != nil {
 			return err

@@ -6,6 +6,8 @@ import (
 	"net/netip"
 	"slices"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/pkg/ipam"
 	"github.com/azure-operator/azure-operator/service/internal/model"
@@ -128,11 +130,11 @@ func (m *IPAM) subnetLength(site site, r subnetRequest) int {
 }
 
 func (m *IPAM) subnetSpace(ctx context.Context, site site, r subnetRequest) (space, error) {
-	clusters, err := m.clusters(ctx)
+	n := site.cluster.Network
+	clusters, err := m.clusters(ctx, client.MatchingFields{byVNet: n.VNet.ID.Key()})
 	if err != nil {
 		return space{}, err
 	}
-	n := site.cluster.Network
 	used := append(site.vnet.usedBySubnets(), usedByKubernetes(site.cluster.Kubernetes)...)
 	for _, s := range n.Subnets() {
 		if !s.ID.Equal(r.ID) {
@@ -140,8 +142,7 @@ func (m *IPAM) subnetSpace(ctx context.Context, site site, r subnetRequest) (spa
 		}
 	}
 	for _, c := range clusters {
-		neighbour := network{Namespace: c.Namespace, Name: c.Name} != networkOf(site.pass)
-		if neighbour && c.placement != nil && c.placement.VNet.Equal(n.VNet.ID) {
+		if (network{Namespace: c.Namespace, Name: c.Name}) != networkOf(site.pass) {
 			used = append(used, c.usedBySubnets()...)
 		}
 	}

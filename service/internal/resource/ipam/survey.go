@@ -3,6 +3,7 @@ package ipam
 import (
 	"cmp"
 	"context"
+	"hash/maphash"
 	"maps"
 	"slices"
 
@@ -19,21 +20,23 @@ import (
 
 const parallelListings = 8
 
+var seed = maphash.MakeSeed()
+
 // cluster is an AzureCluster in the cache, and must not be changed.
 type cluster struct {
 	*infrav1.AzureCluster
-	// placement is nil until it is recorded.
-	placement *model.Placement
+	// vnet is empty until a placement is recorded.
+	vnet model.ID
 }
 
-func (m *IPAM) clusters(ctx context.Context) ([]cluster, error) {
+func (m *IPAM) clusters(ctx context.Context, options ...client.ListOption) ([]cluster, error) {
 	var found infrav1.AzureClusterList
-	if err := m.deps.Client.List(ctx, &found, client.UnsafeDisableDeepCopy); err != nil {
+	if err := m.deps.Client.List(ctx, &found, append(options, client.UnsafeDisableDeepCopy)...); err != nil {
 		return nil, microerror.Mask(err)
 	}
 	all := make([]cluster, len(found.Items))
 	for i := range found.Items {
-		all[i] = cluster{&found.Items[i], m.placementOf(&found.Items[i])}
+		all[i] = cluster{&found.Items[i], m.vnetOf(&found.Items[i])}
 	}
 	// The cache has no order, and messages must not change from pass to pass.
 	slices.SortFunc(all, func(a, b cluster) int {
@@ -42,20 +45,25 @@ func (m *IPAM) clusters(ctx context.Context) ([]cluster, error) {
 	return all, nil
 }
 
-// placementOf remembers what it decodes, since every allocation looks at every cluster.
-func (m *IPAM) placementOf(infra *infrav1.AzureCluster) *model.Placement {
-	key := [...]string{infra.Namespace, infra.Name, infra.Annotations[model.PlacementAnnotation]}
-	if known, ok := m.placements.Get(key); ok {
-		return known.(*model.Placement) //nolint:forcetypeassert // Nothing else is added.
+// vnetOf remembers what it decodes, since the allocation of a VNet looks at every cluster.
+func (m *IPAM) vnetOf(infra *infrav1.AzureCluster) (vnet model.ID) {
+	key := maphash.Comparable(seed, [...]string{infra.Namespace, infra.Name, infra.Annotations[model.PlacementAnnotation]})
+	if known, ok := m.vnets.Get(key); ok {
+		return known.(model.ID) //nolint:forcetypeassert // Nothing else is added.
 	}
-	placement, _ := model.PlacementOf(infra) // Its own pass reports a damaged record.
-	m.placements.Add(key, placement)
-	return placement
+	// Its own pass reports a damaged record.
+	if placement, _ := model.PlacementOf(infra); placement != nil {
+		vnet = placement.VNet
+	}
+	m.vnets.Add(key, vnet)
+	return vnet
 }
 
+// clientOf returns a client that works as a cluster does. That must have a VNet.
 func (m *IPAM) clientOf(c cluster) *azure.Client {
 	owner := azure.Owner{Installation: m.deps.Settings.Installation, Kind: model.KindAzureCluster, Namespace: c.Namespace, Name: c.Name}
-	return m.deps.AzureClient(owner, *c.placement, func(context.Context, azure.Write) {})
+	placement, _ := model.PlacementOf(c)
+	return m.deps.AzureClient(owner, *placement, func(context.Context, azure.Write) {})
 }
 
 // listing is the VNets of one subscription.
@@ -109,12 +117,10 @@ func (m *IPAM) users(p *pass.Base, clusters []cluster) map[string][]lister {
 	users := map[string][]lister{p.Placement.SubscriptionID: {func() *azure.Client { return p.Azure }}}
 	seen := map[[2]string]bool{{p.Placement.SubscriptionID, p.Object.GetNamespace()}: true}
 	for _, c := range clusters {
-		if c.placement == nil {
-			continue
-		}
-		if key := [2]string{c.placement.SubscriptionID, c.Namespace}; !seen[key] {
+		subscription := c.vnet.SubscriptionID()
+		if key := [2]string{subscription, c.Namespace}; c.vnet != "" && !seen[key] {
 			seen[key] = true
-			users[c.placement.SubscriptionID] = append(users[c.placement.SubscriptionID], func() *azure.Client { return m.clientOf(c) })
+			users[subscription] = append(users[subscription], func() *azure.Client { return m.clientOf(c) })
 		}
 	}
 	return users

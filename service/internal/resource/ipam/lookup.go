@@ -1,0 +1,93 @@
+package ipam
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/giantswarm/microerror"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/selection"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/azure-operator/azure-operator/pkg/apis/v1alpha1"
+	"github.com/azure-operator/azure-operator/service/internal/model"
+)
+
+// The cache's indexes, without which each pass would go through every cluster's claims.
+const (
+	byLabel = "label"
+	byVNet  = "vnet"
+)
+
+// AddIndexes adds the fields by which the allocator finds things in its cache.
+func AddIndexes(ctx context.Context, indexer client.FieldIndexer) error {
+	return errors.Join(
+		indexer.IndexField(ctx, &v1alpha1.AddressRange{}, byLabel, func(obj client.Object) (keys []string) {
+			for _, label := range []string{scopeLabel, networkLabel, tentativeLabel} {
+				if s := (selector{label, obj.GetLabels()[label]}); s.value != "" || label == scopeLabel {
+					keys = append(keys, s.key())
+				}
+			}
+			return keys
+		}),
+		indexer.IndexField(ctx, &infrav1.AzureCluster{}, byVNet, func(obj client.Object) []string {
+			if placement, _ := model.PlacementOf(obj); placement != nil {
+				return []string{placement.VNet.Key()}
+			}
+			return nil
+		}),
+	)
+}
+
+// selector picks claims by the value of a label or, without a value, by its absence.
+type selector struct{ label, value string }
+
+func (s selector) key() string { return s.label + "=" + s.value }
+
+// ApplyToList implements client.ListOption.
+func (s selector) ApplyToList(options *client.ListOptions) {
+	if s.value != "" {
+		client.MatchingLabels{s.label: s.value}.ApplyToList(options)
+		return
+	}
+	absent, err := labels.NewRequirement(s.label, selection.DoesNotExist, nil)
+	utilruntime.Must(err)
+	options.LabelSelector = labels.NewSelector().Add(*absent)
+}
+
+func inScope(scope string) selector {
+	if scope == globalScope {
+		return selector{label: scopeLabel}
+	}
+	return selector{scopeLabel, digest(scope)}
+}
+
+// known returns claims as the cache has them. They must not be changed.
+func (m *IPAM) known(ctx context.Context, s selector) (claims, error) {
+	return list(ctx, m.deps.Client, s, client.MatchingFields{byLabel: s.key()}, client.UnsafeDisableDeepCopy)
+}
+
+// list returns claims in the order of their names.
+func list(ctx context.Context, from client.Reader, options ...client.ListOption) (claims, error) {
+	var found v1alpha1.AddressRangeList
+	if err := from.List(ctx, &found, options...); err != nil {
+		return nil, microerror.Mask(err)
+	}
+	all := make(claims, len(found.Items))
+	for i, item := range found.Items {
+		all[i] = claim{item}
+	}
+	slices.SortFunc(all, func(a, b claim) int { return strings.Compare(a.Name, b.Name) })
+	return all, nil
+}
+
+// get returns the claim of that name, or the zero claim.
+func get(ctx context.Context, from client.Reader, name string) (claim, error) {
+	var c claim
+	err := from.Get(ctx, client.ObjectKey{Name: name}, &c.AddressRange)
+	return c, microerror.Mask(client.IgnoreNotFound(err))
+}
