@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/azure-operator/azure-operator/pkg/chain"
 )
 
 // Node is what the operator needs to know of a Node.
@@ -41,18 +43,20 @@ func (n Nodes) Of(computerName string) (Node, bool) {
 	return node, ok
 }
 
+// A Node is some 20 kB, so only a page of them is whole at a time. The pages hold three times
+// what Kubernetes supports, and end a list that a tenant's server would never end.
+const nodesPerPage, maxNodePages = 250, 60
+
 // ListNodes reads a cluster's nodes. Its error is Explained.
 func ListNodes(ctx context.Context, clusters Clusters, cluster types.NamespacedName) (Nodes, error) {
 	c, err := clusters.Client(ctx, cluster)
 	if err != nil {
 		return nil, err
 	}
-	// A Node is some 20 kB, so only a page of them is whole at a time.
-	const pageSize = 250
-	nodes := Nodes{}
-	for next := ""; ; {
+	nodes, next := Nodes{}, ""
+	for range maxNodePages {
 		var page corev1.NodeList
-		if err := c.List(ctx, &page, client.Limit(pageSize), client.Continue(next)); err != nil {
+		if err := c.List(ctx, &page, client.Limit(nodesPerPage), client.Continue(next)); err != nil {
 			return nil, Explain(err)
 		}
 		for i := range page.Items {
@@ -62,6 +66,7 @@ func ListNodes(ctx context.Context, clusters Clusters, cluster types.NamespacedN
 			return nodes, nil
 		}
 	}
+	return nil, chain.Stalled("TooManyNodes", "the cluster's API lists more than %d nodes: delete the Nodes that have no machine", maxNodePages*nodesPerPage)
 }
 
 func summaryOf(node *corev1.Node) Node {

@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"crypto/x509"
 	"encoding/base64"
 	"encoding/pem"
 	"fmt"
@@ -22,14 +23,19 @@ func TestAKubeconfigLeadsToNoPlainServer(t *testing.T) {
 	defer plain.Close()
 	redirecting := httptest.NewTLSServer(http.RedirectHandler(plain.URL, http.StatusFound))
 	defer redirecting.Close()
-	ca := base64.StdEncoding.EncodeToString(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: redirecting.Certificate().Raw}))
 
 	for _, server := range []string{plain.URL, redirecting.URL} {
-		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: demo.Namespace, Name: "demo-kubeconfig"}, Data: map[string][]byte{
-			"value": fmt.Appendf(nil, `{current-context: c, contexts: [{name: c, context: {cluster: c, user: u}}], users: [{name: u, user: {}}],
-				clusters: [{name: c, cluster: {server: %q, certificate-authority-data: %q}}]}`, server, ca),
-		}}
-		_, err := ListNodes(t.Context(), NewClusters(fake.NewClientBuilder().WithObjects(secret).Build(), new(net.Dialer).DialContext), demo)
+		_, err := ListNodes(t.Context(), servedAt(server, redirecting.Certificate()), demo)
 		assert.ErrorContains(t, chain.OutcomeOf(err).Cause, "https only", server)
 	}
+}
+
+// servedAt returns Clusters in which demo has that server and CA.
+func servedAt(server string, ca *x509.Certificate) Clusters {
+	data := base64.StdEncoding.EncodeToString(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: ca.Raw}))
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: demo.Namespace, Name: "demo-kubeconfig"}, Data: map[string][]byte{
+		"value": fmt.Appendf(nil, `{current-context: c, contexts: [{name: c, context: {cluster: c, user: u}}], users: [{name: u, user: {}}],
+			clusters: [{name: c, cluster: {server: %q, certificate-authority-data: %q}}]}`, server, data),
+	}}
+	return NewClusters(fake.NewClientBuilder().WithObjects(secret).Build(), new(net.Dialer).DialContext)
 }

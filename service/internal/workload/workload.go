@@ -34,7 +34,7 @@ const (
 	requestTimeout = 10 * time.Second
 	connectTimeout = 5 * time.Second
 	// A thousand open connections would cost more memory than opening them again costs time.
-	idleTimeout    = 10 * time.Second
+	idleTimeout    = 3 * time.Second
 	connectionLife = 30 * time.Minute
 )
 
