@@ -12,6 +12,7 @@ import (
 	"github.com/giantswarm/microerror"
 	"github.com/giantswarm/micrologger"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -50,14 +51,17 @@ func (d *Deps) Edit(ctx context.Context, obj client.Object, change func()) error
 	if change(); reflect.DeepEqual(before, obj) {
 		return nil // Most edits change nothing, and a patch is costly to work out.
 	}
-	difference, err := client.MergeFrom(before).Data(obj)
-	if err != nil || string(difference) == "{}" {
+	patch, err := client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}).Data(obj)
+	if err != nil {
 		return microerror.Mask(err)
 	}
+	fields := slices.DeleteFunc(fieldsOf("", patch), func(field string) bool { return field == "metadata.resourceVersion" })
+	if len(fields) == 0 {
+		return nil
+	}
 
-	err = d.Client.Patch(ctx, obj, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
-	if err == nil {
-		d.logWrite(ctx, "update", obj, fieldsOf("", difference))
+	if err = d.Client.Patch(ctx, obj, client.RawPatch(types.MergePatchType, patch)); err == nil {
+		d.logWrite(ctx, "update", obj, fields)
 		return nil
 	}
 	// Whatever follows must not take the change for made.

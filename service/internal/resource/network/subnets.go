@@ -24,9 +24,10 @@ func Subnets(deps *pass.Deps) chain.Resource[*pass.Infrastructure] {
 			return err
 		}
 		keeper := subnetKeeper{azure: p.Azure, claims: deps.Claims(p), network: network}
+		gateways := pass.Await(p.NATGateways)
 		var errs []error
 		for _, subnet := range network.Subnets() {
-			switch gateways := pass.Await(p.NATGateways); {
+			switch {
 			case subnet != network.ControlPlane && slices.Contains(p.Pools, subnet.ID.Name()):
 			case gateways != nil && network.LinksOf(subnet.ID).NATGateway != "":
 				errs = append(errs, gateways)
