@@ -4,19 +4,22 @@ import (
 	"context"
 	"io"
 	"os"
+	"runtime"
 	"runtime/debug"
 
 	"github.com/giantswarm/microerror"
 	"github.com/giantswarm/micrologger"
 	"github.com/spf13/cobra"
+	"k8s.io/client-go/rest"
 
 	"github.com/azure-operator/azure-operator/flag"
 	"github.com/azure-operator/azure-operator/service"
 	"github.com/azure-operator/azure-operator/service/internal/logging"
+	"github.com/azure-operator/azure-operator/service/internal/metrics"
 )
 
-// gcPercent is half of Go's default: most of the heap is caches that stay, and the daemon mostly waits.
-const gcPercent = 50
+// gcPercent is well below Go's default: most of the heap is caches that stay, and the daemon mostly waits.
+const gcPercent = 40
 
 func newDaemon() *cobra.Command {
 	cmd := &cobra.Command{
@@ -35,12 +38,20 @@ Each flag is also a key of the --config file and an environment variable:
 		if err != nil {
 			return microerror.Mask(err)
 		}
-		if os.Getenv("GOGC") == "" {
-			debug.SetGCPercent(gcPercent)
-		}
+		spareMemory(flags.Server.Profiling)
 		return runDaemon(cmd.Context(), flags, cmd.ErrOrStderr())
 	}
 	return cmd
+}
+
+func spareMemory(profiling bool) {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
+	// The runtime keeps each stack that it samples for ever.
+	if !profiling {
+		runtime.MemProfileRate = 0
+	}
 }
 
 func runDaemon(ctx context.Context, flags flag.Flags, log io.Writer) error {
@@ -56,6 +67,11 @@ func runDaemon(ctx context.Context, flags flag.Flags, log io.Writer) error {
 	if err != nil {
 		return err
 	}
+	server, _, err := rest.DefaultServerUrlFor(restConfig)
+	if err != nil {
+		return microerror.Mask(err)
+	}
+	metrics.FoldHosts(server.Host)
 	operator, err := service.New(ctx, service.Config{Flags: flags, Logger: logger, REST: restConfig})
 	if err != nil {
 		return unlessSignalled(ctx, err)
