@@ -20,6 +20,8 @@ type Request struct {
 	Method    string    `json:"method"`
 	Path      string    `json:"path"`
 	Status    int       `json:"status"`
+	// NextPage says that it went on with a list.
+	NextPage bool `json:"nextPage,omitempty"`
 }
 
 // Outcome is a kind of ARM request, and how it was answered. Code is that of the error, or of its only detail.
@@ -97,10 +99,13 @@ func (j *journal) record(r *http.Request, principal string, reply arm.Reply) {
 	// As they come, these would keep the whole request line alive, with its signature of 3 kB.
 	method, target := unique.Make(r.Method).Value(), unique.Make(r.URL.Path).Value()
 	subscription := (&arm.Request{Path: path.Clean(target)}).Subscription()
+	nextPage := r.Method == http.MethodGet && r.URL.Query().Has("$skiptoken")
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.counts[Outcome{principal, arm.Key(subscription), method, reply.Status, reply.Code}]++
-	j.requests = append(j.requests, Request{Time: time.Now(), Principal: principal, Method: method, Path: target, Status: reply.Status})
+	j.requests = append(j.requests, Request{
+		Time: time.Now(), Principal: principal, Method: method, Path: target, Status: reply.Status, NextPage: nextPage,
+	})
 	j.requests = j.requests[max(0, len(j.requests)-journalLength):]
 }
 
