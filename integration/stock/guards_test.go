@@ -55,10 +55,11 @@ func TestAClusterThatUpstreamBuiltIsLeftAlone(t *testing.T) {
 }
 
 // The masters' size is one that Azure lacks, so that they have their records and Secrets, and no VM.
+// The operator is a shard, which sees the masters only if their KubeadmControlPlane hands its label on.
 func TestARestoredClusterGoesWithAForegroundDeletion(t *testing.T) {
-	c := newCluster(t)
+	c := newCluster(t, world.AsShard("a"))
 	require.NoError(t, unstructured.SetNestedField(c.file[3].Object, "Standard_None", "spec", "template", "spec", "vmSize"))
-	c.Create(c.documents()...)
+	c.CreateIn("a", c.documents()...)
 	c.awaitMessage(c.controlPlane, "Standard_None")
 	c.AwaitCondition(c.poolInfra, "Ready", "WaitingForMasters")
 	writes := c.AzureWrites()

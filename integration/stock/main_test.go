@@ -45,13 +45,13 @@ type cluster struct {
 
 func named(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Name: name} }
 
-func newCluster(t *testing.T) *cluster {
+func newCluster(t *testing.T, options ...func(*world.World)) *cluster {
 	t.Helper()
-	w := world.New(t, world.WithWebhooks, func(w *world.World) {
+	w := world.New(t, append(options, world.WithWebhooks, func(w *world.World) {
 		// The template's identity is a workload identity.
 		w.Flags.Service.Azure.FederatedTokenFile = filepath.Join(t.TempDir(), "token")
 		require.NoError(t, os.WriteFile(w.Flags.Service.Azure.FederatedTokenFile, []byte(w.Sim.Operator().FederatedToken), 0o600))
-	})
+	})...)
 	variables := stocktest.Variables(w.Subscription, w.Sim.TenantID(), w.Sim.Operator().ClientID)
 	variables["WORKER_MACHINE_COUNT"] = "1"
 	return &cluster{

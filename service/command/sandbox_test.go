@@ -96,13 +96,21 @@ func daemonsTakeTurns(t *testing.T, sh shell) {
 	leader := sh.start(t, "azure-operator daemon")
 	leader.prints(t, "(?i)acquired lease")
 	holder := leaseHolder(t, sh)
-	standby := sh.start(t, "azure-operator daemon")
+	standby := sh.start(t, "azure-operator daemon --server.profiling")
 	for _, daemon := range []*process{leader, standby} {
 		url := "http://" + daemon.prints(t, listening)
 		assert.Equal(t, "ok\n", get(url+"/healthz"))
 		assert.Eventually(t, func() bool { return get(url+"/readyz") == "ok\n" }, patience, pace)
 		assert.Contains(t, get(url+"/metrics"), "rest_client_requests_total")
 	}
+	assert.Equal(t, "404 Not Found", get("http://"+leader.prints(t, listening)+"/debug/pprof/"))
+	assert.Contains(t, get("http://"+standby.prints(t, listening)+"/debug/pprof/heap?debug=1"), "heap profile: ")
+
+	shard := sh.start(t, "azure-operator daemon --service.kubernetes.watchfilter a")
+	shard.prints(t, "(?i)acquired lease")
+	assert.NotEmpty(t, sh.succeeds(t, "kubectl -n kube-system get lease azure-operator.a -o jsonpath={.spec.holderIdentity}"))
+	shard.stopsCleanly(t)
+
 	assert.Contains(t, sh.fails(t, "azure-operator daemon --server.listen.address "+leader.prints(t, listening)), "--server.listen.address: ")
 	assert.Equal(t, holder, leaseHolder(t, sh))
 

@@ -75,8 +75,11 @@ func (w *World) Stop() {
 }
 
 // Restart replaces the operator by one that remembers nothing.
-func (w *World) Restart() {
+func (w *World) Restart(options ...func(*World)) {
 	w.Stop()
+	for _, option := range options {
+		option(w)
+	}
 	w.Start()
 }
 
@@ -111,17 +114,16 @@ func (w *World) AwaitReads(n int, pathSuffix string) {
 	w.Await(func() error {
 		var looks int
 		var list string
-		var listed time.Time
 		for _, r := range w.Requests() {
 			switch id := strings.ToLower(r.Path); {
-			case r.Method != http.MethodGet:
+			case r.Method != http.MethodGet || r.NextPage:
 			case strings.HasSuffix(id, pathSuffix):
 				list = "/" + strings.Replace(path.Base(path.Dir(id)), "subnets", "virtualnetworks", 1)
 				if r.Time.After(since) {
 					looks++
 				}
-			case list != "" && strings.HasSuffix(id, list) && r.Time.After(since) && r.Time.Sub(listed) > w.Flags.Service.Resync/3: // Not its next page.
-				looks, listed = looks+1, r.Time
+			case list != "" && strings.HasSuffix(id, list) && r.Time.After(since):
+				looks++
 			}
 		}
 		return Unless(looks >= n, "%d more reads of %s", n-looks, pathSuffix)

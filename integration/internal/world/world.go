@@ -31,6 +31,7 @@ const speed = 100
 
 var (
 	box    *sandbox.Sandbox
+	role   azuresim.Role
 	worlds atomic.Int32
 )
 
@@ -72,8 +73,7 @@ func run(m *testing.M, config sandbox.Config) (code int, err error) {
 	}
 	defer os.RemoveAll(config.Dir)
 	config.Speed, config.ControllerManager = speed, true
-	role, err := azuresim.ReadRole(example("role.json"))
-	if err != nil {
+	if role, err = azuresim.ReadRole(example("role.json")); err != nil {
 		return 0, err
 	}
 	if box, err = sandbox.Start(context.Background(), config); err != nil {
@@ -121,8 +121,6 @@ func NewOn(t *testing.T, sim *azuresim.Simulator, options ...func(*World)) *Worl
 // StartAzure starts a simulator for a test and its subtests.
 func StartAzure(t *testing.T, light bool) *azuresim.Simulator {
 	t.Helper()
-	role, err := azuresim.ReadRole(example("role.json"))
-	require.NoError(t, err)
 	sim, err := azuresim.Start(azuresim.Config{Assets: os.Getenv("KUBEBUILDER_ASSETS"), Speed: speed, Light: light})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, sim.Close()) })
