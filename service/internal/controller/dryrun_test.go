@@ -1,6 +1,7 @@
 package controller_test
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"net/netip"
@@ -12,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/utils/clock"
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
@@ -21,6 +23,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/azure-operator/azure-operator/pkg/apis"
+	"github.com/azure-operator/azure-operator/pkg/apis/v1alpha1"
 	"github.com/azure-operator/azure-operator/pkg/azuresim"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/azure/overlay"
@@ -53,6 +56,12 @@ func TestAChainRunsDry(t *testing.T) {
 	infra := &infrav1.AzureCluster{ObjectMeta: meta}
 	infra.Spec.Location, infra.Spec.ControlPlaneEnabled = "westeurope", true
 	stored := fake.NewClientBuilder().WithScheme(apis.NewScheme()).WithObjects(cluster, infra).Build()
+	for n := range 100 { // So many that the allocator lists only their metadata.
+		require.NoError(t, stored.Create(t.Context(), &v1alpha1.AddressRange{
+			ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("taken-", n), UID: uuid.NewUUID()},
+			Spec:       v1alpha1.AddressRangeSpec{Scope: "global", CIDR: fmt.Sprintf("10.0.%d.0/24", n)},
+		}))
+	}
 	management := memory.New(stored, stored.Scheme(), stored.RESTMapper(), []client.Object{infra})
 	require.NoError(t, controller.AddIndexes(t.Context(), management))
 
@@ -80,7 +89,7 @@ func TestAChainRunsDry(t *testing.T) {
 		"virtualNetworks/demo-vnet/subnets/demo-controlplane-subnet", "publicIPAddresses/pip-demo-apiserver",
 	})
 	require.NoError(t, management.Get(t.Context(), client.ObjectKeyFromObject(infra), infra))
-	assert.Equal(t, []string{"10.0.0.0/20"}, infra.Spec.NetworkSpec.Vnet.CIDRBlocks)
+	assert.Equal(t, []string{"10.0.112.0/20"}, infra.Spec.NetworkSpec.Vnet.CIDRBlocks)
 	require.NotEmpty(t, sim.Requests())
 	for _, r := range sim.Requests() {
 		assert.Equal(t, http.MethodGet, r.Method, r.Path)

@@ -38,12 +38,12 @@ func (m *IPAM) acquire(ctx context.Context, r request) (claim, error) {
 	scope := inScope(r.draft.Spec.Scope)
 	// The cache is good enough for a first guess. Whatever goes wrong here, the rounds meet again.
 	var created string
-	if known, err := m.known(ctx, scope); err == nil && !known.named(r.draft.Name).exists() {
-		created, _ = m.propose(ctx, r, known)
+	all, err := m.known(ctx, scope)
+	if err == nil && !all.named(r.draft.Name).exists() {
+		created, _ = m.propose(ctx, r, all)
 	}
 	for range maxRounds {
-		all, err := list(ctx, m.deps.Live, scope, notOlderThan(created))
-		if err != nil {
+		if all, err = m.refresh(ctx, all, scope, notOlderThan(created)); err != nil {
 			return claim{}, err
 		}
 		created = ""

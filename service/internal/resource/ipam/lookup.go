@@ -7,8 +7,10 @@ import (
 	"strings"
 
 	"github.com/giantswarm/microerror"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
+	"k8s.io/apimachinery/pkg/types"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -71,6 +73,42 @@ func (m *IPAM) known(ctx context.Context, s selector) (claims, error) {
 	return list(ctx, m.deps.Client, s, client.MatchingFields{byLabel: s.key()}, client.UnsafeDisableDeepCopy)
 }
 
+// manyClaims is the size of a scope from which a list of its specs costs more than reading the new ones one by one.
+const manyClaims = 50
+
+// refresh returns claims as the API server has them, given an earlier list of them. Every new VNet
+// asks for all others' claims, so of many only the metadata is listed: a spec never changes.
+func (m *IPAM) refresh(ctx context.Context, earlier claims, options ...client.ListOption) (claims, error) {
+	if len(earlier) < manyClaims {
+		return list(ctx, m.deps.Live, options...)
+	}
+	var found metav1.PartialObjectMetadataList
+	found.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("AddressRangeList"))
+	if err := m.deps.Live.List(ctx, &found, options...); err != nil {
+		return nil, microerror.Mask(err)
+	}
+	specs := make(map[types.UID]*v1alpha1.AddressRangeSpec, len(earlier))
+	for i := range earlier {
+		specs[earlier[i].UID] = &earlier[i].Spec
+	}
+	all := make(claims, 0, len(found.Items))
+	for _, item := range found.Items {
+		if spec, ok := specs[item.UID]; ok {
+			all = append(all, claim{v1alpha1.AddressRange{ObjectMeta: item.ObjectMeta, Spec: *spec}})
+			continue
+		}
+		// One that has gone since is no rival, and one that has replaced it is the later of the two.
+		c, err := get(ctx, m.deps.Live, item.Name)
+		if err != nil {
+			return nil, err
+		}
+		if c.exists() {
+			all = append(all, c)
+		}
+	}
+	return all.sorted(), nil
+}
+
 // list returns claims in the order of their names.
 func list(ctx context.Context, from client.Reader, options ...client.ListOption) (claims, error) {
 	var found v1alpha1.AddressRangeList
@@ -81,8 +119,12 @@ func list(ctx context.Context, from client.Reader, options ...client.ListOption)
 	for i, item := range found.Items {
 		all[i] = claim{item}
 	}
-	slices.SortFunc(all, func(a, b claim) int { return strings.Compare(a.Name, b.Name) })
-	return all, nil
+	return all.sorted(), nil
+}
+
+func (cs claims) sorted() claims {
+	slices.SortFunc(cs, func(a, b claim) int { return strings.Compare(a.Name, b.Name) })
+	return cs
 }
 
 // get returns the claim of that name, or the zero claim.
