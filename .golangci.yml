@@ -47,7 +47,7 @@ linters:
           msg: the default chain tries whatever the machine offers, the metadata address included; name the credential's type
 
     # Imports point one way:
-    # command -> service -> controller -> resource -> {pass, azure, bootstrap, workload, machines} -> model.
+    # command -> service -> controller -> resource -> {scope, azure, bootstrap, workload, machines} -> model.
     depguard:
       rules:
         pkg:

@@ -18,7 +18,7 @@ import (
 )
 
 // newBackends lends the daemon's own identity to the namespaces that may use it.
-// Its files are read for each pass, so a rotated Secret needs no restart.
+// Its files are read for each reconcile, so a rotated Secret needs no restart.
 func newBackends(settings flag.Azure, cloud azure.Cloud) (azure.Backends, error) {
 	session := &azure.Session{Cloud: cloud}
 	own := func() (azure.Backend, error) {

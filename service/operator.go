@@ -10,7 +10,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/controller"
 	"github.com/azure-operator/azure-operator/service/internal/credentials"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 	"github.com/azure-operator/azure-operator/service/internal/workload"
 )
 
@@ -21,11 +21,11 @@ func setUpOperator(ctx context.Context, config Config, mgr manager.Manager, live
 		return err
 	}
 	deps.Events = mgr.GetEventRecorder("azure-operator")
-	return controller.NewSet(deps, config.Flags.Service.Resync).Register(ctx, mgr, metrics)
+	return controller.New(deps, config.Flags.Service.Resync).Register(ctx, mgr, metrics)
 }
 
 // newDeps returns the controllers' dependencies, but for their events.
-func newDeps(config Config, cached client.Client, live client.Reader) (*pass.Deps, error) {
+func newDeps(config Config, cached client.Client, live client.Reader) (*scope.Deps, error) {
 	settings := config.Flags.Service
 	cloud := cloudOf(settings.Azure, config.AzureTransport)
 	backends, err := newBackends(settings.Azure, cloud)
@@ -36,7 +36,7 @@ func newDeps(config Config, cached client.Client, live client.Reader) (*pass.Dep
 		Live: live, Cloud: cloud, Resync: settings.Resync, DaemonClientID: settings.Azure.ClientID,
 		Trusted: func(namespace string) bool { return trusts(settings.Azure, namespace) }, FederatedTokenFile: settings.Azure.FederatedTokenFile,
 	})
-	return &pass.Deps{
+	return &scope.Deps{
 		Client:   cached,
 		Live:     live,
 		Azure:    azure.NewDriver(backends, settings.Resync),

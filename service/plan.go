@@ -9,9 +9,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/service/internal/controller"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
 	"github.com/azure-operator/azure-operator/service/internal/plan"
 	"github.com/azure-operator/azure-operator/service/internal/plan/memory"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 	"github.com/azure-operator/azure-operator/service/internal/workload"
 )
 
@@ -50,9 +50,9 @@ func Plan(ctx context.Context, config Config, request plan.Request) (*plan.Plan,
 
 	today := *deps
 	today.Client, today.Live = live, live
-	set := controller.NewSet(deps, settings.Resync)
-	operator := plan.Operator{Before: controller.NewSet(&today, settings.Resync).Intended, After: set.Intended}
-	for _, kind := range set.Kinds() {
+	controllers := controller.New(deps, settings.Resync)
+	operator := plan.Operator{Before: controller.New(&today, settings.Resync).Intended, After: controllers.Intended}
+	for _, kind := range controllers.Kinds() {
 		operator.Controllers = append(operator.Controllers, plan.Controller{Object: kind.Object, Reconciler: kind.Reconciler})
 	}
 	if err := controller.AddIndexes(ctx, management); err != nil {
@@ -62,7 +62,7 @@ func Plan(ctx context.Context, config Config, request plan.Request) (*plan.Plan,
 }
 
 func reconciledKinds() (objects []client.Object) {
-	for _, kind := range controller.NewSet(&pass.Deps{}, 0).Kinds() {
+	for _, kind := range controller.New(&scope.Deps{}, 0).Kinds() {
 		objects = append(objects, kind.Object)
 	}
 	return objects

@@ -71,7 +71,7 @@ func New(ctx context.Context, config Config) (*Service, error) {
 	return &Service{manager: mgr, registry: registry, server: config.Flags.Server, webhooks: webhooks}, nil
 }
 
-// Run works until ctx ends, waits for the passes under way, and returns nil. It fails when
+// Run works until ctx ends, waits for the reconciles under way, and returns nil. It fails when
 // leadership is lost. A Service runs once.
 func (s *Service) Run(ctx context.Context) error {
 	if err := s.addServer(ctx); err != nil {

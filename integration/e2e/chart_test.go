@@ -46,7 +46,7 @@ func (s *suite) refuseUpstream() {
 	s.kubectl("delete", "-f", upstream)
 }
 
-// install installs what passes for an earlier release, so that there is a CRD to upgrade.
+// install installs what reconciles for an earlier release, so that there is a CRD to upgrade.
 func (s *suite) install() {
 	outdated := filepath.Join(s.home, "outdated")
 	require.NoError(s.t, os.CopyFS(outdated, os.DirFS(chart)))
@@ -153,7 +153,7 @@ func (s *suite) withoutAzureWrites(replaceLeader func()) {
 	before := len(s.writes())
 	replaceLeader()
 
-	// A pause ends with a whole pass, whereas an object at rest shows no sign of one.
+	// A pause ends with a whole reconcile, whereas an object at rest shows no sign of one.
 	const inAzure = "azureclusters,azuremachines,azuremachinepools,resourcegroups,mysqlservers,mysqlfirewallrules"
 	s.shop("annotate", inAzure, "--all", clusterv1.PausedAnnotation+"=")
 	s.waitFor("condition=Paused", inAzure, "--all")

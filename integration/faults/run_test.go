@@ -116,7 +116,7 @@ func (r *run) play(phases []phase, clean []ending) (endings []ending) {
 // awaitSilence waits for a resync without a write. With restart, a new operator must then write nothing either.
 func (r *run) awaitSilence(restart bool) {
 	r.T.Helper()
-	// The last pass may still be reporting, and each of its writes may be spoiled.
+	// The last reconcile may still be reporting, and each of its writes may be spoiled.
 	const chances = 5
 	for chance := 1; len(r.writesDuring(func() { r.AwaitReads(2, "/demo-vnet") })) > 0; chance++ {
 		require.Less(r.T, chance, chances, "no silence: %q", r.writes.since(r.writes.count()-3))

@@ -100,7 +100,7 @@ func TestBadMachinesAreNamedAndRecoverOnceMended(t *testing.T) {
 
 	w.Sim.SetCoreQuota(w.Subscription, 8)
 	w.AwaitStalled(m.AzureMachinePool, "QuotaExceeded")
-	// However many passes come, a refused write is sent once a resync at most.
+	// However many reconciles come, a refused write is sent once a resync at most.
 	attempts := func() int {
 		return len(slices.DeleteFunc(w.AzureWrites(), func(s string) bool { return !strings.HasSuffix(s, "ScaleSets/demo-workers") }))
 	}

@@ -128,7 +128,7 @@ func awaitRepair(w *world.World, obj client.Object, note string) {
 	})
 }
 
-// assertAtRest checks that a new operator, in a whole pass over the AzureCluster, writes nothing to Azure.
+// assertAtRest checks that a new operator, in a whole reconcile of the AzureCluster, writes nothing to Azure.
 func assertAtRest(w *world.World) {
 	w.T.Helper()
 	writes := w.AzureWrites()

@@ -138,13 +138,13 @@ func (p *planner) run(manifests string, args ...string) (stdout, stderr string, 
 	return out.String(), errs.String(), cmd.ProcessState.ExitCode()
 }
 
-func (p *planner) plan(manifests string, args ...string) (result plan) {
+func (p *planner) plan(manifests string, args ...string) (requeue plan) {
 	p.T.Helper()
 	var stderr string
-	result.text, stderr, result.exit = p.run(manifests, append(args, "-o", "json")...)
+	requeue.text, stderr, requeue.exit = p.run(manifests, append(args, "-o", "json")...)
 	require.Empty(p.T, stderr)
-	require.NoError(p.T, json.Unmarshal([]byte(result.text), &result))
-	return result
+	require.NoError(p.T, json.Unmarshal([]byte(requeue.text), &requeue))
+	return requeue
 }
 
 func example(t *testing.T, name string) string {

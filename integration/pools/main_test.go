@@ -119,7 +119,7 @@ func (p *pool) awaitMessage(text string) {
 	})
 }
 
-// awaitPass waits until a whole pass over the pool has been made.
+// awaitPass waits until a whole reconcile of the pool has been made.
 func (p *pool) awaitPass() {
 	if p.AzureMachinePool.Spec.OrchestrationMode == infrav1.FlexibleOrchestrationMode {
 		p.AwaitReads(2, "/subnets/"+p.AzureMachinePool.Name)

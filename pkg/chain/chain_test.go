@@ -13,7 +13,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 )
 
-// trace is a pass that records the steps that ran.
+// trace is a reconcile that records the steps that ran.
 type trace struct{ steps []string }
 
 // returning makes the resources a, b, c and so on, which return the results.

@@ -32,7 +32,7 @@ const (
 )
 
 // Controller runs a chain over the objects of one kind, O, and turns each
-// pass's outcome into conditions, events and the time of the next pass.
+// reconcile's outcome into conditions, events and the time of the next reconcile.
 type Controller[O client.Object, T any] struct {
 	// Client writes the object and Reader reads it. An uncached Reader spares
 	// the resources from ever seeing the object as it was before their own write.
@@ -43,7 +43,7 @@ type Controller[O client.Object, T any] struct {
 	// Finalizer is on the object before any resource runs, and until all of
 	// them report their things gone.
 	Finalizer string
-	// Resync is the longest time between two passes over an object. The default is five minutes.
+	// Resync is the longest time between two reconciles over an object. The default is five minutes.
 	Resync time.Duration
 
 	// Progress, if set, paces the status writes of a waiting object that turn no condition. Among
@@ -52,18 +52,18 @@ type Controller[O client.Object, T any] struct {
 
 	// New returns an empty object.
 	New func() O
-	// Begin prepares a pass. If it fails or waits, so does the pass, and no
+	// Begin prepares a reconcile. If it fails or waits, so does the reconcile, and no
 	// resource runs. It returns a T that Report can take even then.
 	Begin func(ctx context.Context, obj O) (T, error)
 	Chain Chain[T]
 	// Conditions gives access to the object's conditions.
 	Conditions func(obj O) Conditions
-	// Report, if set, writes what the pass observed into the object's status,
+	// Report, if set, writes what the reconcile observed into the object's status,
 	// whose conditions are already up to date.
-	Report func(obj O, pass T, outcome Outcome)
-	// Watch, if set, hears of each pass that neither failed nor was postponed. It may have something else wake
+	Report func(obj O, scope T, outcome Outcome)
+	// Watch, if set, hears of each reconcile that neither failed nor was postponed. It may have something else wake
 	// the object, and then returns a time that replaces Resync for once. If not, it returns zero.
-	Watch func(obj O, pass T, outcome Outcome) time.Duration
+	Watch func(obj O, scope T, outcome Outcome) time.Duration
 }
 
 // Conditions reads and replaces an object's conditions.
@@ -72,7 +72,7 @@ type Conditions interface {
 	SetConditions([]metav1.Condition)
 }
 
-// Reconcile makes one pass over the object.
+// Reconcile makes one reconcile of the object.
 func (c *Controller[O, T]) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 	obj := c.New()
 	if err := c.Reader.Get(ctx, req.NamespacedName, obj); err != nil {
@@ -84,7 +84,7 @@ func (c *Controller[O, T]) Reconcile(ctx context.Context, req reconcile.Request)
 	}
 	generation := obj.GetGeneration()
 
-	pass, err := c.Begin(ctx, obj)
+	scope, err := c.Begin(ctx, obj)
 	if errors.Is(err, ErrNotOurs) {
 		return reconcile.Result{}, nil
 	}
@@ -92,23 +92,23 @@ func (c *Controller[O, T]) Reconcile(ctx context.Context, req reconcile.Request)
 	switch {
 	case outcome.State != StateDone:
 	case deleting:
-		outcome = c.Chain.EnsureDeleted(ctx, pass)
+		outcome = c.Chain.EnsureDeleted(ctx, scope)
 	default:
-		outcome = c.ensureCreated(ctx, obj, pass)
+		outcome = c.ensureCreated(ctx, obj, scope)
 	}
 
 	if deleting && ctx.Err() == nil && (outcome.State == StateDone || outcome.State == StateReleased) {
-		return c.letGo(ctx, obj, outcome)
+		return c.removeFinalizer(ctx, obj, outcome)
 	}
-	return c.finish(ctx, obj, pass, outcome, generation)
+	return c.finish(ctx, obj, scope, outcome, generation)
 }
 
-// finish reports a pass over one generation of the object, and schedules the next.
-func (c *Controller[O, T]) finish(ctx context.Context, obj O, pass T, outcome Outcome, generation int64) (reconcile.Result, error) {
+// finish reports a reconcile of one generation of the object, and schedules the next.
+func (c *Controller[O, T]) finish(ctx context.Context, obj O, scope T, outcome Outcome, generation int64) (reconcile.Result, error) {
 	if err := ctx.Err(); errors.Is(err, context.Canceled) {
-		return reconcile.Result{}, nil // Shutting down is no fault of the object's, and a successor makes the pass again.
+		return reconcile.Result{}, nil // Shutting down is no fault of the object's, and a successor makes the reconcile again.
 	} else if err != nil {
-		return reconcile.Result{}, fmt.Errorf("the pass ran out of time: %w", err)
+		return reconcile.Result{}, fmt.Errorf("the reconcile ran out of time: %w", err)
 	}
 	if apierrors.IsConflict(outcome.Cause) {
 		return reconcile.Result{RequeueAfter: shortestWait}, nil
@@ -116,7 +116,7 @@ func (c *Controller[O, T]) finish(ctx context.Context, obj O, pass T, outcome Ou
 	if outcome.State == StatePostponed {
 		return reconcile.Result{RequeueAfter: cmp.Or(outcome.Delay, longestWait), Priority: new(handler.LowPriority)}, nil
 	}
-	reported, err := c.report(ctx, obj, pass, outcome, generation)
+	reported, err := c.report(ctx, obj, scope, outcome, generation)
 	if err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
@@ -125,7 +125,7 @@ func (c *Controller[O, T]) finish(ctx context.Context, obj O, pass T, outcome Ou
 	}
 	resync := cmp.Or(c.Resync, defaultResync)
 	if c.Watch != nil {
-		if watched := c.Watch(obj, pass, outcome); watched > 0 && reported {
+		if watched := c.Watch(obj, scope, outcome); watched > 0 && reported {
 			resync = watched
 		}
 	}
@@ -140,14 +140,14 @@ func priority(outcome Outcome) int {
 	return handler.LowPriority
 }
 
-func (c *Controller[O, T]) ensureCreated(ctx context.Context, obj O, pass T) Outcome {
+func (c *Controller[O, T]) ensureCreated(ctx context.Context, obj O, scope T) Outcome {
 	if err := c.editFinalizer(ctx, obj, controllerutil.AddFinalizer); err != nil {
 		return OutcomeOf(err)
 	}
-	return c.Chain.EnsureCreated(ctx, pass)
+	return c.Chain.EnsureCreated(ctx, scope)
 }
 
-func (c *Controller[O, T]) letGo(ctx context.Context, obj O, outcome Outcome) (reconcile.Result, error) {
+func (c *Controller[O, T]) removeFinalizer(ctx context.Context, obj O, outcome Outcome) (reconcile.Result, error) {
 	err := c.editFinalizer(ctx, obj, controllerutil.RemoveFinalizer)
 	if apierrors.IsConflict(err) {
 		return reconcile.Result{RequeueAfter: shortestWait}, nil
@@ -169,7 +169,7 @@ func (c *Controller[O, T]) editFinalizer(ctx context.Context, obj O, edit func(c
 	return nil
 }
 
-// delay returns the time until the next pass.
+// delay returns the time until the next reconcile.
 func (c *Controller[O, T]) delay(obj O, outcome Outcome, resync time.Duration) time.Duration {
 	// Resyncs come a little early, which spreads out objects that were created together.
 	delay := resync - resync/10 - rand.N(resync/10+1)

@@ -73,7 +73,7 @@ func (r *rig) run(ctx context.Context) (time.Duration, error) {
 	return result.RequeueAfter, err
 }
 
-// pass makes a pass that ends in result, and returns the time until the next.
+// pass makes a reconcile that ends in result, and returns the time until the next.
 func (r *rig) pass(result error) time.Duration {
 	r.Helper()
 	r.step = func(context.Context, *widget) error { return result }

@@ -10,7 +10,7 @@ type OperatorkitResource interface {
 }
 
 // FromOperatorkit lets a resource written for operatorkit join a chain. It is
-// handed whatever object picks out of the pass.
+// handed whatever object picks out of the reconcile.
 func FromOperatorkit[T, O any](r OperatorkitResource, object func(T) O) Resource[T] {
 	return NewResource(r.Name(),
 		func(ctx context.Context, obj T) error { return r.EnsureCreated(ctx, object(obj)) },

@@ -6,10 +6,10 @@ import (
 	"time"
 )
 
-// State is how a step, or a whole pass, ended.
+// State is how a step, or a whole reconcile, ended.
 type State string
 
-// The states. All but StatePending and StateDone end the pass.
+// The states. All but StatePending and StateDone end the reconcile.
 const (
 	StateDone      State = "done"
 	StatePending   State = "pending"
@@ -42,23 +42,23 @@ func Pending(reason, format string, args ...any) Outcome {
 	return Outcome{State: StatePending, Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 
-// Stop is Pending that also cancels the rest of the pass.
+// Stop is Pending that also cancels the rest of the reconcile.
 func Stop(reason, format string, args ...any) Outcome {
 	return Outcome{State: StateStopped, Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 
-// Stalled says that a person must act. It ends the pass, and the object is
+// Stalled says that a person must act. It ends the reconcile, and the object is
 // looked at again slowly, or when it changes.
 func Stalled(reason, format string, args ...any) Outcome {
 	return Outcome{State: StateStalled, Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 
-// Postpone gives up a pass that can wait, and asks for another after d. Nothing is reported.
+// Postpone gives up a reconcile that can wait, and asks for another after d. Nothing is reported.
 func Postpone(d time.Duration) Outcome {
-	return Outcome{State: StatePostponed, Reason: "Postponed", Message: "the pass is postponed", Delay: d}
+	return Outcome{State: StatePostponed, Reason: "Postponed", Message: "the reconcile is postponed", Delay: d}
 }
 
-// Paused ends the pass and leaves the object's status as it was.
+// Paused ends the reconcile and leaves the object's status as it was.
 func Paused() Outcome {
 	return Outcome{State: StatePaused, Reason: "Paused", Message: "reconciliation is paused"}
 }
@@ -74,14 +74,14 @@ func WakeAfter(d time.Duration) Outcome {
 	return Outcome{State: StateDone, Delay: max(d, time.Millisecond)}
 }
 
-// After asks for the next pass after d.
+// After asks for the next reconcile after d.
 func (o Outcome) After(d time.Duration) Outcome {
 	o.Delay = d
 	return o
 }
 
 // UntilWoken spares a wait its polling: a watch of the controller's sees it end.
-// The object still gets a pass each resync.
+// The object still gets a reconcile each resync.
 func (o Outcome) UntilWoken() Outcome {
 	o.Watched = true
 	return o
@@ -140,7 +140,7 @@ func (o Outcome) join(next Outcome) Outcome {
 		delay = next.Delay
 	}
 	polled := o.polled() || next.polled()
-	if gravity[next.State] > gravity[o.State] {
+	if severity[next.State] > severity[o.State] {
 		o = next
 	}
 	o.Watched = o.Watched && !polled
@@ -150,6 +150,6 @@ func (o Outcome) join(next Outcome) Outcome {
 func (o Outcome) waits() bool  { return o.State == StatePending || o.State == StateStopped }
 func (o Outcome) polled() bool { return o.State != StateDone && !o.Watched }
 
-var gravity = map[State]int{
+var severity = map[State]int{
 	StateDone: 0, StatePending: 1, StateStopped: 2, StateStalled: 3, StateFailed: 4, StatePostponed: 5, StatePaused: 6, StateReleased: 7,
 }

@@ -31,18 +31,18 @@ const (
 )
 
 // report patches the object's status, once, and only if it has changed. It returns false if that has to wait.
-func (c *Controller[O, T]) report(ctx context.Context, obj O, pass T, outcome Outcome, generation int64) (bool, error) {
+func (c *Controller[O, T]) report(ctx context.Context, obj O, scope T, outcome Outcome, generation int64) (bool, error) {
 	before := clone(obj)
 	conditions := c.Conditions(obj).GetConditions()
 	news := setConditions(&conditions, outcome, generation)
 	c.Conditions(obj).SetConditions(conditions)
 	if c.Report != nil && outcome.State != StatePaused {
-		c.Report(obj, pass, outcome)
+		c.Report(obj, scope, outcome)
 	}
 	if equal(before, obj) {
 		return true, nil
 	}
-	progress := outcome.waits() && sameVerdicts(c.Conditions(before).GetConditions(), c.Conditions(obj).GetConditions())
+	progress := outcome.waits() && sameStatuses(c.Conditions(before).GetConditions(), c.Conditions(obj).GetConditions())
 	if progress && c.Progress != nil && !c.Progress.Allow() {
 		return false, nil
 	}
@@ -59,8 +59,8 @@ func equal[O client.Object](a, b O) bool {
 	return reflect.DeepEqual(a, b) || equality.Semantic.DeepEqual(a, b) // The first is quicker.
 }
 
-// sameVerdicts reports whether the same conditions hold, for the same generation.
-func sameVerdicts(before, after []metav1.Condition) bool {
+// sameStatuses reports whether the same conditions hold, for the same generation.
+func sameStatuses(before, after []metav1.Condition) bool {
 	return slices.EqualFunc(before, after, func(a, b metav1.Condition) bool {
 		return a.Type == b.Type && a.Status == b.Status && a.ObservedGeneration == b.ObservedGeneration
 	})

@@ -1,11 +1,11 @@
 // Package chain builds Kubernetes controllers from ordered lists of small
-// resources. A pass runs down the list while the object lives, and up it once
+// resources. A reconcile runs down the list while the object lives, and up it once
 // the object is deleted.
 package chain
 
 import "context"
 
-// Resource keeps one thing in line with an object. T is what one pass carries.
+// Resource keeps one thing in line with an object. T is what one reconcile carries.
 //
 // Both methods are called again and again, so they must be idempotent, and they
 // must not sleep. They return nil when there is nothing left to do, an

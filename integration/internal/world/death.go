@@ -37,7 +37,7 @@ func (o *operator) die() {
 	o.stop()
 }
 
-// mortal carries no request of an operator that has died: cancellation alone takes a moment to reach its passes.
+// mortal carries no request of an operator that has died: cancellation alone takes a moment to reach its reconciles.
 type mortal struct {
 	next     http.RoundTripper
 	operator *operator

@@ -14,7 +14,7 @@ func Cancellation[T any](timeout time.Duration, paused func(ctx context.Context,
 	return func(_ Call, next chain.Step[T]) chain.Step[T] {
 		return func(ctx context.Context, obj T) error {
 			if err := ctx.Err(); err != nil {
-				return chain.Stop("Cancelled", "the pass was cancelled").Because(err)
+				return chain.Stop("Cancelled", "the reconcile was cancelled").Because(err)
 			}
 			if paused != nil && paused(ctx, obj) {
 				return chain.Paused()

@@ -19,8 +19,8 @@ type account struct {
 	budget budget
 	// urgent and routine are who waits for the budget, or for a throttle to end.
 	urgent, routine queue
-	// looker works with a credential that has lately worked.
-	looker atomic.Pointer[Client]
+	// poller works with a credential that has lately worked.
+	poller atomic.Pointer[Client]
 }
 
 func (a *Accounts) of(p *pipeline, subscription string) *account {

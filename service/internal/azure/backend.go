@@ -17,7 +17,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/streaming"
 	"github.com/giantswarm/microerror"
 
-	"github.com/azure-operator/azure-operator/service/internal/lookout"
+	"github.com/azure-operator/azure-operator/service/internal/drift"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 )
 
@@ -77,7 +77,7 @@ type pipeline struct {
 	endpoint *url.URL
 
 	// serial tells it from the pipelines of earlier credentials.
-	serial             lookout.Digest
+	serial             drift.Digest
 	tenantID, clientID string
 	accounts           *Accounts
 }
@@ -93,7 +93,7 @@ func newPipeline(credential azcore.TokenCredential, options azcore.ClientOptions
 		return nil, microerror.Mask(err)
 	}
 	endpoint, err := url.Parse(client.Endpoint())
-	return &pipeline{arm: client.Pipeline(), endpoint: endpoint, serial: lookout.Digest(pipelines.Add(1))}, microerror.Mask(err)
+	return &pipeline{arm: client.Pipeline(), endpoint: endpoint, serial: drift.Digest(pipelines.Add(1))}, microerror.Mask(err)
 }
 
 func (p *pipeline) Send(ctx context.Context, r Request) (Response, error) {

@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// The shares of a bucket that a request must leave. A pass begins only if it is likely to
+// The shares of a bucket that a request must leave. A reconcile begins only if it is likely to
 // finish, and routine checks leave half of each bucket to users' changes.
 const (
 	reserveToBeginRoutine = 0.5

@@ -16,13 +16,13 @@ import (
 )
 
 // counted returns clients that sign in apart, as one principal, and share their accounts.
-func (w *world) counted() func(azure.Pass) *azure.Client {
+func (w *world) counted() func(azure.Reconcile) *azure.Client {
 	cloud, p := cloudAt(w.sim.URL(), w.sim.HTTPClient().Transport), w.sim.Operator()
 	cloud.Accounts = &azure.Accounts{}
-	return func(pass azure.Pass) *azure.Client {
+	return func(reconcile azure.Reconcile) *azure.Client {
 		backend, err := cloud.Connect(azure.Credential{TenantID: w.sim.TenantID(), ClientID: p.ClientID, Secret: p.ClientSecret})
 		require.NoError(w, err)
-		return newClient(backend, owner, w.at).During(pass)
+		return newClient(backend, owner, w.at).During(reconcile)
 	}
 }
 
@@ -56,15 +56,15 @@ func TestRoutineChecksGiveWayBeforeChangesDo(t *testing.T) {
 			transport := w.sim.HTTPClient()
 			transport.Transport = &reporting{transport.Transport, c.header, c.value}
 			client := w.counted()
-			list := func(pass azure.Pass, t model.Type) error {
-				return errOf(azure.List[azure.Resource](w.Context(), client(pass), w.at.Group().All(t)))
+			list := func(reconcile azure.Reconcile, t model.Type) error {
+				return errOf(azure.List[azure.Resource](w.Context(), client(reconcile), w.at.Group().All(t)))
 			}
-			require.NoError(t, list(azure.Pass{}, model.VirtualMachines))
+			require.NoError(t, list(azure.Reconcile{}, model.VirtualMachines))
 
 			sent := w.sent(http.MethodGet)
-			for pass, wanted := range map[azure.Pass]chain.State{{Routine: true}: c.routine, {}: c.urgent} {
-				err := list(pass, model.VirtualMachines)
-				assert.Equal(t, wanted, stateOf(err), "%+v", pass)
+			for reconcile, wanted := range map[azure.Reconcile]chain.State{{Routine: true}: c.routine, {}: c.urgent} {
+				err := list(reconcile, model.VirtualMachines)
+				assert.Equal(t, wanted, stateOf(err), "%+v", reconcile)
 				if err == nil {
 					sent++
 				} else {
@@ -73,14 +73,14 @@ func TestRoutineChecksGiveWayBeforeChangesDo(t *testing.T) {
 				}
 			}
 			assert.Equal(t, sent, w.sent(http.MethodGet))
-			assert.NoError(t, list(azure.Pass{Routine: true}, model.VirtualNetworks), "other calls have other buckets")
+			assert.NoError(t, list(azure.Reconcile{Routine: true}, model.VirtualNetworks), "other calls have other buckets")
 		})
 	}
 }
 
 func TestAGreedyReaderIsNeverRefused(t *testing.T) {
 	w := newWorld(t, 1)
-	c := w.counted()(azure.Pass{})
+	c := w.counted()(azure.Reconcile{})
 	for range 400 {
 		if err := errOf(azure.Get[azure.Resource](t.Context(), c, w.at.Group())); err != nil {
 			require.True(t, azure.IsThrottled(err), "%v", err)

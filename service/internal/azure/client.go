@@ -11,11 +11,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/utils/keymutex"
 
-	"github.com/azure-operator/azure-operator/service/internal/lookout"
+	"github.com/azure-operator/azure-operator/service/internal/drift"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 )
 
-// Driver holds what outlives a pass. None of it is needed after a restart.
+// Driver holds what outlives a reconcile. None of it is needed after a restart.
 type Driver struct {
 	backends Backends
 	// reuse is how long a read may stand in for another, and hold how long a
@@ -67,26 +67,28 @@ type Client struct {
 	owner     Owner
 	placement model.Placement
 	observe   func(context.Context, Write)
-	pass      Pass
-	began     atomic.Pointer[Ticket]
+	reconcile Reconcile
+	began     atomic.Pointer[Operation]
 	// begun says that a request has been sent.
 	begun atomic.Bool
 }
 
-// Pass is what a client knows of the pass that it works for.
-type Pass struct {
-	// Trail, if set, is told what was read.
-	Trail *lookout.Trail
+// Reconcile is what a client knows of the reconcile that it works for.
+type Reconcile struct {
+	// ReadSet, if set, is told what was read.
+	ReadSet *drift.ReadSet
 	// Since, if set, is how old a read may be that stands in for another.
 	Since time.Time
-	// Routine says that nothing is known to have changed, so that the pass can wait for others.
+	// Routine says that nothing is known to have changed, so that the reconcile can wait for others.
 	Routine bool
 }
 
-// During tells the client of its pass, and returns it.
-func (c *Client) During(pass Pass) *Client {
-	c.pass = pass
-	pass.Trail.Note(func() lookout.Mark { return viewOf(c.backend).Mark(access{c.driver, c.owner.Namespace}, "") })
+// During tells the client of its reconcile, and returns it.
+func (c *Client) During(reconcile Reconcile) *Client {
+	c.reconcile = reconcile
+	reconcile.ReadSet.Add(func() drift.Fingerprint {
+		return viewOf(c.backend).Fingerprint(access{c.driver, c.owner.Namespace}, "")
+	})
 	return c
 }
 
@@ -107,7 +109,7 @@ func (d *Driver) Client(owner Owner, placement model.Placement, observe func(con
 
 // At returns the same client for another placement.
 func (c *Client) At(placement model.Placement) *Client {
-	return c.driver.Client(c.owner, placement, c.observe).During(c.pass)
+	return c.driver.Client(c.owner, placement, c.observe).During(c.reconcile)
 }
 
 func (c *Client) lock(id model.ID) (unlock func()) {
@@ -120,7 +122,7 @@ func (c *Client) lock(id model.ID) (unlock func()) {
 func (c *Client) recall(id model.ID) ([]byte, bool) {
 	family, _ := c.driver.reads.get(id.Root().Key())
 	read, ok := family[id.Key()]
-	if !ok || !c.usable() || read.at.Before(c.pass.Since) {
+	if !ok || !c.usable() || read.at.Before(c.reconcile.Since) {
 		return nil, false
 	}
 	c.note(id, read.body)

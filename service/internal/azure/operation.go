@@ -27,9 +27,9 @@ const (
 // write is a change that is about to be sent.
 type write struct {
 	Write
-	// intent tells this write from a different one to the same resource. It is
+	// digest tells this write from a different one to the same resource. It is
 	// empty for one that only repeats what failed.
-	intent string
+	digest string
 	// untracked leaves it to the caller to watch the operation.
 	untracked   bool
 	wantsResult bool
@@ -45,11 +45,11 @@ func (w Write) key() string {
 	return w.Verb + " " + w.ID.Key()
 }
 
-func (w write) resultKey() string { return w.key() + " " + w.intent }
+func (w write) resultKey() string { return w.key() + " " + w.digest }
 
-// refusal is a write that is not sent again for a while, however often passes come.
+// refusal is a write that is not sent again for a while, however often reconciles come.
 type refusal struct {
-	intent string
+	digest string
 	err    error
 }
 
@@ -66,7 +66,7 @@ type operation struct {
 func (c *Client) write(ctx context.Context, w write, req Request) ([]byte, error) {
 	// A refusal is told even while a sibling holds the slot.
 	waiting := c.await(ctx, w.Write)
-	if r, ok := c.driver.refusals.get(w.key()); ok && (w.intent == r.intent || w.intent == "") {
+	if r, ok := c.driver.refusals.get(w.key()); ok && (w.digest == r.digest || w.digest == "") {
 		return nil, r.err
 	}
 	if waiting != nil {
@@ -95,14 +95,14 @@ func (c *Client) write(ctx context.Context, w write, req Request) ([]byte, error
 	if op.status != "" || op.location != "" {
 		c.driver.operations.Set(w.slot(), op, operationLife)
 	}
-	c.began.Store(&Ticket{Verb: w.Verb, ID: w.ID, Intent: w.intent, Status: op.status})
+	c.began.Store(&Operation{Verb: w.Verb, ID: w.ID, Digest: w.digest, Status: op.status})
 	return nil, op.pendingAfter(resp)
 }
 
 // remember holds back a write that needs a person, and returns err.
 func (c *Client) remember(w write, err error) error {
 	if _, byAzure := errors.AsType[*Error](err); byAzure && chain.OutcomeOf(err).State == chain.StateStalled {
-		c.driver.refusals.Set(w.key(), refusal{intent: w.intent, err: err}, c.driver.hold)
+		c.driver.refusals.Set(w.key(), refusal{digest: w.digest, err: err}, c.driver.hold)
 	}
 	return err
 }

@@ -66,8 +66,8 @@ func (c *Client) Tags(user model.Tags) map[string]*string {
 	if c.placement.Cluster != "" {
 		tags[clusterTag] = new(c.placement.Cluster)
 	}
-	if guests := namespacesIn(c.owner.SharedWith); len(guests) > 0 {
-		tags[sharedWithTag] = new(strings.Join(guests, ","))
+	if namespaces := namespacesIn(c.owner.SharedWith); len(namespaces) > 0 {
+		tags[sharedWithTag] = new(strings.Join(namespaces, ","))
 	}
 	if len(applied) > 0 {
 		tags[appliedTag] = new(strings.Join(slices.Sorted(slices.Values(applied)), ""))
@@ -153,17 +153,17 @@ func DeleteOwned(ctx context.Context, c *Client, id model.ID) error {
 	return deleteIf(ctx, c, id, c.Owns)
 }
 
-// Sweep deletes the resources of a type in the cluster's group that doomed
+// DeleteAll deletes the resources of a type in the cluster's group that doomed
 // accepts, and returns nil once they are gone. It needs no names, and so no spec.
-func Sweep(ctx context.Context, c *Client, t model.Type, doomed func(Resource) bool) error {
+func DeleteAll(ctx context.Context, c *Client, t model.Type, selected func(Resource) bool) error {
 	all, err := List[Resource](ctx, c, c.placement.Group().All(t))
 	if err != nil {
 		return err
 	}
 	var errs []error
 	for _, r := range all {
-		if doomed(*r) {
-			errs = append(errs, deleteIf(ctx, c, r.ID, doomed))
+		if selected(*r) {
+			errs = append(errs, deleteIf(ctx, c, r.ID, selected))
 		}
 	}
 	return chain.Join(errs...)

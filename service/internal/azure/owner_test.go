@@ -58,6 +58,6 @@ func TestForeignResourcesAreNeverChangedOrDeleted(t *testing.T) {
 	assert.Equal(t, []int{1, 0}, []int{w.sent("PUT"), w.sent("DELETE")})
 
 	w.settle(own(w, w.c, w.at.ID(model.SecurityGroups, "ours"), nil, nsg("api", 101)))
-	w.settle(func() error { return azure.Sweep(t.Context(), w.c, model.SecurityGroups, w.c.InCluster) })
+	w.settle(func() error { return azure.DeleteAll(t.Context(), w.c, model.SecurityGroups, w.c.InCluster) })
 	assert.ElementsMatch(t, []string{string(w.at.Group()), string(w.nsg)}, w.sim.Resources(w.at.SubscriptionID))
 }

@@ -42,7 +42,7 @@ func (c *Client) send(ctx context.Context, doing string, req Request) (Response,
 	}
 	switch {
 	case req.Method != http.MethodGet || IgnoreNotFound(err) != nil:
-		c.pass.Trail.Spoil()
+		c.reconcile.ReadSet.Invalidate()
 	case doing == "read" && err == nil:
 		c.note(req.ID, resp.Body)
 	case doing == "read":
@@ -54,14 +54,14 @@ func (c *Client) send(ctx context.Context, doing string, req Request) (Response,
 func (c *Client) sendInTurn(ctx context.Context, doing string, req Request) (Response, error) {
 	account, charge := c.account(req.ID), chargeOf(req)
 	scopes := scopesOf(req, charge.verb)
-	if err := c.keepQuiet(account, scopes, doing, req.ID); err != nil {
+	if err := c.checkThrottle(account, scopes, doing, req.ID); err != nil {
 		return Response{}, err
 	}
 	settle := func(http.Header) {}
 	if account != nil {
 		var wait time.Duration
 		if settle, wait = account.budget.draw(charge, c.reserve(doing, req)); wait > 0 {
-			return Response{}, c.comeBack(account, wait, chain.Pending("Throttled", "waiting for the subscription to have requests to spare").Because(errNoBudget))
+			return Response{}, c.requeueForBudget(account, wait, chain.Pending("Throttled", "waiting for the subscription to have requests to spare").Because(errNoBudget))
 		}
 	}
 	c.begun.Store(true)
@@ -85,8 +85,8 @@ func (c *Client) sendInTurn(ctx context.Context, doing string, req Request) (Res
 	return resp, chain.OutcomeOf(err).After(wait)
 }
 
-// keepQuiet returns a wait while a 429 stands.
-func (c *Client) keepQuiet(account *account, s scopes, doing string, id model.ID) error {
+// checkThrottle returns a wait while a 429 stands.
+func (c *Client) checkThrottle(account *account, s scopes, doing string, id model.ID) error {
 	for _, scope := range []string{s.subscription, s.provider, s.resource} {
 		t, ok := c.driver.throttles.get(scope)
 		if !ok {
@@ -101,9 +101,9 @@ func (c *Client) keepQuiet(account *account, s scopes, doing string, id model.ID
 	return nil
 }
 
-// comeBack returns the wait for a place in the budget's queue. Nobody need hear that a routine check waits.
-func (c *Client) comeBack(account *account, wait time.Duration, throttled chain.Outcome) error {
-	if c.pass.Routine {
+// requeueForBudget returns the wait for a place in the budget's queue. Nobody need hear that a routine check waits.
+func (c *Client) requeueForBudget(account *account, wait time.Duration, throttled chain.Outcome) error {
+	if c.reconcile.Routine {
 		return chain.Postpone(account.routine.join(wait)).Because(throttled.Cause)
 	}
 	return throttled.After(account.urgent.join(wait))
@@ -113,9 +113,9 @@ func (c *Client) reserve(doing string, req Request) float64 {
 	switch begun := c.begun.Load(); {
 	case doing == "list" && req.Link != "":
 		return 0 // The earlier pages would be wasted.
-	case c.pass.Routine && begun:
+	case c.reconcile.Routine && begun:
 		return reserveToGoOnRoutine
-	case c.pass.Routine:
+	case c.reconcile.Routine:
 		return reserveToBeginRoutine
 	case begun:
 		return reserveToGoOn

@@ -32,9 +32,9 @@ func namespacesIn(list string) []string {
 
 // OpenTo reports whether objects in a namespace of the client's installation may use the resource.
 func (c *Client) OpenTo(namespace string, r Resource) bool {
-	guests := namespacesIn(r.Tag(sharedWithTag))
+	namespaces := namespacesIn(r.Tag(sharedWithTag))
 	at := r.Tag(installationTag) == c.owner.Installation && r.Tag(namespaceTag) == namespace
-	return !r.Managed() || at || slices.Contains(guests, namespace) || slices.Contains(guests, "*")
+	return !r.Managed() || at || slices.Contains(namespaces, namespace) || slices.Contains(namespaces, "*")
 }
 
 // MayUse returns a stall if the resource is another namespace's, and not shared with the client's.
@@ -167,7 +167,7 @@ func (g guard) check(ctx context.Context, id model.ID) error {
 	return g.checkLink(ctx, scopeOf(id))
 }
 
-// checkLink tells whose a subnet or a peering in a stranger's VNet is, by its security group or its other end.
+// checkLink tells whose a subnet or a peering in someone else's VNet is, by its security group or its other end.
 func (g guard) checkLink(ctx context.Context, id model.ID) error {
 	if !id.In("subnets") && !id.In("virtualNetworkPeerings") {
 		return nil

@@ -167,7 +167,7 @@ func TestATicketThatWasWrittenByHandHoldsNobodyUp(t *testing.T) {
 		{"another's resource", guest, w.sim.URL() + operation + "?api-version=2025-03-01", true, "NotShared"},
 		{"a link that is never followed", host, operation, false, "Error"},
 	} {
-		ended, err := c.client.Await(t.Context(), azure.Ticket{Verb: "update", ID: w.vnet, Status: c.status})
+		ended, err := c.client.Await(t.Context(), azure.Operation{Verb: "update", ID: w.vnet, Status: c.status})
 		assert.Equal(t, c.ended, ended, c.name)
 		assert.Equal(t, c.reason, chain.OutcomeOf(err).Reason, c.name)
 		require.NoError(t, finish(t, ensure(t, host, w.vnet.Child("subnets", fmt.Sprint("s", i)), subnet(i))), c.name)

@@ -9,27 +9,27 @@ import (
 	"strings"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
-	"github.com/azure-operator/azure-operator/service/internal/lookout"
+	"github.com/azure-operator/azure-operator/service/internal/drift"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 )
 
-// note adds a read to the pass's trail, as a mark on the list that shows the same things.
+// note adds a read to the reconcile's read set, as a mark on the list that shows the same things.
 // bodies are the resource's or the collection's members': none if it is missing.
 func (c *Client) note(id model.ID, bodies ...json.RawMessage) {
 	// A set's instances show as its capacity and their nodes, and a list of sizes is kept for an hour.
-	if c.pass.Trail == nil || (id.Is(model.ScaleSets) && !id.Equal(id.Root())) || id.Is(skus) {
+	if c.reconcile.ReadSet == nil || (id.Is(model.ScaleSets) && !id.Equal(id.Root())) || id.Is(skus) {
 		return
 	}
 	account, list := c.account(id), listOf(id)
 	if account == nil || list == "" {
-		c.pass.Trail.Spoil()
+		c.reconcile.ReadSet.Invalidate()
 		return
 	}
-	c.pass.Trail.Note(func() lookout.Mark {
-		account.looker.Store(&Client{driver: c.driver, backend: c.backend})
-		mark := thingsIn(bodies).Mark(listing{account, model.ID(list.Key())}, id.Key()+"/")
-		mark.Loose = true // A list can leave out what a read shows.
-		return mark
+	c.reconcile.ReadSet.Add(func() drift.Fingerprint {
+		account.poller.Store(&Client{driver: c.driver, backend: c.backend})
+		fingerprint := itemsIn(bodies).Fingerprint(listing{account, model.ID(list.Key())}, id.Key()+"/")
+		fingerprint.Loose = true // A list can leave out what a read shows.
+		return fingerprint
 	})
 }
 
@@ -51,8 +51,8 @@ func listOf(id model.ID) model.ID {
 	return ""
 }
 
-// thingsIn returns resources, and the children that they hold, by their IDs.
-func thingsIn(bodies []json.RawMessage) (view lookout.View) {
+// itemsIn returns resources, and the children that they hold, by their IDs.
+func itemsIn(bodies []json.RawMessage) (view drift.View) {
 	var compact bytes.Buffer
 	for _, body := range bodies {
 		var r struct {
@@ -62,8 +62,8 @@ func thingsIn(bodies []json.RawMessage) (view lookout.View) {
 		compact.Reset()
 		_ = errors.Join(json.Unmarshal(body, &r), json.Compact(&compact, body)) // Without an ID it matches no mark, which wakes the object.
 		key := r.ID.Key() + "/"
-		view = append(view, lookout.NewThing(key, compact.Bytes()))
-		for _, child := range thingsIn(slices.Concat(r.Properties.Subnets, r.Properties.VirtualNetworkPeerings, r.Properties.SecurityRules)) {
+		view = append(view, drift.NewItem(key, compact.Bytes()))
+		for _, child := range itemsIn(slices.Concat(r.Properties.Subnets, r.Properties.VirtualNetworkPeerings, r.Properties.SecurityRules)) {
 			if strings.HasPrefix(child.Key, key) { // A security group's subnets are only references.
 				view = append(view, child)
 			}
@@ -78,15 +78,15 @@ type listing struct {
 	id      model.ID
 }
 
-// Look implements lookout.Source.
-func (l listing) Look(ctx context.Context, prefix string) (view lookout.View, err error) {
-	looker := l.account.looker.Load()
-	c, id := &Client{driver: looker.driver, backend: looker.backend}, l.id
+// Poll implements drift.Source.
+func (l listing) Poll(ctx context.Context, prefix string) (view drift.View, err error) {
+	poller := l.account.poller.Load()
+	c, id := &Client{driver: poller.driver, backend: poller.backend}, l.id
 	// Someone's few resources in a large subscription are not worth listing it.
 	if group := model.ID(prefix).GroupID(); len(prefix) > len(group) && id.Equal(model.Subscription(id.SubscriptionID()).All(id.Type())) {
 		id = group.All(id.Type())
 	}
-	err = c.eachPage(ctx, get(id, nil), func(page []json.RawMessage) { view = append(view, thingsIn(page)...) })
+	err = c.eachPage(ctx, get(id, nil), func(page []json.RawMessage) { view = append(view, itemsIn(page)...) })
 	if IsThrottled(err) {
 		return nil, chain.Postpone(chain.OutcomeOf(err).Delay)
 	}
@@ -99,14 +99,14 @@ type access struct {
 	namespace string
 }
 
-// Look implements lookout.Source.
-func (a access) Look(context.Context, string) (lookout.View, error) {
+// Poll implements drift.Source.
+func (a access) Poll(context.Context, string) (drift.View, error) {
 	return viewOf(a.driver.backends(a.namespace)), nil
 }
 
-func viewOf(backend Backend) lookout.View {
+func viewOf(backend Backend) drift.View {
 	if p := pipelineOf(backend); p != nil {
-		return lookout.View{{Digest: p.serial}}
+		return drift.View{{Digest: p.serial}}
 	}
 	return nil
 }

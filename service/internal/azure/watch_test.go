@@ -13,17 +13,17 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/azure-operator/azure-operator/service/internal/azure"
-	"github.com/azure-operator/azure-operator/service/internal/lookout"
+	"github.com/azure-operator/azure-operator/service/internal/drift"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 )
 
 // changed reports whether a look at the marks' sources shows something else than was read.
-func changed(t *testing.T, marks []lookout.Mark, narrow bool) bool {
+func changed(t *testing.T, marks []drift.Fingerprint, narrow bool) bool {
 	t.Helper()
-	return slices.ContainsFunc(marks, func(m lookout.Mark) bool {
-		view, err := m.Source.Look(t.Context(), map[bool]string{true: m.Prefix}[narrow])
+	return slices.ContainsFunc(marks, func(m drift.Fingerprint) bool {
+		view, err := m.Source.Poll(t.Context(), map[bool]string{true: m.Prefix}[narrow])
 		require.NoError(t, err)
-		return view.Mark(m.Source, m.Prefix).Digest != m.Digest
+		return view.Fingerprint(m.Source, m.Prefix).Digest != m.Digest
 	})
 }
 
@@ -47,13 +47,13 @@ func TestAListShowsWhetherWhatWasReadHasChanged(t *testing.T) {
 		{"children", w.vnet.Children("subnets"), ensure(t, w.c, second, subnet(3))},
 		{"a collection", w.at.Group().All(model.RouteTables), own(w, w.c, w.at.ID(model.RouteTables, "table"), nil, armnetwork.RouteTable{})},
 	} {
-		var trail lookout.Trail
-		if reader := client(azure.Pass{Trail: &trail}); strings.Count(string(c.read), "/")%2 == 1 {
+		var trail drift.ReadSet
+		if reader := client(azure.Reconcile{ReadSet: &trail}); strings.Count(string(c.read), "/")%2 == 1 {
 			require.NoError(t, errOf(azure.List[azure.Resource](t.Context(), reader, c.read)))
 		} else {
 			require.NoError(t, azure.IgnoreNotFound(errOf(azure.Get[azure.Resource](t.Context(), reader, c.read))))
 		}
-		marks, whole := trail.Marks()
+		marks, whole := trail.Fingerprints()
 		require.True(t, whole, c.name)
 
 		w.settle(own(w, w.c, w.at.ID(model.SecurityGroups, "nsg2"), model.Tags{"case": c.name}, armnetwork.SecurityGroup{}))
@@ -72,9 +72,9 @@ func TestAPassThatWritesOrReadsWhatNoListShowsCannotRest(t *testing.T) {
 			_, _ = azure.Get[azure.Resource](t.Context(), c, w.at.ID(model.VirtualMachines, "vm").Children("instanceView"))
 		},
 	} {
-		var trail lookout.Trail
-		step(w.counted()(azure.Pass{Trail: &trail}))
-		_, whole := trail.Marks()
+		var trail drift.ReadSet
+		step(w.counted()(azure.Reconcile{ReadSet: &trail}))
+		_, whole := trail.Fingerprints()
 		assert.False(t, whole, name)
 	}
 }
@@ -88,7 +88,7 @@ func TestACheckDoesNotGoByAnOlderRead(t *testing.T) {
 	w.settle(keep)
 	require.Equal(t, reads, w.sent(http.MethodGet))
 
-	w.c.During(azure.Pass{Since: time.Now()})
+	w.c.During(azure.Reconcile{Since: time.Now()})
 	w.settle(keep)
 	w.settle(keep)
 	assert.Equal(t, reads+1, w.sent(http.MethodGet))

@@ -50,7 +50,7 @@ func ensureAfresh[A any](ctx context.Context, c *Client, id model.ID, mutate fun
 		return a, nil
 	}
 
-	w := write{Write: Write{Verb: "update", ID: id, Fields: changes.paths()}, intent: changes.digest(), live: resp.Body}
+	w := write{Write: Write{Verb: "update", ID: id, Fields: changes.paths()}, digest: changes.digest(), live: resp.Body}
 	header := http.Header{}
 	if missing != nil {
 		w.Verb, w.Fields, w.live = "create", nil, []byte("{}")
@@ -85,7 +85,7 @@ func Patch[A any](ctx context.Context, c *Client, id model.ID, change func(live 
 		return nil
 	}
 	changes := diff("", treeOf(live), merge("", treeOf(live), treeOf(patch)))
-	w := write{Write: Write{Verb: "update", ID: id, Fields: changes.paths()}, intent: changes.digest()}
+	w := write{Write: Write{Verb: "update", ID: id, Fields: changes.paths()}, digest: changes.digest()}
 	_, err = c.write(ctx, w, Request{Method: http.MethodPatch, ID: id, Body: encode(patch)})
 	return err
 }
@@ -133,7 +133,7 @@ func (c *Client) usable() bool {
 func Submit[A any](ctx context.Context, c *Client, id model.ID, a *A) error {
 	defer c.lock(id)()
 	body := encode(a)
-	_, err := c.write(ctx, write{Write: Write{Verb: "create", ID: id}, intent: digest(body), untracked: true},
+	_, err := c.write(ctx, write{Write: Write{Verb: "create", ID: id}, digest: digest(body), untracked: true},
 		Request{Method: http.MethodPut, ID: id, Body: body})
 	return err
 }
@@ -143,9 +143,9 @@ func Delete(ctx context.Context, c *Client, id model.ID) error {
 	return deleteIf(ctx, c, id, func(Resource) bool { return true })
 }
 
-func deleteIf(ctx context.Context, c *Client, id model.ID, doomed func(Resource) bool) error {
+func deleteIf(ctx context.Context, c *Client, id model.ID, selected func(Resource) bool) error {
 	defer c.lock(id)()
-	w := write{Write: Write{Verb: "delete", ID: id}, intent: "delete"}
+	w := write{Write: Write{Verb: "delete", ID: id}, digest: "delete"}
 	if err := c.awaitOwn(ctx, w.Write); err != nil && !IsNotFound(err) {
 		return err
 	}
@@ -156,7 +156,7 @@ func deleteIf(ctx context.Context, c *Client, id model.ID, doomed func(Resource)
 	switch live, err := decode[Resource](resp.Body); {
 	case err != nil:
 		return err
-	case !doomed(*live):
+	case !selected(*live):
 		return nil
 	case live.is("Deleting") || live.is("Dropping"):
 		return busy(id, *live)
@@ -175,7 +175,7 @@ func Action[R, B any](ctx context.Context, c *Client, id model.ID, action string
 	if body != nil {
 		req.Body = encode(body)
 	}
-	w := write{Write: Write{Verb: action, ID: id}, intent: digest(req.Body), wantsResult: true}
+	w := write{Write: Write{Verb: action, ID: id}, digest: digest(req.Body), wantsResult: true}
 	if err := c.awaitOwn(ctx, w.Write); err != nil {
 		return nil, err
 	}

@@ -136,10 +136,10 @@ func TestAClusterMovesFromUbuntuToFlatcarByASnapshot(t *testing.T) {
 
 // runOnUbuntu starts two masters, and writes to them.
 func (c *cluster) runOnUbuntu() remote.Report {
-	founder := c.master("old-0", 10, ubuntu, "")
-	founder.Founder = true
-	founder.Spec.InitConfiguration.BootstrapTokens = []bootstrapv1.BootstrapToken{{Token: bootstrapv1.BootstrapTokenString{ID: token[:6], Secret: token[7:]}}}
-	c.putVM("old-0", ubuntu, founder)
+	first := c.master("old-0", 10, ubuntu, "")
+	first.MayInit = true
+	first.Spec.InitConfiguration.BootstrapTokens = []bootstrapv1.BootstrapToken{{Token: bootstrapv1.BootstrapTokenString{ID: token[:6], Secret: token[7:]}}}
+	c.putVM("old-0", ubuntu, first)
 	c.putVM("old-1", ubuntu, c.master("old-1", 11, ubuntu, ""))
 	for _, name := range []string{"old-0", "old-1"} {
 		c.awaitConsole(name, joined)
@@ -161,14 +161,14 @@ END`)
 
 // snapshotFrozen stops the masters, takes a snapshot of one while its etcd runs, and returns its revision.
 func (c *cluster) snapshotFrozen(source string) int64 {
-	_, err := remote.Parse(c.run(source, remote.Level()))
+	_, err := remote.Parse(c.run(source, remote.SyncMember()))
 	require.EqualError(c, err, "this master is not frozen")
 	for _, name := range []string{"old-0", "old-1", "old-1"} {
-		c.report(name, remote.Freeze())
+		c.report(name, remote.StopAPIServer())
 	}
 	_, err = remote.Parse(c.run(source, remote.Inspect()))
 	require.EqualError(c, err, "the API server does not answer")
-	revision := c.report(source, remote.Level()).Revision
+	revision := c.report(source, remote.SyncMember()).Revision
 	require.Positive(c, revision)
 	c.putDisk("Compute/snapshots/etcd", "Compute/disks/"+source)
 	for _, name := range []string{"old-0", "old-1"} {
@@ -179,7 +179,7 @@ func (c *cluster) snapshotFrozen(source string) int64 {
 
 // forgetFrozen removes a master whose image would start a stopped kubelet again.
 func (c *cluster) forgetFrozen(m bootstrap.Master) {
-	c.report(m.Name, remote.Freeze())
+	c.report(m.Name, remote.StopAPIServer())
 	assert.Contains(c, c.run(m.Name, "sleep 30; systemctl is-active kubelet"), "inactive")
 	assert.ElementsMatch(c, []string{"new-0", "new-1"}, healthyMembers(c.report("new-0", remote.Inspect())))
 	c.report(m.Name, remote.RestartKubelet())
@@ -198,7 +198,7 @@ func (c *cluster) forgetFrozen(m bootstrap.Master) {
 func TestAMasterThatCannotBootSaysWhy(t *testing.T) {
 	c := newCluster(t)
 	empty := c.master("empty", 10, flatcar, "")
-	empty.Founder, empty.Restore = true, "restore"
+	empty.MayInit, empty.Restore = true, "restore"
 	c.putVM("empty", flatcar, empty)
 	c.putVM("ubuntu", ubuntu, c.master("ubuntu", 11, flatcar, ""))
 	c.putVM("flatcar", flatcar, c.master("flatcar", 12, ubuntu, ""))

@@ -51,9 +51,9 @@ type Master struct {
 	Name        string
 	Address     netip.Addr
 	Authorities Authorities
-	// Founder lets the machine start a new cluster if its etcd disk is empty.
+	// MayInit lets the machine start a new cluster if its etcd disk is empty.
 	// Set it for one master, and only until the cluster has first answered.
-	Founder bool
+	MayInit bool
 	// Restore, if set, says that the etcd disk was made from a snapshot of any
 	// member of a former cluster, and names this restore. The member then
 	// becomes a cluster of one, once for each disk and name.

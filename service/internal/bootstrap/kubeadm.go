@@ -34,7 +34,7 @@ func (m Master) initConfig() (string, error) {
 	spec := m.Spec.DeepCopy()
 
 	node := &spec.InitConfiguration
-	if !m.Founder && spec.JoinConfiguration.IsDefined() {
+	if !m.MayInit && spec.JoinConfiguration.IsDefined() {
 		// A master that resumes must come back as it would have joined.
 		node.NodeRegistration = spec.JoinConfiguration.NodeRegistration
 		node.Patches = spec.JoinConfiguration.Patches

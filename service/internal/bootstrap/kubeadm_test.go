@@ -82,7 +82,7 @@ func TestKubeadmRefusesAMisspeltField(t *testing.T) {
 
 func TestUsersArgumentsLieOverOurs(t *testing.T) {
 	master := testMaster()
-	master.Founder, master.Spec = true, parseSpec(t, customKubeadm)
+	master.MayInit, master.Spec = true, parseSpec(t, customKubeadm)
 	config := render(t, master).file(t, initConfigPath).Content
 
 	assert.Regexp(t, `name: cluster-name\s+value: mine`, config)

@@ -25,7 +25,7 @@ var (
 func (m Master) script() string {
 	return shell.Script([]string{
 		shell.Assign("DONE", donePath),
-		shell.Assign("FOUNDER", strconv.FormatBool(m.Founder && m.Restore == "")),
+		shell.Assign("MAY_INIT", strconv.FormatBool(m.MayInit && m.Restore == "")),
 		shell.Assign("CUSTOM", strconv.FormatBool(!reflect.ValueOf(m.Spec).IsZero())),
 		shell.Assign("RESTORE", m.restoreMarker()),
 		shell.Assign("PEER_URL", shell.PeerURL(m.Address)),

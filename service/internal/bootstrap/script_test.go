@@ -95,21 +95,21 @@ func TestAMasterChoosesByItsDisk(t *testing.T) {
 		}
 	)
 	for name, tc := range map[string]struct {
-		founder, private bool
-		dirs, want       []string
+		first, private bool
+		dirs, want     []string
 	}{
-		"the founder inits an empty disk":            {founder: true, want: slices.Concat(preflight, initAll)},
+		"the founder inits an empty disk":            {first: true, want: slices.Concat(preflight, initAll)},
 		"any other joins":                            {want: join},
 		"a member resumes":                           {dirs: []string{member}, want: resume},
 		"a member without a log does not":            {dirs: []string{etcdDataDir + "/member"}, want: join},
-		"an interrupted founder resumes and goes on": {founder: true, dirs: []string{member}, want: slices.Concat(resume, initAll)},
-		"a private founder calls itself at once":     {founder: true, private: true, want: slices.Concat(hosts, preflight, initAll)},
+		"an interrupted founder resumes and goes on": {first: true, dirs: []string{member}, want: slices.Concat(resume, initAll)},
+		"a private founder calls itself at once":     {first: true, private: true, want: slices.Concat(hosts, preflight, initAll)},
 		"a private member calls itself at once":      {private: true, dirs: []string{member}, want: slices.Concat(hosts, resume)},
 		"a private newcomer only after joining":      {private: true, want: slices.Concat(join, hosts)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			master := testMaster()
-			master.Founder, master.Cluster.Private = tc.founder, tc.private
+			master.MayInit, master.Cluster.Private = tc.first, tc.private
 			machine := vm{dirs: tc.dirs}
 			require.NoError(t, machine.boot(t, master))
 			assert.Equal(t, tc.want, machine.acts)
@@ -123,7 +123,7 @@ func TestAMasterChoosesByItsDisk(t *testing.T) {
 
 func TestAMasterStopsWithoutItsDisk(t *testing.T) {
 	master := testMaster()
-	master.Founder = true
+	master.MayInit = true
 	machine := vm{failures: map[string]int{"mountpoint": 1}}
 	require.Error(t, machine.boot(t, master))
 	assert.Empty(t, machine.acts)

@@ -17,60 +17,62 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/apis/v1alpha1"
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
 	"github.com/azure-operator/azure-operator/service/internal/resource/dependents"
 	"github.com/azure-operator/azure-operator/service/internal/resource/group"
 	"github.com/azure-operator/azure-operator/service/internal/resource/network"
 	"github.com/azure-operator/azure-operator/service/internal/resource/placement"
 	"github.com/azure-operator/azure-operator/service/internal/resource/upstream"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
-// AzureCluster returns the controller of AzureClusters.
-func (s *Set) AzureCluster() reconcile.Reconciler {
-	return newController(s, slices.Concat([]chain.Resource[*pass.Infrastructure]{
-		upstream.Refuse(s.deps),
-		placement.New[*pass.Infrastructure](s.deps),
-		s.ipam.VNet(),
+// azureClusterReconciler reconciles AzureClusters.
+type azureClusterReconciler struct{ *common }
+
+func (r azureClusterReconciler) controller() reconcile.Reconciler {
+	return newController(r.common, slices.Concat([]chain.Resource[*scope.Infrastructure]{
+		upstream.Refuse(r.deps),
+		placement.New[*scope.Infrastructure](r.deps),
+		r.ipam.VNet(),
 		group.New(),
 	}, group.Holding(
 		network.VNet(),
-		network.SecurityGroups(s.deps),
+		network.SecurityGroups(r.deps),
 		network.RouteTables(),
-		network.NATGateways(s.deps),
-		network.Subnets(s.deps),
-		network.LoadBalancer(s.deps),
-		network.Outbound(s.deps),
+		network.NATGateways(r.deps),
+		network.Subnets(r.deps),
+		network.LoadBalancer(r.deps),
+		network.Outbound(r.deps),
 		network.Backends(),
-		network.SecurityRules(s.deps),
-		network.Peerings(s.deps),
-		network.PrivateDNS(s.deps),
+		network.SecurityRules(r.deps),
+		network.Peerings(r.deps),
+		network.PrivateDNS(r.deps),
 		network.Services(),
-		network.Strays(),
-	), []chain.Resource[*pass.Infrastructure]{
-		dependents.Infrastructure(s.deps),
-	}), s.beginAzureCluster, reportAzureCluster)
+		network.OrphanedVMs(),
+	), []chain.Resource[*scope.Infrastructure]{
+		dependents.Infrastructure(r.deps),
+	}), r.begin, reportAzureCluster)
 }
 
-func (s *Set) watchAzureClusters(mgr manager.Manager) *builder.Builder {
+func (r azureClusterReconciler) watches(mgr manager.Manager) *builder.Builder {
 	kind, list := &infrav1.AzureCluster{}, &infrav1.AzureClusterList{}
-	return s.watch(mgr, kind).
-		Watches(&clusterv1.Cluster{}, s.named(kind, byInfrastructure), builder.WithPredicates(beyondStatus)).
-		Watches(&infrav1.AzureMachine{}, s.related(list, byCluster), builder.WithPredicates(deleted)).
-		Watches(&expv1.AzureMachinePool{}, s.related(list, byCluster), builder.WithPredicates(deleted)).
-		Watches(&v1alpha1.AddressRange{}, s.rangeFreed(list, kind), builder.WithPredicates(deleted))
+	return r.watch(mgr, kind).
+		Watches(&clusterv1.Cluster{}, r.named(kind, byInfrastructure), builder.WithPredicates(beyondStatus)).
+		Watches(&infrav1.AzureMachine{}, r.related(list, byCluster), builder.WithPredicates(deleted)).
+		Watches(&expv1.AzureMachinePool{}, r.related(list, byCluster), builder.WithPredicates(deleted)).
+		Watches(&v1alpha1.AddressRange{}, r.rangeFreed(list, kind), builder.WithPredicates(deleted))
 }
 
-func (s *Set) beginAzureCluster(ctx context.Context, obj *infrav1.AzureCluster) (*pass.Infrastructure, error) {
-	p := &pass.Infrastructure{Base: pass.Base{Object: obj}, AzureCluster: obj}
+func (r azureClusterReconciler) begin(ctx context.Context, obj *infrav1.AzureCluster) (*scope.Infrastructure, error) {
+	p := &scope.Infrastructure{Base: scope.Base{Object: obj}, AzureCluster: obj}
 	if obj.DeletionTimestamp != nil {
-		return p, s.beginDeletion(&p.Base)
+		return p, r.beginDeletion(&p.Base)
 	}
 	unclaimed := chain.Pending("WaitingForCluster", "waiting for a Cluster whose spec.infrastructureRef names this AzureCluster").UntilWoken()
 	owner := model.OwnerOf(obj, model.KindCluster)
 	if owner == nil {
 		return p, unclaimed
 	}
-	cluster, err := s.livingCluster(ctx, obj.Namespace, owner.Name)
+	cluster, err := r.activeCluster(ctx, obj.Namespace, owner.Name)
 	if err != nil {
 		return p, err
 	}
@@ -80,14 +82,14 @@ func (s *Set) beginAzureCluster(ctx context.Context, obj *infrav1.AzureCluster) 
 	if err := awaitAdoption(obj, cluster); err != nil {
 		return p, err
 	}
-	if p.Cluster, err = model.NewCluster(s.deps.Settings, cluster, obj); err != nil {
-		return p, pass.Invalid(err)
+	if p.Cluster, err = model.NewCluster(r.deps.Settings, cluster, obj); err != nil {
+		return p, scope.Invalid(err)
 	}
-	intent := infrastructureIntent(p.Cluster)
-	s.placeFor(&p.Base, p.Cluster.Placement, intent, s.announceRepairs(obj, intent))
+	hash := infrastructureHash(p.Cluster)
+	r.placeFor(&p.Base, p.Cluster.Placement, hash, r.announceRepairs(obj, hash))
 
 	var pools expv1.AzureMachinePoolList
-	err = s.deps.Client.List(ctx, &pools, client.InNamespace(obj.Namespace), client.MatchingFields{byCluster.name: cluster.Name})
+	err = r.deps.Client.List(ctx, &pools, client.InNamespace(obj.Namespace), client.MatchingFields{byCluster.name: cluster.Name})
 	for _, pool := range pools.Items {
 		if model.SubnetOf(&pool) == pool.Name {
 			p.Pools = append(p.Pools, pool.Name)
@@ -96,16 +98,16 @@ func (s *Set) beginAzureCluster(ctx context.Context, obj *infrav1.AzureCluster) 
 	return p, microerror.Mask(err)
 }
 
-// infrastructureIntent leaves out the endpoint, which the very pass that makes the cluster Ready writes.
-func infrastructureIntent(c model.Cluster) intent {
+// infrastructureHash leaves out the endpoint, which the very reconcile that makes the cluster Ready writes.
+func infrastructureHash(c model.Cluster) specHash {
 	c.API.Host, c.Fixed = "", nil
-	return intentOf(c)
+	return hashOf(c)
 }
 
 // reportAzureCluster sets status.ready, which in Cluster API means "has been provisioned" and never turns false again.
-func reportAzureCluster(obj *infrav1.AzureCluster, p *pass.Infrastructure, outcome chain.Outcome) {
+func reportAzureCluster(obj *infrav1.AzureCluster, p *scope.Infrastructure, outcome chain.Outcome) {
 	obj.Status.Ready = obj.Status.Ready || outcome.State == chain.StateDone
-	reportIntent(obj, infrastructureIntent(p.Cluster), outcome)
+	reportApplied(obj, infrastructureHash(p.Cluster), outcome)
 	zones, known := p.Zones.Lookup()
 	if !known {
 		return

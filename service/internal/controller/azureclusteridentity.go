@@ -12,26 +12,28 @@ import (
 	azurev1 "github.com/azure-operator/azure-operator/pkg/apis/azure/v1alpha1"
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
 	"github.com/azure-operator/azure-operator/service/internal/resource/hold"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
-// AzureClusterIdentity returns the controller of AzureClusterIdentities.
-func (s *Set) AzureClusterIdentity() reconcile.Reconciler {
-	return newController(s, []chain.Resource[*pass.Identity]{
-		hold.New(s.deps, &infrav1.AzureClusterList{}, &infrav1.AzureMachineList{}, &expv1.AzureMachinePoolList{},
+// azureClusterIdentityReconciler reconciles AzureClusterIdentities.
+type azureClusterIdentityReconciler struct{ *common }
+
+func (r azureClusterIdentityReconciler) controller() reconcile.Reconciler {
+	return newController(r.common, []chain.Resource[*scope.Identity]{
+		hold.New(r.deps, &infrav1.AzureClusterList{}, &infrav1.AzureMachineList{}, &expv1.AzureMachinePoolList{},
 			&azurev1.ResourceGroupList{}, &azurev1.MySQLServerList{}, &azurev1.MySQLFirewallRuleList{}),
-	}, beginAzureClusterIdentity, nil)
+	}, r.begin, nil)
 }
 
-func (s *Set) watchAzureClusterIdentities(mgr manager.Manager) *builder.Builder {
-	return s.watch(mgr, &infrav1.AzureClusterIdentity{})
+func (r azureClusterIdentityReconciler) watches(mgr manager.Manager) *builder.Builder {
+	return r.watch(mgr, &infrav1.AzureClusterIdentity{})
 }
 
-func beginAzureClusterIdentity(_ context.Context, obj *infrav1.AzureClusterIdentity) (p *pass.Identity, err error) {
-	p = &pass.Identity{Object: obj}
+func (azureClusterIdentityReconciler) begin(_ context.Context, obj *infrav1.AzureClusterIdentity) (p *scope.Identity, err error) {
+	p = &scope.Identity{Object: obj}
 	if p.Spec, err = model.NewIdentity(obj); err != nil && obj.DeletionTimestamp == nil {
-		return p, pass.Invalid(err)
+		return p, scope.Invalid(err)
 	}
 	return p, nil
 }

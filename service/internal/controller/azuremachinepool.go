@@ -18,7 +18,6 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
 	"github.com/azure-operator/azure-operator/service/internal/resource/azurejson"
 	"github.com/azure-operator/azure-operator/service/internal/resource/dependents"
 	"github.com/azure-operator/azure-operator/service/internal/resource/jointoken"
@@ -27,75 +26,78 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/resource/rollout"
 	"github.com/azure-operator/azure-operator/service/internal/resource/scaleset"
 	"github.com/azure-operator/azure-operator/service/internal/resource/vmo"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
-// AzureMachinePool returns the controller of AzureMachinePools.
-func (s *Set) AzureMachinePool() reconcile.Reconciler {
-	return newController(s, slices.Concat([]chain.Resource[*pass.Pool]{
-		placement.New[*pass.Pool](s.deps),
-	}, despiteStalls(
-		s.ipam.Subnet(),
-		network.PoolSubnet(s.deps),
-		jointoken.New(s.deps),
-		azurejson.Pool(s.deps),
-		rollout.Nodes(s.deps),
-		vmo.New(s.deps),
-		scaleset.New(s.deps),
-		rollout.New(s.deps),
-		vmo.CleanUp(s.deps),
-		dependents.Pool(s.deps),
-	)), s.beginAzureMachinePool, reportAzureMachinePool)
+// azureMachinePoolReconciler reconciles AzureMachinePools.
+type azureMachinePoolReconciler struct{ *common }
+
+func (r azureMachinePoolReconciler) controller() reconcile.Reconciler {
+	return newController(r.common, slices.Concat([]chain.Resource[*scope.NodeGroup]{
+		placement.New[*scope.NodeGroup](r.deps),
+	}, continueOnStall(
+		r.ipam.Subnet(),
+		network.PoolSubnet(r.deps),
+		jointoken.New(r.deps),
+		azurejson.Pool(r.deps),
+		rollout.Nodes(r.deps),
+		vmo.New(r.deps),
+		scaleset.New(r.deps),
+		rollout.New(r.deps),
+		vmo.CleanUp(r.deps),
+		dependents.Pool(r.deps),
+	)), r.begin, reportAzureMachinePool)
 }
 
-func (s *Set) watchAzureMachinePools(mgr manager.Manager) *builder.Builder {
+func (r azureMachinePoolReconciler) watches(mgr manager.Manager) *builder.Builder {
 	kind, list := &expv1.AzureMachinePool{}, &expv1.AzureMachinePoolList{}
 	newVersion := updated(func(before, after *infrav1.AzureMachine) bool {
 		return before.Annotations[model.RunningVersionAnnotation] != after.Annotations[model.RunningVersionAnnotation]
 	})
-	return s.watch(mgr, kind).
-		Watches(&clusterv1.MachinePool{}, s.named(kind, byInfrastructure), builder.WithPredicates(beyondStatus)).
-		Watches(&clusterv1.Cluster{}, s.related(list, byCluster), builder.WithPredicates(beyondStatus)).
-		Watches(&infrav1.AzureCluster{}, s.related(list, byCluster), builder.WithPredicates(becameUsable)).
-		Watches(&infrav1.AzureMachine{}, s.related(list, byCluster), builder.WithPredicates(newVersion)).
-		Watches(&bootstrapv1.KubeadmConfig{}, s.configured(), builder.WithPredicates(beyondStatus)).
-		Watches(&corev1.Secret{}, s.related(list, byCluster)).
-		Watches(&v1alpha1.AddressRange{}, s.rangeFreed(list, kind), builder.WithPredicates(deleted))
+	return r.watch(mgr, kind).
+		Watches(&clusterv1.MachinePool{}, r.named(kind, byInfrastructure), builder.WithPredicates(beyondStatus)).
+		Watches(&clusterv1.Cluster{}, r.related(list, byCluster), builder.WithPredicates(beyondStatus)).
+		Watches(&infrav1.AzureCluster{}, r.related(list, byCluster), builder.WithPredicates(becameUsable)).
+		Watches(&infrav1.AzureMachine{}, r.related(list, byCluster), builder.WithPredicates(newVersion)).
+		Watches(&bootstrapv1.KubeadmConfig{}, r.configured(), builder.WithPredicates(beyondStatus)).
+		Watches(&corev1.Secret{}, r.related(list, byCluster)).
+		Watches(&v1alpha1.AddressRange{}, r.rangeFreed(list, kind), builder.WithPredicates(deleted))
 }
 
-func (s *Set) beginAzureMachinePool(ctx context.Context, obj *expv1.AzureMachinePool) (*pass.Pool, error) {
-	p := &pass.Pool{Base: pass.Base{Object: obj}, AzureMachinePool: obj}
+func (r azureMachinePoolReconciler) begin(ctx context.Context, obj *expv1.AzureMachinePool) (*scope.NodeGroup, error) {
+	p := &scope.NodeGroup{Base: scope.Base{Object: obj}, AzureMachinePool: obj}
 	if obj.DeletionTimestamp != nil {
-		return p, s.beginDeletion(&p.Base)
+		return p, r.beginDeletion(&p.Base)
 	}
-	pool, err := s.owningPool(ctx, obj)
+	pool, err := r.owningPool(ctx, obj)
 	if err != nil {
 		return p, err
 	}
-	if err := s.roomForPool(ctx, pool, obj); err != nil {
+	if err := r.roomForPool(ctx, pool, obj); err != nil {
 		return p, err
 	}
-	cluster, err := s.livingCluster(ctx, obj.Namespace, pool.Spec.ClusterName)
+	cluster, err := r.activeCluster(ctx, obj.Namespace, pool.Spec.ClusterName)
 	if err != nil {
 		return p, err
 	}
 	var infra *infrav1.AzureCluster
-	if p.Cluster, infra, err = s.standingInfrastructure(ctx, cluster); err != nil {
+	if p.Cluster, infra, err = r.readyInfrastructure(ctx, cluster); err != nil {
 		return p, err
 	}
-	p.MachinePool, p.Inherited = pool, model.ClaimsOf(infra)
-	if err := s.readPool(ctx, p); err != nil {
+	p.MachinePool, p.ClusterOwnedIDs = pool, model.OwnedIDsOf(infra)
+	if err := r.readPool(ctx, p); err != nil {
 		return p, err
 	}
-	intent := intentOf(p.Spec)
-	announce := s.announceRepairs(obj, intent)
-	s.placeFor(&p.Base, p.Spec.Placement, intent, func(w azure.Write) {
+	hash := hashOf(p.Spec)
+	announce := r.announceRepairs(obj, hash)
+	r.placeFor(&p.Base, p.Spec.Placement, hash, func(w azure.Write) {
 		// The rollout has events of its own for the machines that come and go.
 		if w.ID.In("subnets") || (w.ID.Is(model.ScaleSets) && w.Verb != "delete" && !scaleset.Routine(w)) {
 			announce(w)
 		}
 	})
 
-	masters, err := find[infrav1.AzureMachine](ctx, s.deps.Client, obj.Namespace, cluster.Name+model.MastersSuffix)
+	masters, err := find[infrav1.AzureMachine](ctx, r.deps.Client, obj.Namespace, cluster.Name+model.MastersSuffix)
 	if masters != nil {
 		if running, err := model.ParseVersion(masters.Annotations[model.RunningVersionAnnotation]); err == nil {
 			p.MastersVersion.Set(running)
@@ -104,37 +106,37 @@ func (s *Set) beginAzureMachinePool(ctx context.Context, obj *expv1.AzureMachine
 	return p, err
 }
 
-// readPool gives the pass its spec, with all that the pool's manifests refer to.
-func (s *Set) readPool(ctx context.Context, p *pass.Pool) (err error) {
-	if err := s.shareSubnet(ctx, &p.Cluster, p.AzureMachinePool); err != nil {
+// readPool gives the reconcile its spec, with all that the pool's manifests refer to.
+func (r azureMachinePoolReconciler) readPool(ctx context.Context, p *scope.NodeGroup) (err error) {
+	if err := r.shareSubnet(ctx, &p.Cluster, p.AzureMachinePool); err != nil {
 		return err
 	}
 	if p.Spec, err = model.NewPool(p.Cluster, p.MachinePool, p.AzureMachinePool); err != nil {
-		return pass.Invalid(err)
+		return scope.Invalid(err)
 	}
 	p.Placement = p.Spec.Placement
-	return cmp.Or(s.readPoolKubeadm(ctx, p), s.readBootstrapData(ctx, p))
+	return cmp.Or(r.readPoolKubeadm(ctx, p), r.readBootstrapData(ctx, p))
 }
 
 // readBootstrapData completes the spec of a pool that brings its own custom data.
-func (s *Set) readBootstrapData(ctx context.Context, p *pass.Pool) error {
+func (r azureMachinePoolReconciler) readBootstrapData(ctx context.Context, p *scope.NodeGroup) error {
 	if p.Spec.BootstrapSecret == "" {
 		return nil
 	}
-	secret, err := s.usersSecret(ctx, &p.Base, p.Spec.BootstrapSecret)
+	secret, err := r.usersSecret(ctx, &p.Base, p.Spec.BootstrapSecret)
 	if secret != nil {
 		p.BootstrapData = secret.Data["value"]
 		p.Spec.SupplyBootstrap(p.BootstrapData)
 		if err := model.CheckBootstrapSecret(secret); err != nil {
-			return pass.Invalid(err)
+			return scope.Invalid(err)
 		}
 	}
 	return err
 }
 
-func (s *Set) owningPool(ctx context.Context, obj *expv1.AzureMachinePool) (*clusterv1.MachinePool, error) {
+func (r azureMachinePoolReconciler) owningPool(ctx context.Context, obj *expv1.AzureMachinePool) (*clusterv1.MachinePool, error) {
 	if owner := model.OwnerOf(obj, model.KindMachinePool); owner != nil {
-		pool, err := find[clusterv1.MachinePool](ctx, s.deps.Client, obj.Namespace, owner.Name)
+		pool, err := find[clusterv1.MachinePool](ctx, r.deps.Client, obj.Namespace, owner.Name)
 		if err != nil {
 			return nil, err
 		}
@@ -145,8 +147,8 @@ func (s *Set) owningPool(ctx context.Context, obj *expv1.AzureMachinePool) (*clu
 	return nil, chain.Pending("WaitingForMachinePool", "waiting for a MachinePool whose infrastructureRef names this AzureMachinePool, and for its Cluster").UntilWoken()
 }
 
-func reportAzureMachinePool(obj *expv1.AzureMachinePool, p *pass.Pool, outcome chain.Outcome) {
-	reportIntent(obj, intentOf(p.Spec), outcome)
+func reportAzureMachinePool(obj *expv1.AzureMachinePool, p *scope.NodeGroup, outcome chain.Outcome) {
+	reportApplied(obj, hashOf(p.Spec), outcome)
 	if outcome.State == chain.StateDone {
 		obj.Status.Ready, obj.Status.Version = true, p.Spec.Version.String()
 	}

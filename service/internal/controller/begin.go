@@ -11,46 +11,46 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
-// place gives a pass its placement, and a client that works there.
-func (s *Set) place(p *pass.Base, placement model.Placement) {
-	s.placeFor(p, placement, "", func(azure.Write) {})
+// place gives a reconcile its placement, and a client that works there.
+func (r *common) place(p *scope.Base, placement model.Placement) {
+	r.placeFor(p, placement, "", func(azure.Write) {})
 }
 
 // placeFor is place for an object that knows what is asked of it, and observes its writes.
-// While what is asked is as last applied, its passes are routine.
-func (s *Set) placeFor(p *pass.Base, placement model.Placement, i intent, observe func(azure.Write)) {
+// While what is asked is as last applied, its reconciles are routine.
+func (r *common) placeFor(p *scope.Base, placement model.Placement, i specHash, observe func(azure.Write)) {
 	obj := p.Object
 	owner := azure.Owner{
-		Installation: s.deps.Settings.Installation, Kind: pass.Kind(obj), Namespace: obj.GetNamespace(), Name: obj.GetName(),
+		Installation: r.deps.Settings.Installation, Kind: scope.Kind(obj), Namespace: obj.GetNamespace(), Name: obj.GetName(),
 		SharedWith: obj.GetAnnotations()[azure.SharedWithAnnotation],
 	}
 	p.Placement = placement
-	p.Azure = s.deps.AzureClient(owner, placement, func(ctx context.Context, w azure.Write) {
-		s.deps.Log.LogCtx(ctx, "level", "info", "message", "wrote to Azure", "verb", w.Verb, "id", w.ID, "fields", w.Fields,
+	p.Azure = r.deps.AzureClient(owner, placement, func(ctx context.Context, w azure.Write) {
+		r.deps.Log.LogCtx(ctx, "level", "info", "message", "wrote to Azure", "verb", w.Verb, "id", w.ID, "fields", w.Fields,
 			"kind", owner.Kind, "object", client.ObjectKeyFromObject(obj).String())
 		observe(w)
-	}).During(s.azurePass(p, !applied(obj, i)))
+	}).During(r.azureReconcile(p, !applied(obj, i)))
 }
 
-// beginDeletion prepares a pass from the object's record alone.
-func (s *Set) beginDeletion(p *pass.Base) error {
+// beginDeletion prepares a reconcile from the object's record alone.
+func (r *common) beginDeletion(p *scope.Base) error {
 	placement, err := model.PlacementOf(p.Object)
 	if err != nil {
-		return pass.Invalid(err)
+		return scope.Invalid(err)
 	}
 	if placement == nil {
 		return chain.Release("", "") // Nothing is made before the record is.
 	}
-	s.place(p, *placement)
+	r.place(p, *placement)
 	return nil
 }
 
-// livingCluster returns the named Cluster, if there is one that is not being deleted.
-func (s *Set) livingCluster(ctx context.Context, namespace, name string) (*clusterv1.Cluster, error) {
-	cluster, err := find[clusterv1.Cluster](ctx, s.deps.Client, namespace, name)
+// activeCluster returns the named Cluster, if there is one that is not being deleted.
+func (r *common) activeCluster(ctx context.Context, namespace, name string) (*clusterv1.Cluster, error) {
+	cluster, err := find[clusterv1.Cluster](ctx, r.deps.Client, namespace, name)
 	switch {
 	case err != nil:
 		return nil, err
@@ -58,20 +58,20 @@ func (s *Set) livingCluster(ctx context.Context, namespace, name string) (*clust
 		return nil, chain.Pending("WaitingForCluster", "waiting for the Cluster %s", name).UntilWoken()
 	case !isOurs(cluster):
 		return nil, chain.Pending("WaitingForCluster", "waiting for the Cluster %s to have an AzureCluster as its infrastructure", name)
-	case cluster.DeletionTimestamp != nil || s.losingNamespace(ctx, cluster):
+	case cluster.DeletionTimestamp != nil || r.losingNamespace(ctx, cluster):
 		return nil, chain.Pending("Deleting", "the Cluster %s is being deleted", name)
 	}
 	return cluster, nil
 }
 
 // losingNamespace reports whether a protected Cluster's namespace is being deleted. Its
-// Secrets may be hit before it is, and a pass would let them go, expecting to make them again.
-func (s *Set) losingNamespace(ctx context.Context, cluster *clusterv1.Cluster) bool {
+// Secrets may be hit before it is, and a reconcile would let them go, expecting to make them again.
+func (r *common) losingNamespace(ctx context.Context, cluster *clusterv1.Cluster) bool {
 	if policy, _ := model.DeletionPolicyOf(cluster); policy != model.PolicyProtect {
 		return false
 	}
 	// A daemon that is confined to a namespace may have no right to read it.
-	namespace, _ := find[corev1.Namespace](ctx, s.deps.Live, "", cluster.Namespace)
+	namespace, _ := find[corev1.Namespace](ctx, r.deps.Live, "", cluster.Namespace)
 	return namespace != nil && namespace.DeletionTimestamp != nil
 }
 
@@ -80,22 +80,22 @@ func isOurs(cluster *clusterv1.Cluster) bool {
 }
 
 func awaitAdoption(obj, owner client.Object) error {
-	if kind := pass.Kind(owner); !model.OwnedBy(obj, owner, kind) {
+	if kind := scope.Kind(owner); !model.OwnedBy(obj, owner, kind) {
 		return chain.Pending("WaitingFor"+kind, "waiting to be adopted by the %s %s", kind, owner.GetName()).UntilWoken()
 	}
 	return nil
 }
 
-// standingInfrastructure returns the model of a cluster in which machines can be made.
-func (s *Set) standingInfrastructure(ctx context.Context, cluster *clusterv1.Cluster) (model.Cluster, *infrav1.AzureCluster, error) {
+// readyInfrastructure returns the model of a cluster in which machines can be made.
+func (r *common) readyInfrastructure(ctx context.Context, cluster *clusterv1.Cluster) (model.Cluster, *infrav1.AzureCluster, error) {
 	name := cluster.Spec.InfrastructureRef.Name
-	infra, err := find[infrav1.AzureCluster](ctx, s.deps.Client, cluster.Namespace, name)
+	infra, err := find[infrav1.AzureCluster](ctx, r.deps.Client, cluster.Namespace, name)
 	if err != nil {
 		return model.Cluster{}, nil, err
 	}
 	if infra != nil && infra.Status.Ready && model.OwnedBy(infra, cluster, model.KindCluster) {
 		// What is wrong with its spec is for the AzureCluster to say.
-		m, invalid := model.NewCluster(s.deps.Settings, cluster, infra)
+		m, invalid := model.NewCluster(r.deps.Settings, cluster, infra)
 		recorded, _ := model.PlacementOf(infra)
 		if invalid == nil && recorded != nil && recorded.CheckChange(m.Placement) == nil && m.API.Host != "" {
 			return m, infra, nil

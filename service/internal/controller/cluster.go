@@ -21,54 +21,56 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
 	"github.com/azure-operator/azure-operator/service/internal/resource/dependents"
 	"github.com/azure-operator/azure-operator/service/internal/resource/ownerreference"
 	"github.com/azure-operator/azure-operator/service/internal/resource/summary"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
-// Cluster returns the controller of Clusters.
-func (s *Set) Cluster() reconcile.Reconciler {
-	return newController(s, []chain.Resource[*pass.Cluster]{
-		ownerreference.Cluster(s.deps),
+// clusterReconciler reconciles Clusters.
+type clusterReconciler struct{ *common }
+
+func (r clusterReconciler) controller() reconcile.Reconciler {
+	return newController(r.common, []chain.Resource[*scope.Cluster]{
+		ownerreference.Cluster(r.deps),
 		summary.Cluster(),
-		dependents.Cluster(s.deps),
-	}, s.beginCluster, reportCluster)
+		dependents.Cluster(r.deps),
+	}, r.begin, reportCluster)
 }
 
-func (s *Set) watchClusters(mgr manager.Manager) *builder.Builder {
+func (r clusterReconciler) watches(mgr manager.Manager) *builder.Builder {
 	kind, list := &clusterv1.Cluster{}, &clusterv1.ClusterList{}
-	return s.watch(mgr, kind).
-		Watches(&infrav1.AzureCluster{}, s.related(list, byInfrastructure)).
-		Watches(&controlplanev1.KubeadmControlPlane{}, s.related(list, byControlPlane)).
-		Watches(&infrav1.AzureMachine{}, s.named(kind, byCluster)).
-		Watches(&clusterv1.MachinePool{}, s.named(kind, byCluster))
+	return r.watch(mgr, kind).
+		Watches(&infrav1.AzureCluster{}, r.related(list, byInfrastructure)).
+		Watches(&controlplanev1.KubeadmControlPlane{}, r.related(list, byControlPlane)).
+		Watches(&infrav1.AzureMachine{}, r.named(kind, byCluster)).
+		Watches(&clusterv1.MachinePool{}, r.named(kind, byCluster))
 }
 
-func (s *Set) beginCluster(ctx context.Context, obj *clusterv1.Cluster) (*pass.Cluster, error) {
-	p := &pass.Cluster{Object: obj}
+func (r clusterReconciler) begin(ctx context.Context, obj *clusterv1.Cluster) (*scope.Cluster, error) {
+	p := &scope.Cluster{Object: obj}
 	if !isOurs(obj) && !model.AwaitsClass(obj) && !controllerutil.ContainsFinalizer(obj, model.Finalizer) {
 		return p, chain.ErrNotOurs
 	}
 
 	var errs [4]error
 	var pools clusterv1.MachinePoolList
-	p.AzureCluster, errs[0] = find[infrav1.AzureCluster](ctx, s.deps.Client, obj.Namespace, obj.Spec.InfrastructureRef.Name)
-	p.AzureMachine, errs[1] = find[infrav1.AzureMachine](ctx, s.deps.Client, obj.Namespace, obj.Name+model.MastersSuffix)
-	errs[2] = s.deps.Client.List(ctx, &pools, client.InNamespace(obj.Namespace), client.MatchingFields{byCluster.name: obj.Name})
-	p.ControlPlane, errs[3] = find[controlplanev1.KubeadmControlPlane](ctx, s.deps.Client, obj.Namespace, model.ControlPlaneOf(obj))
+	p.AzureCluster, errs[0] = find[infrav1.AzureCluster](ctx, r.deps.Client, obj.Namespace, obj.Spec.InfrastructureRef.Name)
+	p.AzureMachine, errs[1] = find[infrav1.AzureMachine](ctx, r.deps.Client, obj.Namespace, obj.Name+model.MastersSuffix)
+	errs[2] = r.deps.Client.List(ctx, &pools, client.InNamespace(obj.Namespace), client.MatchingFields{byCluster.name: obj.Name})
+	p.ControlPlane, errs[3] = find[controlplanev1.KubeadmControlPlane](ctx, r.deps.Client, obj.Namespace, model.ControlPlaneOf(obj))
 	p.Pools = slices.DeleteFunc(pools.Items, func(pool clusterv1.MachinePool) bool { return !isOurPool(&pool) })
 	slices.SortFunc(p.Pools, func(a, b clusterv1.MachinePool) int { return strings.Compare(a.Name, b.Name) })
 	if err := errors.Join(errs[:]...); err != nil || obj.DeletionTimestamp != nil {
 		return p, microerror.Mask(err)
 	}
 	if err := model.CheckCluster(obj); err != nil {
-		return p, pass.Invalid(err)
+		return p, scope.Invalid(err)
 	}
 	return p, nil
 }
 
-func reportCluster(obj *clusterv1.Cluster, p *pass.Cluster, _ chain.Outcome) {
+func reportCluster(obj *clusterv1.Cluster, p *scope.Cluster, _ chain.Outcome) {
 	status := &obj.Status
 	status.ObservedGeneration = observedGeneration(obj)
 	if p.AzureCluster != nil && p.AzureCluster.Status.Ready {
@@ -76,11 +78,11 @@ func reportCluster(obj *clusterv1.Cluster, p *pass.Cluster, _ chain.Outcome) {
 		status.FailureDomains = failureDomains(p.AzureCluster)
 	}
 
-	var masters pass.Counts
+	var masters scope.Counts
 	wanted := int32(1)
 	if p.AzureMachine != nil {
-		masters, wanted = pass.CountMasters(p.AzureMachine), model.WantedMasters(p.AzureMachine)
-		if p.AzureMachine.Annotations[model.FoundedAnnotation] != "" {
+		masters, wanted = scope.CountMasters(p.AzureMachine), model.WantedMasters(p.AzureMachine)
+		if p.AzureMachine.Annotations[model.ClusterUIDAnnotation] != "" {
 			status.Initialization.ControlPlaneInitialized = new(true)
 		}
 	}
@@ -91,7 +93,7 @@ func reportCluster(obj *clusterv1.Cluster, p *pass.Cluster, _ chain.Outcome) {
 	status.Workers = sumWorkers(p.Pools)
 	if model.ControlPlaneOf(obj) != "" {
 		setCondition(obj, clusterv1.ClusterControlPlaneInitializedCondition, ptr.Deref(status.Initialization.ControlPlaneInitialized, false), neverAnswered)
-		setCondition(obj, clusterv1.ClusterControlPlaneAvailableCondition, masters.Quorate(), tooFewServe)
+		setCondition(obj, clusterv1.ClusterControlPlaneAvailableCondition, masters.HasQuorum(), tooFewServe)
 	}
 
 	var lacking []string
@@ -103,7 +105,7 @@ func reportCluster(obj *clusterv1.Cluster, p *pass.Cluster, _ chain.Outcome) {
 			lacking = append(lacking, "the pool "+pool.Name)
 		}
 	}
-	setCondition(obj, clusterv1.AvailableCondition, len(lacking) == 0, "too few nodes are Ready in "+pass.Some(lacking))
+	setCondition(obj, clusterv1.AvailableCondition, len(lacking) == 0, "too few nodes are Ready in "+scope.Some(lacking))
 	switch {
 	case obj.DeletionTimestamp != nil:
 		status.SetTypedPhase(clusterv1.ClusterPhaseDeleting)
@@ -123,7 +125,7 @@ func failureDomains(infra *infrav1.AzureCluster) (domains []clusterv1.FailureDom
 
 func sumWorkers(pools []clusterv1.MachinePool) *clusterv1.WorkersStatus {
 	var wanted int32
-	var sum pass.Counts
+	var sum scope.Counts
 	for _, pool := range pools {
 		wanted += ptr.Deref(pool.Spec.Replicas, 1)
 		sum.Existing += ptr.Deref(pool.Status.Replicas, 0)

@@ -1,5 +1,5 @@
 // Package controller holds one file for each kind that the operator reconciles:
-// its ordered list of resources, how a pass begins, and what wakes it.
+// its ordered list of resources, how a reconcile begins, and what wakes it.
 package controller
 
 import (
@@ -25,8 +25,8 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain/middleware"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
 	"github.com/azure-operator/azure-operator/service/internal/resource/ipam"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 const (
@@ -38,28 +38,31 @@ const (
 	progressPerSecond, progressAtOnce = 2, 300
 )
 
-// Set is the operator's controllers.
-type Set struct {
-	deps    *pass.Deps
+// common is what the reconcilers of all kinds share.
+type common struct {
+	deps    *scope.Deps
 	resync  time.Duration
 	metrics *middleware.Collector
 	ipam    *ipam.IPAM
-	// progress and lookouts are nil without a manager.
-	progress *rate.Limiter
-	lookouts *lookouts
+	// progress and drift detectors are nil without a manager.
+	progress  *rate.Limiter
+	detectors *detectors
 }
 
-// NewSet returns the controllers, which can make passes without a manager.
-func NewSet(deps *pass.Deps, resync time.Duration) *Set {
-	return &Set{deps: deps, resync: resync, metrics: middleware.NewCollector("azure_operator"), ipam: ipam.New(deps)}
+// Controllers holds one controller for each kind.
+type Controllers struct{ *common }
+
+// New returns the controllers, which can make reconciles without a manager.
+func New(deps *scope.Deps, resync time.Duration) Controllers {
+	return Controllers{&common{deps: deps, resync: resync, metrics: middleware.NewCollector("azure_operator"), ipam: ipam.New(deps)}}
 }
 
 // Register has the manager run the controllers.
-func (s *Set) Register(ctx context.Context, mgr manager.Manager, metrics prometheus.Registerer) error {
-	s.progress = rate.NewLimiter(progressPerSecond, progressAtOnce)
-	errs := []error{metrics.Register(s.metrics), metrics.Register(s.ipam), AddIndexes(ctx, mgr.GetFieldIndexer()), s.startLookouts(mgr, metrics)}
-	for _, kind := range s.Kinds() {
-		errs = append(errs, s.lookouts.complete(kind.watch(mgr), kind))
+func (r Controllers) Register(ctx context.Context, mgr manager.Manager, metrics prometheus.Registerer) error {
+	r.progress = rate.NewLimiter(progressPerSecond, progressAtOnce)
+	errs := []error{metrics.Register(r.metrics), metrics.Register(r.ipam), AddIndexes(ctx, mgr.GetFieldIndexer()), r.startDetectors(mgr, metrics)}
+	for _, kind := range r.Kinds() {
+		errs = append(errs, r.detectors.complete(kind.watch(mgr), kind))
 	}
 	return microerror.Mask(errors.Join(errs...))
 }
@@ -71,62 +74,62 @@ type object[V any] interface {
 }
 
 // newController wraps the resources in the middleware that all share.
-func newController[V any, O object[V], T pass.Pass](
-	s *Set, resources []chain.Resource[T], begin func(context.Context, O) (T, error), report func(O, T, chain.Outcome),
+func newController[V any, O object[V], T scope.Scope](
+	r *common, resources []chain.Resource[T], begin func(context.Context, O) (T, error), report func(O, T, chain.Outcome),
 ) *chain.Controller[O, T] {
 	return &chain.Controller[O, T]{
-		Client: s.deps.Client, Reader: s.deps.Live, Events: s.deps.Events,
-		Finalizer: model.Finalizer, Resync: s.resync, Progress: s.progress,
+		Client: r.deps.Client, Reader: r.deps.Live, Events: r.deps.Events,
+		Finalizer: model.Finalizer, Resync: r.resync, Progress: r.progress,
 		New:        func() O { return new(V) },
-		Conditions: func(obj O) chain.Conditions { return pass.ConditionsOf(obj) },
+		Conditions: func(obj O) chain.Conditions { return scope.ConditionsOf(obj) },
 		Begin: func(ctx context.Context, obj O) (T, error) {
 			// The cache has only the shard's objects, but one that has just left it may be in the queue.
-			if shard := s.deps.Settings.Shard; shard != "" && obj.GetLabels()[clusterv1.WatchLabel] != shard {
+			if shard := r.deps.Settings.Shard; shard != "" && obj.GetLabels()[clusterv1.WatchLabel] != shard {
 				return *new(T), chain.ErrNotOurs
 			}
 			p, err := begin(ctx, obj)
 			if errors.Is(err, chain.ErrNotOurs) {
 				return p, err
 			}
-			if err := s.takeUp(ctx, obj); err != nil {
+			if err := r.recoverRestored(ctx, obj); err != nil {
 				return p, err
 			}
-			if s.paused(ctx, obj) {
+			if r.paused(ctx, obj) {
 				return p, chain.Paused()
 			}
 			return p, err
 		},
 		Report: report,
-		Watch:  func(_ O, p T, outcome chain.Outcome) time.Duration { return s.rest(p, outcome) },
+		Watch:  func(_ O, p T, outcome chain.Outcome) time.Duration { return r.idleFor(p, outcome) },
 		Chain: middleware.Wrap(resources,
 			middleware.Cancellation(stepTimeout, func(ctx context.Context, p T) bool {
-				latest, _ := find[V, O](ctx, s.deps.Client, p.Subject().GetNamespace(), p.Subject().GetName())
-				return latest != nil && s.paused(ctx, latest)
+				latest, _ := find[V, O](ctx, r.deps.Client, p.Subject().GetNamespace(), p.Subject().GetName())
+				return latest != nil && r.paused(ctx, latest)
 			}),
-			middleware.Metrics[T](s.metrics, strings.ToLower(pass.Kind(O(new(V))))),
+			middleware.Metrics[T](r.metrics, strings.ToLower(scope.Kind(O(new(V))))),
 			middleware.Retry[T](retryAttempts, retryDelay, azure.IsTransient),
 		),
 	}
 }
 
 // paused follows Cluster API: the object's own annotation, or its Cluster's spec.
-func (s *Set) paused(ctx context.Context, obj client.Object) bool {
+func (r *common) paused(ctx context.Context, obj client.Object) bool {
 	if _, paused := obj.GetAnnotations()[clusterv1.PausedAnnotation]; paused {
 		return true
 	}
 	cluster, isCluster := obj.(*clusterv1.Cluster)
 	if !isCluster {
-		cluster, _ = find[clusterv1.Cluster](ctx, s.deps.Client, obj.GetNamespace(), clusterOf(obj))
+		cluster, _ = find[clusterv1.Cluster](ctx, r.deps.Client, obj.GetNamespace(), clusterOf(obj))
 	}
 	return cluster != nil && ptr.Deref(cluster.Spec.Paused, false)
 }
 
 // watch starts a controller that is woken by any change to its own kind but that of status, and by the loss of that.
-func (s *Set) watch(mgr manager.Manager, kind client.Object) *builder.Builder {
+func (r *common) watch(mgr manager.Manager, kind client.Object) *builder.Builder {
 	return builder.ControllerManagedBy(mgr).
 		For(kind, builder.WithPredicates(predicate.Or(beyondStatus, statusLost))).
 		WithOptions(controller.Options{
-			RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](time.Second, s.resync),
+			RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](time.Second, r.resync),
 		})
 }
 

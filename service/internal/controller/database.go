@@ -8,7 +8,7 @@ import (
 	azurev1 "github.com/azure-operator/azure-operator/pkg/apis/azure/v1alpha1"
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // These give a parent and its children the same value, and so a Cluster and the rules that follow it.
@@ -40,15 +40,15 @@ var (
 var readinessChanged = predicate.Or(beyondStatus, updated(func(before, after client.Object) bool { return isReady(before) != isReady(after) }))
 
 func isReady(obj client.Object) bool {
-	return meta.IsStatusConditionTrue(pass.ConditionsOf(obj).GetConditions(), chain.ConditionReady)
+	return meta.IsStatusConditionTrue(scope.ConditionsOf(obj).GetConditions(), chain.ConditionReady)
 }
 
-// beginWithoutSpec begins the passes that read no spec: that of a deleted
+// beginWithoutSpec begins the reconciles that read no spec: that of a deleted
 // object, which has no client if it has no record, and that of a skipped one.
-func (s *Set) beginWithoutSpec(p *pass.Base) (begun bool, err error) {
+func (r *common) beginWithoutSpec(p *scope.Base) (begun bool, err error) {
 	switch {
 	case p.Object.GetDeletionTimestamp() != nil:
-		if err := s.beginDeletion(p); chain.OutcomeOf(err).State != chain.StateReleased {
+		if err := r.beginDeletion(p); chain.OutcomeOf(err).State != chain.StateReleased {
 			return true, err
 		}
 		return true, nil // It may have children all the same.

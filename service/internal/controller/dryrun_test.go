@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"net/netip"
+	"slices"
 	"testing"
 	"time"
 
@@ -29,8 +30,8 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/azure/overlay"
 	"github.com/azure-operator/azure-operator/service/internal/controller"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
 	"github.com/azure-operator/azure-operator/service/internal/plan/memory"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // No manager runs here: the management cluster is a copy in memory, and Azure is behind an overlay.
@@ -67,14 +68,15 @@ func TestAChainRunsDry(t *testing.T) {
 
 	logger, err := micrologger.New(micrologger.Config{IOWriter: io.Discard})
 	require.NoError(t, err)
-	azureClusters := controller.NewSet(&pass.Deps{
+	kinds := controller.New(&scope.Deps{
 		Client: management, Live: management, Clock: clock.RealClock{}, Log: logger, Events: &events.FakeRecorder{},
 		Azure: azure.NewDriver(func(string) azure.Backend { return dry.On(live) }, time.Minute),
 		Settings: model.Settings{
 			Installation: "dry", SubscriptionID: sim.SubscriptionID(),
 			IPAM: model.IPAM{CIDR: netip.MustParsePrefix("10.0.0.0/8"), VNetPrefix: 20, SubnetPrefix: 24},
 		},
-	}, time.Minute).AzureCluster()
+	}, time.Minute).Kinds()
+	azureClusters := kinds[slices.IndexFunc(kinds, func(k controller.Kind) bool { return scope.Kind(k.Object) == model.KindAzureCluster })].Reconciler
 	for range 3 {
 		_, err := azureClusters.Reconcile(t.Context(), reconcile.Request{NamespacedName: client.ObjectKeyFromObject(infra)})
 		require.NoError(t, err)

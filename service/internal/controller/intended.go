@@ -10,15 +10,15 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/model"
 )
 
-// Intended returns what a pass over an AzureMachine or an AzureMachinePool would ask of its
-// machines. It only reads, and reports false if no pass could begin.
-func (s *Set) Intended(ctx context.Context, obj client.Object) (model.Machine, bool) {
+// Intended returns what a reconcile of an AzureMachine or an AzureMachinePool would ask of its
+// machines. It only reads, and reports false if no reconcile could begin.
+func (r Controllers) Intended(ctx context.Context, obj client.Object) (model.Machine, bool) {
 	switch obj := obj.(type) {
 	case *infrav1.AzureMachine:
-		p, err := s.beginAzureMachine(ctx, obj.DeepCopy())
+		p, err := azureMachineReconciler(r).begin(ctx, obj.DeepCopy())
 		return p.Spec.Machine, err == nil && obj.DeletionTimestamp == nil
 	case *expv1.AzureMachinePool:
-		p, err := s.beginAzureMachinePool(ctx, obj.DeepCopy())
+		p, err := azureMachinePoolReconciler(r).begin(ctx, obj.DeepCopy())
 		return p.Spec.Machine, err == nil && obj.DeletionTimestamp == nil
 	}
 	return model.Machine{}, false

@@ -21,18 +21,26 @@ type Kind struct {
 	watch      func(manager.Manager) *builder.Builder
 }
 
+// reconciler is what each kind's file provides.
+type reconciler interface {
+	controller() reconcile.Reconciler
+	watches(manager.Manager) *builder.Builder
+}
+
+func kindOf(obj client.Object, r reconciler) Kind { return Kind{obj, r.controller(), r.watches} }
+
 // Kinds returns every controller, owners before what they own.
-func (s *Set) Kinds() []Kind {
+func (r Controllers) Kinds() []Kind {
 	return []Kind{
-		{&infrav1.AzureClusterIdentity{}, s.AzureClusterIdentity(), s.watchAzureClusterIdentities},
-		{&clusterv1.Cluster{}, s.Cluster(), s.watchClusters},
-		{&clusterv1.MachinePool{}, s.MachinePool(), s.watchMachinePools},
-		{&infrav1.AzureCluster{}, s.AzureCluster(), s.watchAzureClusters},
-		{&controlplanev1.KubeadmControlPlane{}, s.KubeadmControlPlane(), s.watchControlPlanes},
-		{&infrav1.AzureMachine{}, s.AzureMachine(), s.watchAzureMachines},
-		{&expv1.AzureMachinePool{}, s.AzureMachinePool(), s.watchAzureMachinePools},
-		{&azurev1.ResourceGroup{}, s.ResourceGroup(), s.watchResourceGroups},
-		{&azurev1.MySQLServer{}, s.MySQLServer(), s.watchMySQLServers},
-		{&azurev1.MySQLFirewallRule{}, s.MySQLFirewallRule(), s.watchFirewallRules},
+		kindOf(&infrav1.AzureClusterIdentity{}, azureClusterIdentityReconciler(r)),
+		kindOf(&clusterv1.Cluster{}, clusterReconciler(r)),
+		kindOf(&clusterv1.MachinePool{}, machinePoolReconciler(r)),
+		kindOf(&infrav1.AzureCluster{}, azureClusterReconciler(r)),
+		kindOf(&controlplanev1.KubeadmControlPlane{}, kubeadmControlPlaneReconciler(r)),
+		kindOf(&infrav1.AzureMachine{}, azureMachineReconciler(r)),
+		kindOf(&expv1.AzureMachinePool{}, azureMachinePoolReconciler(r)),
+		kindOf(&azurev1.ResourceGroup{}, resourceGroupReconciler(r)),
+		kindOf(&azurev1.MySQLServer{}, mysqlServerReconciler(r)),
+		kindOf(&azurev1.MySQLFirewallRule{}, mysqlFirewallRuleReconciler(r)),
 	}
 }

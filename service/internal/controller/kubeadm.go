@@ -18,14 +18,14 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/bootstrap"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
-// A pass does not begin while any part of its machines' KubeadmConfigSpec is missing:
+// A reconcile does not begin while any part of its machines' KubeadmConfigSpec is missing:
 // without that part their hash would be another, and they would be replaced.
 
 // readMastersKubeadm completes the spec of masters whose Cluster has a KubeadmControlPlane.
-func (s *Set) readMastersKubeadm(ctx context.Context, p *pass.Masters) error {
+func (r *common) readMastersKubeadm(ctx context.Context, p *scope.Masters) error {
 	name := p.Cluster.ControlPlane
 	if name == "" {
 		if p.AzureMachine.Annotations[model.KubeadmAnnotation] == "" {
@@ -34,15 +34,15 @@ func (s *Set) readMastersKubeadm(ctx context.Context, p *pass.Masters) error {
 		return chain.Stalled("ControlPlaneDetached", "the masters were made from a KubeadmControlPlane, and the Cluster names none: "+
 			"set its spec.controlPlaneRef again, or remove the annotation %s to replace them with masters that have no kubeadmConfigSpec", model.KubeadmAnnotation)
 	}
-	obj, err := find[controlplanev1.KubeadmControlPlane](ctx, s.deps.Client, p.Object.GetNamespace(), name)
+	obj, err := find[controlplanev1.KubeadmControlPlane](ctx, r.deps.Client, p.Object.GetNamespace(), name)
 	if err != nil {
 		return err
 	}
-	if obj == nil || !model.InStep(p.AzureMachine, obj) {
+	if obj == nil || !model.HasKubeadmConfigOf(p.AzureMachine, obj) {
 		return chain.Pending("WaitingForKubeadmControlPlane", "waiting for the KubeadmControlPlane %s to pass on its spec", name)
 	}
 	p.Template = model.TemplateOf(obj)
-	if p.Kubeadm, err = s.resolve(ctx, &p.Base, obj.Spec.KubeadmConfigSpec, p.Template); err != nil {
+	if p.Kubeadm, err = r.resolve(ctx, &p.Base, obj.Spec.KubeadmConfigSpec, p.Template); err != nil {
 		return err
 	}
 	p.Spec.Bootstrap = p.Kubeadm.Digest()
@@ -50,12 +50,12 @@ func (s *Set) readMastersKubeadm(ctx context.Context, p *pass.Masters) error {
 }
 
 // readPoolKubeadm completes the spec of a pool that has a KubeadmConfig.
-func (s *Set) readPoolKubeadm(ctx context.Context, p *pass.Pool) error {
+func (r *common) readPoolKubeadm(ctx context.Context, p *scope.NodeGroup) error {
 	name := model.KubeadmConfigOf(p.MachinePool)
 	if name == "" {
 		return nil
 	}
-	obj, err := find[bootstrapv1.KubeadmConfig](ctx, s.deps.Client, p.Object.GetNamespace(), name)
+	obj, err := find[bootstrapv1.KubeadmConfig](ctx, r.deps.Client, p.Object.GetNamespace(), name)
 	if err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func (s *Set) readPoolKubeadm(ctx context.Context, p *pass.Pool) error {
 	if err := model.CheckKubeadmConfigFor(obj, p.Spec.Version); err != nil {
 		return invalidIn(obj, err)
 	}
-	if p.Kubeadm, err = s.resolve(ctx, &p.Base, obj.Spec, p.Spec.Name); err != nil {
+	if p.Kubeadm, err = r.resolve(ctx, &p.Base, obj.Spec, p.Spec.Name); err != nil {
 		return err
 	}
 	p.Spec.Bootstrap = p.Kubeadm.Digest()
@@ -73,9 +73,9 @@ func (s *Set) readPoolKubeadm(ctx context.Context, p *pass.Pool) error {
 }
 
 // resolve reads a spec's Secrets. namesake is the object for which the machines' azure.json is named.
-func (s *Set) resolve(ctx context.Context, p *pass.Base, spec bootstrapv1.KubeadmConfigSpec, namesake string) (model.Kubeadm, error) {
+func (r *common) resolve(ctx context.Context, p *scope.Base, spec bootstrapv1.KubeadmConfigSpec, namesake string) (model.Kubeadm, error) {
 	k, err := model.ResolveKubeadm(spec, model.CloudSecret(namesake), func(name string) (*corev1.Secret, error) {
-		return s.usersSecret(ctx, p, name)
+		return r.usersSecret(ctx, p, name)
 	})
 	if missing, ok := errors.AsType[*model.MissingKeyError](err); ok {
 		return k, chain.Pending("WaitingForSecret", "%v", missing)
@@ -84,29 +84,29 @@ func (s *Set) resolve(ctx context.Context, p *pass.Base, spec bootstrapv1.Kubead
 }
 
 // usersSecret reads a Secret that a manifest names, which can only be one of the object's own namespace.
-func (s *Set) usersSecret(ctx context.Context, p *pass.Base, name string) (*corev1.Secret, error) {
-	secret, err := s.deps.Secrets(p.ClusterKey()).Get(ctx, name)
+func (r *common) usersSecret(ctx context.Context, p *scope.Base, name string) (*corev1.Secret, error) {
+	secret, err := r.deps.Secrets(p.ClusterKey()).Get(ctx, name)
 	if secret == nil || secret.Labels[clusterv1.ClusterNameLabel] != p.Placement.Cluster {
-		p.Trail.Spoil() // The cache watches only a cluster's own.
+		p.ReadSet.Invalidate() // The cache watches only a cluster's own.
 	}
 	return secret, err
 }
 
-// invalidIn returns the stall for what is wrong with another object than the pass's, if anything is.
+// invalidIn returns the stall for what is wrong with another object than the reconcile's, if anything is.
 func invalidIn(obj client.Object, err error) error {
 	if err == nil {
 		return nil
 	}
-	return pass.Invalid(fmt.Errorf("%s %s: %w", pass.Kind(obj), obj.GetName(), err))
+	return scope.Invalid(fmt.Errorf("%s %s: %w", scope.Kind(obj), obj.GetName(), err))
 }
 
 // shareSubnet gives the pools of stock manifests upstream's default subnet.
-func (s *Set) shareSubnet(ctx context.Context, c *model.Cluster, obj *expv1.AzureMachinePool) error {
+func (r *common) shareSubnet(ctx context.Context, c *model.Cluster, obj *expv1.AzureMachinePool) error {
 	if recorded, _ := model.PlacementOf(obj); c.ControlPlane == "" || recorded != nil {
 		return nil
 	}
 	var pools expv1.AzureMachinePoolList
-	if err := s.deps.Client.List(ctx, &pools, client.InNamespace(obj.Namespace)); err != nil {
+	if err := r.deps.Client.List(ctx, &pools, client.InNamespace(obj.Namespace)); err != nil {
 		return microerror.Mask(err)
 	}
 	var names []string
@@ -118,12 +118,12 @@ func (s *Set) shareSubnet(ctx context.Context, c *model.Cluster, obj *expv1.Azur
 }
 
 // configured wakes the AzureMachinePools whose MachinePools refer to the changed KubeadmConfig.
-func (s *Set) configured() handler.EventHandler {
+func (r *common) configured() handler.EventHandler {
 	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, config client.Object) (requests []reconcile.Request) {
-		for _, r := range s.requests(ctx, &clusterv1.MachinePoolList{}, client.InNamespace(config.GetNamespace()), client.MatchingFields{byConfig.name: config.GetName()}) {
-			if pool, _ := find[clusterv1.MachinePool](ctx, s.deps.Client, r.Namespace, r.Name); pool != nil {
-				r.Name = byInfrastructure.value(pool)
-				requests = append(requests, r)
+		for _, request := range r.requests(ctx, &clusterv1.MachinePoolList{}, client.InNamespace(config.GetNamespace()), client.MatchingFields{byConfig.name: config.GetName()}) {
+			if pool, _ := find[clusterv1.MachinePool](ctx, r.deps.Client, request.Namespace, request.Name); pool != nil {
+				request.Name = byInfrastructure.value(pool)
+				requests = append(requests, request)
 			}
 		}
 		return requests

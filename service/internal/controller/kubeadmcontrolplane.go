@@ -18,33 +18,35 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/bootstrap"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
 	"github.com/azure-operator/azure-operator/service/internal/resource/controlplane"
 	"github.com/azure-operator/azure-operator/service/internal/resource/dependents"
 	"github.com/azure-operator/azure-operator/service/internal/resource/summary"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
-// KubeadmControlPlane returns the controller of KubeadmControlPlanes.
-func (s *Set) KubeadmControlPlane() reconcile.Reconciler {
-	return newController(s, []chain.Resource[*pass.ControlPlane]{
-		controlplane.AzureMachine(s.deps),
+// kubeadmControlPlaneReconciler reconciles KubeadmControlPlanes.
+type kubeadmControlPlaneReconciler struct{ *common }
+
+func (r kubeadmControlPlaneReconciler) controller() reconcile.Reconciler {
+	return newController(r.common, []chain.Resource[*scope.ControlPlane]{
+		controlplane.AzureMachine(r.deps),
 		summary.ControlPlane(),
-		dependents.ControlPlane(s.deps),
-	}, s.beginControlPlane, reportControlPlane)
+		dependents.ControlPlane(r.deps),
+	}, r.begin, reportControlPlane)
 }
 
-func (s *Set) watchControlPlanes(mgr manager.Manager) *builder.Builder {
+func (r kubeadmControlPlaneReconciler) watches(mgr manager.Manager) *builder.Builder {
 	list := &controlplanev1.KubeadmControlPlaneList{}
-	return s.watch(mgr, &controlplanev1.KubeadmControlPlane{}).
-		Watches(&clusterv1.Cluster{}, s.related(list, byCluster), builder.WithPredicates(beyondStatus)).
-		Watches(&infrav1.AzureCluster{}, s.related(list, byCluster), builder.WithPredicates(beyondStatus)).
-		Watches(&infrav1.AzureMachineTemplate{}, s.related(list, byInfrastructure), builder.WithPredicates(beyondStatus)).
-		Watches(&infrav1.AzureMachine{}, s.related(list, byCluster))
+	return r.watch(mgr, &controlplanev1.KubeadmControlPlane{}).
+		Watches(&clusterv1.Cluster{}, r.related(list, byCluster), builder.WithPredicates(beyondStatus)).
+		Watches(&infrav1.AzureCluster{}, r.related(list, byCluster), builder.WithPredicates(beyondStatus)).
+		Watches(&infrav1.AzureMachineTemplate{}, r.related(list, byInfrastructure), builder.WithPredicates(beyondStatus)).
+		Watches(&infrav1.AzureMachine{}, r.related(list, byCluster))
 }
 
-func (s *Set) beginControlPlane(ctx context.Context, obj *controlplanev1.KubeadmControlPlane) (p *pass.ControlPlane, err error) {
-	p = &pass.ControlPlane{Object: obj}
-	if err := s.findRelatives(ctx, p); err != nil || obj.DeletionTimestamp != nil {
+func (r kubeadmControlPlaneReconciler) begin(ctx context.Context, obj *controlplanev1.KubeadmControlPlane) (p *scope.ControlPlane, err error) {
+	p = &scope.ControlPlane{Object: obj}
+	if err := r.findRelatives(ctx, p); err != nil || obj.DeletionTimestamp != nil {
 		return p, err
 	}
 	if p.Cluster == nil {
@@ -53,7 +55,7 @@ func (s *Set) beginControlPlane(ctx context.Context, obj *controlplanev1.Kubeadm
 		}
 		return p, chain.Pending("WaitingForCluster", "waiting for a Cluster whose spec.controlPlaneRef names this KubeadmControlPlane")
 	}
-	if _, err := s.livingCluster(ctx, obj.Namespace, p.Cluster.Name); err != nil {
+	if _, err := r.activeCluster(ctx, obj.Namespace, p.Cluster.Name); err != nil {
 		return p, err
 	}
 	if err := awaitAdoption(obj, p.Cluster); err != nil {
@@ -63,29 +65,29 @@ func (s *Set) beginControlPlane(ctx context.Context, obj *controlplanev1.Kubeadm
 }
 
 // findRelatives finds none unless the KubeadmControlPlane's owner is ours, and refers to it.
-func (s *Set) findRelatives(ctx context.Context, p *pass.ControlPlane) error {
+func (r kubeadmControlPlaneReconciler) findRelatives(ctx context.Context, p *scope.ControlPlane) error {
 	obj := p.Object
 	owner := model.OwnerOf(obj, model.KindCluster)
 	if owner == nil {
 		return nil
 	}
-	cluster, err := find[clusterv1.Cluster](ctx, s.deps.Client, obj.Namespace, owner.Name)
+	cluster, err := find[clusterv1.Cluster](ctx, r.deps.Client, obj.Namespace, owner.Name)
 	if cluster == nil || !isOurs(cluster) || model.ControlPlaneOf(cluster) != obj.Name {
 		return err
 	}
 	var errs [3]error
 	p.Cluster = cluster
-	p.AzureCluster, errs[0] = find[infrav1.AzureCluster](ctx, s.deps.Client, obj.Namespace, cluster.Spec.InfrastructureRef.Name)
-	p.AzureMachine, errs[1] = find[infrav1.AzureMachine](ctx, s.deps.Client, obj.Namespace, cluster.Name+model.MastersSuffix)
-	p.Template, errs[2] = find[infrav1.AzureMachineTemplate](ctx, s.deps.Client, obj.Namespace, model.TemplateOf(obj))
+	p.AzureCluster, errs[0] = find[infrav1.AzureCluster](ctx, r.deps.Client, obj.Namespace, cluster.Spec.InfrastructureRef.Name)
+	p.AzureMachine, errs[1] = find[infrav1.AzureMachine](ctx, r.deps.Client, obj.Namespace, cluster.Name+model.MastersSuffix)
+	p.Template, errs[2] = find[infrav1.AzureMachineTemplate](ctx, r.deps.Client, obj.Namespace, model.TemplateOf(obj))
 	return microerror.Mask(errors.Join(errs[:]...))
 }
 
 // readControlPlane checks all that it can, so that the AzureMachine keeps the last spec that worked.
-func readControlPlane(p *pass.ControlPlane) (err error) {
+func readControlPlane(p *scope.ControlPlane) (err error) {
 	if p.Template == nil {
 		if err := model.CheckControlPlane(p.Object); err != nil {
-			return pass.Invalid(err)
+			return scope.Invalid(err)
 		}
 		return chain.Pending("WaitingForAzureMachineTemplate", "waiting for the AzureMachineTemplate %s", model.TemplateOf(p.Object))
 	}
@@ -93,12 +95,12 @@ func readControlPlane(p *pass.ControlPlane) (err error) {
 		err = bootstrap.CheckMaster(p.Object.Spec.KubeadmConfigSpec, p.Spec.Image.OS() == model.Flatcar)
 	}
 	if err != nil {
-		return pass.Invalid(err)
+		return scope.Invalid(err)
 	}
 	return nil
 }
 
-func reportControlPlane(obj *controlplanev1.KubeadmControlPlane, p *pass.ControlPlane, _ chain.Outcome) {
+func reportControlPlane(obj *controlplanev1.KubeadmControlPlane, p *scope.ControlPlane, _ chain.Outcome) {
 	status := &obj.Status
 	status.ObservedGeneration = observedGeneration(obj)
 	if p.Cluster == nil {
@@ -106,11 +108,11 @@ func reportControlPlane(obj *controlplanev1.KubeadmControlPlane, p *pass.Control
 	}
 	status.Selector = labels.Set{clusterv1.ClusterNameLabel: p.Cluster.Name}.String() + "," + clusterv1.MachineControlPlaneLabel
 
-	var masters pass.Counts
+	var masters scope.Counts
 	if p.AzureMachine != nil {
-		masters = pass.CountMasters(p.AzureMachine)
+		masters = scope.CountMasters(p.AzureMachine)
 		status.Version = p.AzureMachine.Annotations[model.RunningVersionAnnotation]
-		if p.AzureMachine.Annotations[model.FoundedAnnotation] != "" {
+		if p.AzureMachine.Annotations[model.ClusterUIDAnnotation] != "" {
 			status.Initialization.ControlPlaneInitialized = new(true)
 		}
 	}
@@ -123,7 +125,7 @@ func reportControlPlane(obj *controlplanev1.KubeadmControlPlane, p *pass.Control
 
 	// As upstream has it, neither needs a Ready node: tools wait for them before they install a pod network.
 	setCondition(obj, controlplanev1.KubeadmControlPlaneInitializedCondition, ptr.Deref(status.Initialization.ControlPlaneInitialized, false), neverAnswered)
-	setCondition(obj, clusterv1.AvailableCondition, masters.Quorate(), tooFewServe)
+	setCondition(obj, clusterv1.AvailableCondition, masters.HasQuorum(), tooFewServe)
 }
 
 const (

@@ -14,12 +14,12 @@ import (
 )
 
 // roomForPool stalls the youngest pools of a cluster that has too many. One that has begun is never stopped.
-func (s *Set) roomForPool(ctx context.Context, pool *clusterv1.MachinePool, infra *expv1.AzureMachinePool) error {
+func (r *common) roomForPool(ctx context.Context, pool *clusterv1.MachinePool, infra *expv1.AzureMachinePool) error {
 	if placement, _ := model.PlacementOf(infra); placement != nil {
 		return nil
 	}
 	var pools clusterv1.MachinePoolList
-	if err := s.deps.Client.List(ctx, &pools, client.InNamespace(pool.Namespace), client.MatchingFields{byCluster.name: pool.Spec.ClusterName}); err != nil {
+	if err := r.deps.Client.List(ctx, &pools, client.InNamespace(pool.Namespace), client.MatchingFields{byCluster.name: pool.Spec.ClusterName}); err != nil {
 		return microerror.Mask(err)
 	}
 	older := 0

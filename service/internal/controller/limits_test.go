@@ -13,7 +13,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/apis"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 func TestOnlyTheYoungestPoolPastTheLimitStalls(t *testing.T) {
@@ -27,7 +27,7 @@ func TestOnlyTheYoungestPoolPastTheLimitStalls(t *testing.T) {
 		pools[i] = pool
 		kube.WithObjects(pool)
 	}
-	s, infra := &Set{deps: &pass.Deps{Client: kube.Build()}}, &expv1.AzureMachinePool{}
+	s, infra := &common{deps: &scope.Deps{Client: kube.Build()}}, &expv1.AzureMachinePool{}
 
 	assert.NoError(t, s.roomForPool(t.Context(), pools[model.MaxPools-1], infra))
 	assert.ErrorContains(t, s.roomForPool(t.Context(), pools[model.MaxPools], infra), "the limit is 100")

@@ -14,38 +14,40 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
 	"github.com/azure-operator/azure-operator/service/internal/resource/dependents"
 	"github.com/azure-operator/azure-operator/service/internal/resource/ownerreference"
 	"github.com/azure-operator/azure-operator/service/internal/resource/summary"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
-// MachinePool returns the controller of MachinePools.
-func (s *Set) MachinePool() reconcile.Reconciler {
-	return newController(s, []chain.Resource[*pass.MachinePool]{
-		ownerreference.MachinePool(s.deps),
+// machinePoolReconciler reconciles MachinePools.
+type machinePoolReconciler struct{ *common }
+
+func (r machinePoolReconciler) controller() reconcile.Reconciler {
+	return newController(r.common, []chain.Resource[*scope.MachinePool]{
+		ownerreference.MachinePool(r.deps),
 		summary.MachinePool(),
-		dependents.MachinePool(s.deps),
-	}, s.beginMachinePool, reportMachinePool)
+		dependents.MachinePool(r.deps),
+	}, r.begin, reportMachinePool)
 }
 
-func (s *Set) watchMachinePools(mgr manager.Manager) *builder.Builder {
+func (r machinePoolReconciler) watches(mgr manager.Manager) *builder.Builder {
 	list := &clusterv1.MachinePoolList{}
-	return s.watch(mgr, &clusterv1.MachinePool{}).
-		Watches(&clusterv1.Cluster{}, s.related(list, byCluster), builder.WithPredicates(beyondStatus)).
-		Watches(&expv1.AzureMachinePool{}, s.related(list, byInfrastructure))
+	return r.watch(mgr, &clusterv1.MachinePool{}).
+		Watches(&clusterv1.Cluster{}, r.related(list, byCluster), builder.WithPredicates(beyondStatus)).
+		Watches(&expv1.AzureMachinePool{}, r.related(list, byInfrastructure))
 }
 
-func (s *Set) beginMachinePool(ctx context.Context, obj *clusterv1.MachinePool) (p *pass.MachinePool, err error) {
-	p = &pass.MachinePool{Object: obj}
-	if p.Cluster, err = find[clusterv1.Cluster](ctx, s.deps.Client, obj.Namespace, obj.Spec.ClusterName); err != nil {
+func (r machinePoolReconciler) begin(ctx context.Context, obj *clusterv1.MachinePool) (p *scope.MachinePool, err error) {
+	p = &scope.MachinePool{Object: obj}
+	if p.Cluster, err = find[clusterv1.Cluster](ctx, r.deps.Client, obj.Namespace, obj.Spec.ClusterName); err != nil {
 		return p, err
 	}
 	ours := isOurPool(obj) && (p.Cluster == nil || isOurs(p.Cluster))
 	if !ours && !controllerutil.ContainsFinalizer(obj, model.Finalizer) {
 		return p, chain.ErrNotOurs
 	}
-	p.AzureMachinePool, err = find[expv1.AzureMachinePool](ctx, s.deps.Client, obj.Namespace, obj.Spec.Template.Spec.InfrastructureRef.Name)
+	p.AzureMachinePool, err = find[expv1.AzureMachinePool](ctx, r.deps.Client, obj.Namespace, obj.Spec.Template.Spec.InfrastructureRef.Name)
 	return p, err
 }
 
@@ -53,8 +55,8 @@ func isOurPool(pool *clusterv1.MachinePool) bool {
 	return model.RefersTo(pool.Spec.Template.Spec.InfrastructureRef, model.KindAzureMachinePool)
 }
 
-func reportMachinePool(obj *clusterv1.MachinePool, p *pass.MachinePool, _ chain.Outcome) {
-	var counts pass.Counts
+func reportMachinePool(obj *clusterv1.MachinePool, p *scope.MachinePool, _ chain.Outcome) {
+	var counts scope.Counts
 	status, wanted := &obj.Status, ptr.Deref(obj.Spec.Replicas, 1)
 	status.NodeRefs = nil
 	if infra := p.AzureMachinePool; infra != nil {

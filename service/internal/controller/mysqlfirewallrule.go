@@ -18,108 +18,110 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/machines"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
 	"github.com/azure-operator/azure-operator/service/internal/resource/dependents"
 	"github.com/azure-operator/azure-operator/service/internal/resource/firewall"
 	"github.com/azure-operator/azure-operator/service/internal/resource/ownerreference"
 	"github.com/azure-operator/azure-operator/service/internal/resource/placement"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
-// MySQLFirewallRule returns the controller of MySQLFirewallRules.
-func (s *Set) MySQLFirewallRule() reconcile.Reconciler {
-	return newController(s, []chain.Resource[*pass.Firewall]{
-		ownerreference.Parent[*pass.Firewall](s.deps),
-		placement.New[*pass.Firewall](s.deps),
-		firewall.Rules(s.deps),
-		dependents.Firewall(s.deps),
-		firewall.Revoke(s.deps),
-	}, s.beginFirewallRule, s.reportFirewallRule)
+// mysqlFirewallRuleReconciler reconciles MySQLFirewallRules.
+type mysqlFirewallRuleReconciler struct{ *common }
+
+func (r mysqlFirewallRuleReconciler) controller() reconcile.Reconciler {
+	return newController(r.common, []chain.Resource[*scope.Firewall]{
+		ownerreference.Parent[*scope.Firewall](r.deps),
+		placement.New[*scope.Firewall](r.deps),
+		firewall.Rules(r.deps),
+		dependents.Firewall(r.deps),
+		firewall.Revoke(r.deps),
+	}, r.begin, r.reportFirewallRule)
 }
 
-func (s *Set) watchFirewallRules(mgr manager.Manager) *builder.Builder {
+func (r mysqlFirewallRuleReconciler) watches(mgr manager.Manager) *builder.Builder {
 	list := &azurev1.MySQLFirewallRuleList{}
-	return s.watch(mgr, &azurev1.MySQLFirewallRule{}).
-		Watches(&azurev1.ResourceGroup{}, s.related(list, byGroup), builder.WithPredicates(readinessChanged)).
-		Watches(&azurev1.MySQLServer{}, s.related(list, byServer), builder.WithPredicates(readinessChanged)).
-		Watches(&clusterv1.Cluster{}, s.related(list, byFollowed), builder.WithPredicates(beyondStatus)).
-		Watches(&infrav1.AzureCluster{}, s.related(list, byFollowed))
+	return r.watch(mgr, &azurev1.MySQLFirewallRule{}).
+		Watches(&azurev1.ResourceGroup{}, r.related(list, byGroup), builder.WithPredicates(readinessChanged)).
+		Watches(&azurev1.MySQLServer{}, r.related(list, byServer), builder.WithPredicates(readinessChanged)).
+		Watches(&clusterv1.Cluster{}, r.related(list, byFollowed), builder.WithPredicates(beyondStatus)).
+		Watches(&infrav1.AzureCluster{}, r.related(list, byFollowed))
 }
 
-func (s *Set) beginFirewallRule(ctx context.Context, obj *azurev1.MySQLFirewallRule) (p *pass.Firewall, err error) {
-	p = &pass.Firewall{Base: pass.Base{Object: obj}, Cluster: byFollowed.value(obj)}
+func (r mysqlFirewallRuleReconciler) begin(ctx context.Context, obj *azurev1.MySQLFirewallRule) (p *scope.Firewall, err error) {
+	p = &scope.Firewall{Base: scope.Base{Object: obj}, Cluster: byFollowed.value(obj)}
 	if p.Cluster != "" {
-		if p.Departed, err = s.deps.Departed(ctx, obj.Namespace, p.Cluster); err != nil {
+		if p.ClusterGone, err = r.deps.ClusterGone(ctx, obj.Namespace, p.Cluster); err != nil {
 			return p, err
 		}
 	}
-	if begun, err := s.beginWithoutSpec(&p.Base); begun {
+	if begun, err := r.beginWithoutSpec(&p.Base); begun {
 		return p, err
 	}
-	if err := s.awaitRestoredCluster(ctx, p); err != nil {
+	if err := r.awaitRestoredCluster(ctx, p); err != nil {
 		return p, err
 	}
-	at, fixed, invalid := model.NewFirewall(s.deps.Settings, obj)
-	if recorded, _ := model.PlacementOf(obj); p.Departed && len(model.ClaimsOf(obj)) > 0 && (invalid != nil || recorded.CheckChange(at) != nil) {
+	at, fixed, invalid := model.NewFirewall(r.deps.Settings, obj)
+	if recorded, _ := model.PlacementOf(obj); p.ClusterGone && len(model.OwnedIDsOf(obj)) > 0 && (invalid != nil || recorded.CheckChange(at) != nil) {
 		at, invalid = *recorded, nil // Closing needs no valid spec.
 	}
 	if invalid != nil {
-		return p, pass.Invalid(invalid)
+		return p, scope.Invalid(invalid)
 	}
-	s.place(&p.Base, at)
+	r.place(&p.Base, at)
 	switch {
 	case p.Cluster == "":
 		p.Wanted = fixed
-	case p.Departed:
+	case p.ClusterGone:
 		p.Unwanted = chain.Pending("WaitingForCluster", "admitting nothing, since the Cluster %s does not exist or is being deleted", p.Cluster)
 	default:
-		s.follow(ctx, p)
+		r.follow(ctx, p)
 	}
-	intent := intentOf(p.Wanted)
-	s.placeFor(&p.Base, at, intent, s.announceRepairs(obj, intent))
+	hash := hashOf(p.Wanted)
+	r.placeFor(&p.Base, at, hash, r.announceRepairs(obj, hash))
 	return p, nil
 }
 
 // awaitRestoredCluster keeps a rule that was restored before its Cluster from taking that for deleted.
-func (s *Set) awaitRestoredCluster(ctx context.Context, p *pass.Firewall) error {
-	if !p.Departed || !pass.Following.Inherited(p.Object) {
+func (r mysqlFirewallRuleReconciler) awaitRestoredCluster(ctx context.Context, p *scope.Firewall) error {
+	if !p.ClusterGone || !scope.Following.Restored(p.Object) {
 		return nil
 	}
-	if cluster, err := find[clusterv1.Cluster](ctx, s.deps.Live, p.Object.GetNamespace(), p.Cluster); err != nil || (cluster != nil && cluster.DeletionTimestamp != nil) {
+	if cluster, err := find[clusterv1.Cluster](ctx, r.deps.Live, p.Object.GetNamespace(), p.Cluster); err != nil || (cluster != nil && cluster.DeletionTimestamp != nil) {
 		return err
 	}
 	return chain.Pending("WaitingForRestore",
 		"waiting for the Cluster %s to be restored too, and admitting its addresses meanwhile: if it will not be, delete this object", p.Cluster)
 }
 
-// follow makes the pass want a rule for each of its cluster's outbound addresses.
-func (s *Set) follow(ctx context.Context, p *pass.Firewall) {
-	p.Wanted, p.Unwanted = s.clusterOpenings(ctx, p)
-	if p.Unsure = p.Unwanted != nil; !p.Unsure && len(p.Wanted) == 0 {
+// follow makes the reconcile want a rule for each of its cluster's outbound addresses.
+func (r mysqlFirewallRuleReconciler) follow(ctx context.Context, p *scope.Firewall) {
+	p.Wanted, p.Unwanted = r.clusterRules(ctx, p)
+	if p.AddressesUnknown = p.Unwanted != nil; !p.AddressesUnknown && len(p.Wanted) == 0 {
 		p.Unwanted = chain.Stalled("NoOutboundAddresses",
 			"Azure shows no outbound address for the Cluster %s: if it leaves through a firewall, give that one's in startIpAddress and endIpAddress", p.Cluster)
 	}
 }
 
-func (s *Set) clusterOpenings(ctx context.Context, p *pass.Firewall) ([]model.Opening, error) {
-	cluster, err := s.livingCluster(ctx, p.Object.GetNamespace(), p.Cluster)
+func (r mysqlFirewallRuleReconciler) clusterRules(ctx context.Context, p *scope.Firewall) ([]model.FirewallRule, error) {
+	cluster, err := r.activeCluster(ctx, p.Object.GetNamespace(), p.Cluster)
 	if err != nil {
 		return nil, err
 	}
-	m, _, err := s.standingInfrastructure(ctx, cluster)
+	m, _, err := r.readyInfrastructure(ctx, cluster)
 	if err != nil {
 		return nil, err
 	}
 	// The addresses are read where, and as whom, the cluster works.
-	reader := pass.Base{Object: p.Object}
-	s.place(&reader, m.Placement)
-	addresses, err := machines.ClusterEgress(ctx, reader.Azure.During(azure.Pass{Trail: &p.Trail}), m)
+	reader := scope.Base{Object: p.Object}
+	r.place(&reader, m.Placement)
+	addresses, err := machines.ClusterEgress(ctx, reader.Azure.During(azure.Reconcile{ReadSet: &p.ReadSet}), m)
 	addresses = slices.DeleteFunc(addresses, netip.Addr.Is6)
-	return model.ClusterOpenings(p.Placement.Server(), p.Object.GetName(), p.Cluster, addresses), err
+	return model.ClusterFirewallRules(p.Placement.Server(), p.Object.GetName(), p.Cluster, addresses), err
 }
 
-func (s *Set) reportFirewallRule(obj *azurev1.MySQLFirewallRule, p *pass.Firewall, outcome chain.Outcome) {
-	if obj.Status.ObservedGeneration != observedGeneration(obj) && slices.ContainsFunc(p.Wanted, model.Opening.AdmitsAzure) {
-		s.deps.Events.Eventf(obj, nil, corev1.EventTypeWarning, "OpenToAllOfAzure", "Reconcile",
+func (r mysqlFirewallRuleReconciler) reportFirewallRule(obj *azurev1.MySQLFirewallRule, p *scope.Firewall, outcome chain.Outcome) {
+	if obj.Status.ObservedGeneration != observedGeneration(obj) && slices.ContainsFunc(p.Wanted, model.FirewallRule.AdmitsAzure) {
+		r.deps.Events.Eventf(obj, nil, corev1.EventTypeWarning, "OpenToAllOfAzure", "Reconcile",
 			"0.0.0.0 to 0.0.0.0 admits every customer of Azure: use clusterName to admit one cluster")
 	}
 	var id chain.Value[model.ID]
@@ -133,6 +135,6 @@ func (s *Set) reportFirewallRule(obj *azurev1.MySQLFirewallRule, p *pass.Firewal
 			id.Set(open[0].ID)
 		}
 	}
-	reportIntent(obj, intentOf(p.Wanted), outcome)
+	reportApplied(obj, hashOf(p.Wanted), outcome)
 	reportProvisioning(obj, &obj.Status.Status, id, outcome)
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // conditionApplied holds from when an object is Ready until something else is
@@ -19,34 +19,34 @@ import (
 // a repair, also after a restart, and whichever manifest a setting comes from.
 const conditionApplied = "Applied"
 
-// intent is a digest of what is asked of an object.
-type intent string
+// specHash is a digest of what is asked of an object.
+type specHash string
 
-// intentOf digests a model, which must hold no pointers, and no unexported ranges, which print one.
-func intentOf[M any](m M) intent {
-	return intent(fmt.Sprintf("spec %.8x", sha256.Sum256(fmt.Appendf(nil, "%+v", m))))
+// hashOf digests a model, which must hold no pointers, and no unexported ranges, which print one.
+func hashOf[M any](m M) specHash {
+	return specHash(fmt.Sprintf("spec %.8x", sha256.Sum256(fmt.Appendf(nil, "%+v", m))))
 }
 
-func applied(obj client.Object, i intent) bool {
-	c := meta.FindStatusCondition(pass.ConditionsOf(obj).GetConditions(), conditionApplied)
-	return c != nil && intent(c.Message) == i
+func applied(obj client.Object, i specHash) bool {
+	c := meta.FindStatusCondition(scope.ConditionsOf(obj).GetConditions(), conditionApplied)
+	return c != nil && specHash(c.Message) == i
 }
 
-// reportIntent keeps the condition Applied.
-func reportIntent(obj client.Object, i intent, outcome chain.Outcome) {
+// reportApplied keeps the condition Applied.
+func reportApplied(obj client.Object, i specHash, outcome chain.Outcome) {
 	if outcome.State == chain.StateDone {
-		conditions := pass.ConditionsOf(obj).GetConditions()
+		conditions := scope.ConditionsOf(obj).GetConditions()
 		meta.SetStatusCondition(&conditions, metav1.Condition{
 			Type: conditionApplied, Status: metav1.ConditionTrue, Reason: conditionApplied, Message: string(i),
 		})
-		pass.ConditionsOf(obj).SetConditions(conditions)
+		scope.ConditionsOf(obj).SetConditions(conditions)
 	} else if !applied(obj, i) {
 		removeConditions(obj, conditionApplied)
 	}
 }
 
 // announceRepairs returns an observer that emits an event for each write that the intent does not explain.
-func (s *Set) announceRepairs(obj client.Object, i intent) func(azure.Write) {
+func (r *common) announceRepairs(obj client.Object, i specHash) func(azure.Write) {
 	return func(w azure.Write) {
 		if !applied(obj, i) {
 			return
@@ -56,11 +56,11 @@ func (s *Set) announceRepairs(obj client.Object, i intent) func(azure.Write) {
 		case w.Verb == "create":
 			what = "was missing in Azure, and is made again"
 		case len(w.Fields) > 0:
-			what = "was changed in Azure, and is set back in " + pass.Some(w.Fields)
+			what = "was changed in Azure, and is set back in " + scope.Some(w.Fields)
 		case w.Verb != "delete":
 			what = "had failed in Azure, and is written again"
 		}
 		// Events that differ in their note alone are merged, so the action names the resource too.
-		s.deps.Events.Eventf(obj, nil, corev1.EventTypeWarning, "Repaired", w.Verb+" "+w.ID.Name(), "%s %s", w.ID.Describe(), what)
+		r.deps.Events.Eventf(obj, nil, corev1.EventTypeWarning, "Repaired", w.Verb+" "+w.ID.Name(), "%s %s", w.ID.Describe(), what)
 	}
 }

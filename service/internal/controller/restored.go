@@ -17,41 +17,41 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // recreation bounds the attempts to create an object whose predecessor is gone, to half a minute.
 var recreation = wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Steps: 9}
 
-// takeUp saves an object that was restored with its owner references. They name
+// recoverRestored saves an object that was restored with its owner references. They name
 // UIDs that are no more, so the garbage collector deletes the object, often before
 // any controller sees it. Kubernetes cannot take a deletion back, so the object is
 // made again without them, and then adopted like a new one.
-func (s *Set) takeUp(ctx context.Context, obj client.Object) error {
-	owned, restored := len(obj.GetOwnerReferences()) > 0, pass.Owned.Inherited(obj)
-	if owned && restored && obj.GetAnnotations()[model.DoomedAnnotation] != string(obj.GetUID()) {
+func (r *common) recoverRestored(ctx context.Context, obj client.Object) error {
+	owned, restored := len(obj.GetOwnerReferences()) > 0, scope.Owned.Restored(obj)
+	if owned && restored && obj.GetAnnotations()[model.DeletionApprovedAnnotation] != string(obj.GetUID()) {
 		// An old stamp alone proves nothing: a manifest that was exported to git brings one with every sync.
-		if lives, err := s.anOwnerLives(ctx, obj); err != nil {
+		if lives, err := r.anOwnerLives(ctx, obj); err != nil {
 			return err
 		} else if !lives {
-			return s.recreate(ctx, obj)
+			return r.recreate(ctx, obj)
 		}
 	}
 	if (!owned && !restored) || obj.GetDeletionTimestamp() != nil {
 		return nil
 	}
-	return s.deps.Edit(ctx, obj, func() {
-		pass.Owned.Set(obj)
+	return r.deps.Edit(ctx, obj, func() {
+		scope.Owned.Set(obj)
 		// Without it, the copy of an object that was still waiting for its first resource would be gone unseen.
 		controllerutil.AddFinalizer(obj, model.Finalizer)
 	})
 }
 
 // anOwnerLives reports whether the garbage collector is known to leave obj alone.
-func (s *Set) anOwnerLives(ctx context.Context, obj client.Object) (bool, error) {
+func (r *common) anOwnerLives(ctx context.Context, obj client.Object) (bool, error) {
 	for _, ref := range obj.GetOwnerReferences() {
 		owner := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: ref.APIVersion, Kind: ref.Kind}}
-		switch err := s.deps.Live.Get(ctx, client.ObjectKey{Namespace: obj.GetNamespace(), Name: ref.Name}, owner); {
+		switch err := r.deps.Live.Get(ctx, client.ObjectKey{Namespace: obj.GetNamespace(), Name: ref.Name}, owner); {
 		case err == nil && owner.UID == ref.UID:
 			return true, nil
 		case client.IgnoreNotFound(err) != nil && !apierrors.IsForbidden(err) && !meta.IsNoMatchError(err):
@@ -63,9 +63,9 @@ func (s *Set) anOwnerLives(ctx context.Context, obj client.Object) (bool, error)
 
 // recreate does so even if the garbage collector has not come yet: it may have
 // decided already, and its deletion would then pass for the user's.
-func (s *Set) recreate(ctx context.Context, obj client.Object) error {
+func (r *common) recreate(ctx context.Context, obj client.Object) error {
 	// Only a name that is taken may stand in the way, since there is no way back.
-	switch err := s.deps.Client.Create(ctx, successorOf(obj), client.DryRunAll); {
+	switch err := r.deps.Client.Create(ctx, successorOf(obj), client.DryRunAll); {
 	case apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
 		return nil
 	case client.IgnoreAlreadyExists(err) != nil:
@@ -74,21 +74,21 @@ func (s *Set) recreate(ctx context.Context, obj client.Object) error {
 
 	successor := successorOf(obj)
 	ctx = context.WithoutCancel(ctx)
-	if err := s.deps.Delete(ctx, obj); err != nil {
+	if err := r.deps.Delete(ctx, obj); err != nil {
 		return err
 	}
 	release := fmt.Appendf(nil, `{"metadata": {"uid": %q, "finalizers": null}}`, obj.GetUID())
 	err := retry.OnError(recreation, func(error) bool { return true }, func() error {
-		err := s.deps.Client.Patch(ctx, obj, client.RawPatch(client.Merge.Type(), release))
+		err := r.deps.Client.Patch(ctx, obj, client.RawPatch(client.Merge.Type(), release))
 		if client.IgnoreNotFound(err) != nil && !apierrors.IsConflict(err) && !apierrors.IsInvalid(err) {
 			return err // A conflict or an invalid UID means that a namesake has come since.
 		}
-		return client.IgnoreAlreadyExists(s.deps.Create(ctx, successor))
+		return client.IgnoreAlreadyExists(r.deps.Create(ctx, successor))
 	})
 	if err != nil {
 		return microerror.Mask(fmt.Errorf("making the restored object again, which may have to be restored once more: %w", err))
 	}
-	return chain.ErrNotOurs // The successor gets a pass of its own.
+	return chain.ErrNotOurs // The successor gets a reconcile of its own.
 }
 
 func successorOf(obj client.Object) client.Object {
@@ -99,6 +99,6 @@ func successorOf(obj client.Object) client.Object {
 	successor.SetDeletionGracePeriodSeconds(nil)
 	successor.SetOwnerReferences(nil)
 	controllerutil.RemoveFinalizer(successor, metav1.FinalizerDeleteDependents)
-	model.Annotate(successor, string(pass.Owned), "")
+	model.Annotate(successor, string(scope.Owned), "")
 	return successor
 }

@@ -4,16 +4,16 @@ import (
 	"context"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
-// despiteStalls lets all the resources run even if one of them stalls, and has
+// continueOnStall lets all the resources run even if one of them stalls, and has
 // the last return the first stall. A pool that lacks quota, or whose new spec is
 // refused, must still count, repair and remove its machines.
-func despiteStalls(resources ...chain.Resource[*pass.Pool]) []chain.Resource[*pass.Pool] {
-	wrapped := make([]chain.Resource[*pass.Pool], len(resources))
+func continueOnStall(resources ...chain.Resource[*scope.NodeGroup]) []chain.Resource[*scope.NodeGroup] {
+	wrapped := make([]chain.Resource[*scope.NodeGroup], len(resources))
 	for i, r := range resources {
-		wrapped[i] = chain.NewResource(r.Name(), func(ctx context.Context, p *pass.Pool) error {
+		wrapped[i] = chain.NewResource(r.Name(), func(ctx context.Context, p *scope.NodeGroup) error {
 			err := r.EnsureCreated(ctx, p)
 			if i == len(resources)-1 {
 				return chain.Join(p.Stall, err)

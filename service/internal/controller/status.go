@@ -10,21 +10,21 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // stateOf returns the state of the first machine that has not succeeded.
-func stateOf(machines []pass.Machine) *infrav1.ProvisioningState {
+func stateOf(machines []scope.Machine) *infrav1.ProvisioningState {
 	if len(machines) == 0 {
 		return nil
 	}
-	i := slices.IndexFunc(machines, func(m pass.Machine) bool { return m.State != string(infrav1.Succeeded) })
+	i := slices.IndexFunc(machines, func(m scope.Machine) bool { return m.State != string(infrav1.Succeeded) })
 	return new(infrav1.ProvisioningState(machines[max(i, 0)].State))
 }
 
-// observedGeneration returns the generation with which the pass began.
+// observedGeneration returns the generation with which the reconcile began.
 func observedGeneration(obj client.Object) int64 {
-	return meta.FindStatusCondition(pass.ConditionsOf(obj).GetConditions(), chain.ConditionReady).ObservedGeneration
+	return meta.FindStatusCondition(scope.ConditionsOf(obj).GetConditions(), chain.ConditionReady).ObservedGeneration
 }
 
 func setCondition(obj client.Object, conditionType string, holds bool, otherwise string) {
@@ -37,12 +37,12 @@ func setCondition(obj client.Object, conditionType string, holds bool, otherwise
 }
 
 func putCondition(obj client.Object, c metav1.Condition) {
-	conditions := pass.ConditionsOf(obj).GetConditions()
+	conditions := scope.ConditionsOf(obj).GetConditions()
 	meta.SetStatusCondition(&conditions, c)
-	pass.ConditionsOf(obj).SetConditions(conditions)
+	scope.ConditionsOf(obj).SetConditions(conditions)
 }
 
 func removeConditions(obj client.Object, types ...string) {
-	conditions := pass.ConditionsOf(obj)
+	conditions := scope.ConditionsOf(obj)
 	conditions.SetConditions(slices.DeleteFunc(conditions.GetConditions(), func(c metav1.Condition) bool { return slices.Contains(types, c.Type) }))
 }

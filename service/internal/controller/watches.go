@@ -22,8 +22,8 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/apis/v1alpha1"
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
 	"github.com/azure-operator/azure-operator/service/internal/resource/ipam"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // index is a field by which the cache finds objects.
@@ -69,7 +69,7 @@ var (
 		return obj.GetName()
 	}}
 	byStall = index{"stall", func(obj client.Object) string {
-		if stalled := meta.FindStatusCondition(pass.ConditionsOf(obj).GetConditions(), chain.ConditionStalled); stalled != nil {
+		if stalled := meta.FindStatusCondition(scope.ConditionsOf(obj).GetConditions(), chain.ConditionStalled); stalled != nil {
 			return stalled.Reason
 		}
 		return ""
@@ -109,49 +109,49 @@ func AddIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 }
 
 // named wakes the object of a kind whose name is the changed object's value in the index.
-func (s *Set) named(kind client.Object, by index) handler.EventHandler {
+func (r *common) named(kind client.Object, by index) handler.EventHandler {
 	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, changed client.Object) []reconcile.Request {
-		return s.ifCached(ctx, kind, client.ObjectKey{Namespace: changed.GetNamespace(), Name: by.value(changed)})
+		return r.ifCached(ctx, kind, client.ObjectKey{Namespace: changed.GetNamespace(), Name: by.value(changed)})
 	})
 }
 
 // related wakes the objects of the list's kind that have the changed object's namespace and value in the index.
-func (s *Set) related(list client.ObjectList, by index) handler.EventHandler {
+func (r *common) related(list client.ObjectList, by index) handler.EventHandler {
 	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, changed client.Object) []reconcile.Request {
 		if by.value(changed) == "" {
 			return nil
 		}
-		return s.requests(ctx, list, client.InNamespace(changed.GetNamespace()), client.MatchingFields{by.name: by.value(changed)})
+		return r.requests(ctx, list, client.InNamespace(changed.GetNamespace()), client.MatchingFields{by.name: by.value(changed)})
 	})
 }
 
 // rangeFreed wakes a deleted AddressRange's holder, and the objects that are stalled for want of a range.
-func (s *Set) rangeFreed(list client.ObjectList, kind client.Object) handler.EventHandler {
+func (r *common) rangeFreed(list client.ObjectList, kind client.Object) handler.EventHandler {
 	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) (requests []reconcile.Request) {
 		for _, reason := range []string{ipam.ReasonExhausted, ipam.ReasonInUse} {
-			requests = append(requests, s.requests(ctx, list, client.MatchingFields{byStall.name: reason})...)
+			requests = append(requests, r.requests(ctx, list, client.MatchingFields{byStall.name: reason})...)
 		}
 		// The holder may be in a namespace that this daemon does not serve.
 		freed, _ := obj.(*v1alpha1.AddressRange)
-		if holder := (client.ObjectKey{Namespace: freed.Spec.Holder.Namespace, Name: freed.Spec.Holder.Name}); freed.Spec.Holder.Kind == pass.Kind(kind) {
-			requests = append(requests, s.ifCached(ctx, kind, holder)...)
+		if holder := (client.ObjectKey{Namespace: freed.Spec.Holder.Namespace, Name: freed.Spec.Holder.Name}); freed.Spec.Holder.Kind == scope.Kind(kind) {
+			requests = append(requests, r.ifCached(ctx, kind, holder)...)
 		}
 		return requests
 	})
 }
 
-func (s *Set) ifCached(ctx context.Context, kind client.Object, key client.ObjectKey) []reconcile.Request {
+func (r *common) ifCached(ctx context.Context, kind client.Object, key client.ObjectKey) []reconcile.Request {
 	obj, _ := kind.DeepCopyObject().(client.Object)
-	if s.deps.Client.Get(ctx, key, obj, client.UnsafeDisableDeepCopy) != nil {
+	if r.deps.Client.Get(ctx, key, obj, client.UnsafeDisableDeepCopy) != nil {
 		return nil
 	}
 	return []reconcile.Request{{NamespacedName: key}}
 }
 
-func (s *Set) requests(ctx context.Context, kind client.ObjectList, options ...client.ListOption) (requests []reconcile.Request) {
+func (r *common) requests(ctx context.Context, kind client.ObjectList, options ...client.ListOption) (requests []reconcile.Request) {
 	list, _ := kind.DeepCopyObject().(client.ObjectList)
-	if err := s.deps.Client.List(ctx, list, append(options, client.UnsafeDisableDeepCopy)...); err != nil {
-		s.deps.Log.Errorf(ctx, err, "finding the objects to wake")
+	if err := r.deps.Client.List(ctx, list, append(options, client.UnsafeDisableDeepCopy)...); err != nil {
+		r.deps.Log.Errorf(ctx, err, "finding the objects to wake")
 		return nil
 	}
 	_ = meta.EachListItem(list, func(item runtime.Object) error {
@@ -172,7 +172,7 @@ var beyondStatus = predicate.Or(
 )
 
 var statusLost = updated(func(before, after client.Object) bool {
-	return len(pass.ConditionsOf(after).GetConditions()) == 0 && len(pass.ConditionsOf(before).GetConditions()) > 0
+	return len(scope.ConditionsOf(after).GetConditions()) == 0 && len(scope.ConditionsOf(before).GetConditions()) > 0
 })
 
 // becameUsable passes what can end a wait for an AzureCluster.

@@ -94,7 +94,7 @@ func (f *fixture) put(ref model.IdentityRef, kind infrav1.IdentityType, clientID
 	}
 }
 
-// ensureGroup makes a pass's call, which may be answered from what the driver has read, and returns its reason.
+// ensureGroup makes a reconcile's call, which may be answered from what the driver has read, and returns its reason.
 func (f *fixture) ensureGroup(ref model.IdentityRef, namespace string) string {
 	at := model.Placement{SubscriptionID: f.sim.SubscriptionID(), ResourceGroup: "rg"}
 	c := f.identities.Driver(ref).Client(azure.Owner{Namespace: namespace}, at, func(context.Context, azure.Write) {})

@@ -12,37 +12,37 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/bootstrap"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // HashTag holds the model.Machine.Hash of a VM, or of a Uniform set's model.
 const HashTag = model.TagPrefix + "hash"
 
-// Blueprint is all that a pool's new machine is made from.
-type Blueprint struct {
+// VMSpec is all that a pool's new machine is made from.
+type VMSpec struct {
 	Profile
 	Attachment model.Attachment
-	// Document is the custom data.
-	Document []byte
+	// BootstrapData is the custom data.
+	BootstrapData []byte
 }
 
-// NewBlueprint returns the blueprint for a pool's spec, or why no machine can be made from that now.
-func NewBlueprint(ctx context.Context, deps *pass.Deps, p *pass.Pool) (b Blueprint, err error) {
+// NewVMSpec returns the blueprint for a pool's spec, or why no machine can be made from that now.
+func NewVMSpec(ctx context.Context, deps *scope.Deps, p *scope.NodeGroup) (b VMSpec, err error) {
 	b.Machine = p.Spec.Machine
 	region, err := p.Azure.Region(ctx)
 	if err != nil {
 		return b, err
 	}
-	if b.Offer, err = region.Size("spec.template.vmSize", p.Spec.Size); err != nil {
+	if b.SKU, err = region.Size("spec.template.vmSize", p.Spec.Size); err != nil {
 		return b, err
 	}
-	if err := chain.Join(CheckZones("the MachinePool's spec.failureDomains", p.Spec.Zones, b.Offer), awaitMasters(p)); err != nil {
+	if err := chain.Join(CheckZones("the MachinePool's spec.failureDomains", p.Spec.Zones, b.SKU), awaitMasters(p)); err != nil {
 		return b, err
 	}
 	if b.Attachment, err = p.Attachment.Get(); err != nil {
 		return b, err
 	}
-	if b.Document, err = document(ctx, deps, p); err != nil {
+	if b.BootstrapData, err = bootstrapData(ctx, deps, p); err != nil {
 		return b, err
 	}
 	key, err := clusterSecret(ctx, deps, p, "ssh", "ssh-publickey")
@@ -50,7 +50,7 @@ func NewBlueprint(ctx context.Context, deps *pass.Deps, p *pass.Pool) (b Bluepri
 	return b, err
 }
 
-func awaitMasters(p *pass.Pool) error {
+func awaitMasters(p *scope.NodeGroup) error {
 	masters, known := p.MastersVersion.Lookup()
 	switch {
 	case !known:
@@ -61,7 +61,7 @@ func awaitMasters(p *pass.Pool) error {
 	return nil
 }
 
-func document(ctx context.Context, deps *pass.Deps, p *pass.Pool) ([]byte, error) {
+func bootstrapData(ctx context.Context, deps *scope.Deps, p *scope.NodeGroup) ([]byte, error) {
 	if name := p.Spec.BootstrapSecret; name != "" {
 		if len(p.BootstrapData) == 0 {
 			return nil, awaitSecret(name, "value")
@@ -84,7 +84,7 @@ func document(ctx context.Context, deps *pass.Deps, p *pass.Pool) ([]byte, error
 }
 
 // WorkersCluster is Cluster for a pool's machines.
-func WorkersCluster(settings model.Settings, p *pass.Pool) bootstrap.Cluster {
+func WorkersCluster(settings model.Settings, p *scope.NodeGroup) bootstrap.Cluster {
 	var identity model.ID
 	if len(p.Spec.Identities) > 0 {
 		identity = p.Spec.Identities[0]
@@ -92,7 +92,7 @@ func WorkersCluster(settings model.Settings, p *pass.Pool) bootstrap.Cluster {
 	return Cluster(settings, p.Cluster, identity)
 }
 
-func clusterSecret(ctx context.Context, deps *pass.Deps, p *pass.Pool, purpose secret.Purpose, key string) ([]byte, error) {
+func clusterSecret(ctx context.Context, deps *scope.Deps, p *scope.NodeGroup, purpose secret.Purpose, key string) ([]byte, error) {
 	name := secret.Name(p.Placement.Cluster, purpose)
 	stored, err := deps.Secrets(p.ClusterKey()).Get(ctx, name)
 	if err != nil {

@@ -18,7 +18,7 @@ const AdminUser = "capi"
 // Profile is a machine, with what is known only once its cluster stands.
 type Profile struct {
 	model.Machine
-	Offer azure.Size
+	SKU azure.Size
 	// ClusterSSHKey is used unless the machine has a key of its own.
 	ClusterSSHKey string
 }
@@ -68,7 +68,7 @@ func (p Profile) Diagnostics() *armcompute.DiagnosticsProfile {
 // StorageType returns a disk's type: unless it names one, the best that the VM size takes.
 func (p Profile) StorageType(disk model.Disk) *armcompute.StorageAccountTypes {
 	best := armcompute.StorageAccountTypesStandardSSDLRS
-	if p.Offer.PremiumDisks {
+	if p.SKU.PremiumDisks {
 		best = armcompute.StorageAccountTypesPremiumLRS
 	}
 	return new(cmp.Or(armcompute.StorageAccountTypes(disk.StorageType), best))
@@ -89,7 +89,7 @@ func UserAssigned(ids []model.ID) map[string]*armcompute.UserAssignedIdentitiesV
 }
 
 // CustomData encodes a bootstrap document as Azure takes it.
-func CustomData(document []byte) string { return base64.StdEncoding.EncodeToString(document) }
+func CustomData(bootstrapData []byte) string { return base64.StdEncoding.EncodeToString(bootstrapData) }
 
 // Optional returns nil for a zero value, which leaves the choice to Azure.
 func Optional[V comparable](value V) *V {

@@ -19,7 +19,7 @@ import (
 	azurev1 "github.com/azure-operator/azure-operator/pkg/apis/azure/v1alpha1"
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // cacheTimeout bounds a scrape's wait for the cache to fill.
@@ -92,7 +92,7 @@ func (s scrape) list(list client.ObjectList) {
 	counts := map[string]int{}
 	_ = meta.EachListItem(list, func(item runtime.Object) error {
 		obj, _ := item.(client.Object)
-		kind = pass.Kind(obj)
+		kind = scope.Kind(obj)
 		counts[s.object(obj)]++
 		return nil
 	})
@@ -106,7 +106,7 @@ func (s scrape) list(list client.ObjectList) {
 
 // object reports one object and returns its condition: none if it is new, or another provider's.
 func (s scrape) object(obj client.Object) string {
-	conditions := pass.ConditionsOf(obj).GetConditions()
+	conditions := scope.ConditionsOf(obj).GetConditions()
 	if masters, ok := obj.(*infrav1.AzureMachine); ok {
 		s.masters(masters, meta.FindStatusCondition(conditions, "Stage"))
 	}
@@ -116,7 +116,7 @@ func (s scrape) object(obj client.Object) string {
 			continue
 		}
 		if name != chain.ConditionReady {
-			s.gauge(unready, s.age(c), pass.Kind(obj), obj.GetNamespace(), obj.GetName(), clusterOf(obj), name, c.Reason)
+			s.gauge(unready, s.age(c), scope.Kind(obj), obj.GetNamespace(), obj.GetName(), clusterOf(obj), name, c.Reason)
 		}
 		return name
 	}

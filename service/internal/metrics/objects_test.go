@@ -19,7 +19,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/apis"
 	"github.com/azure-operator/azure-operator/service/internal/metrics"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 func TestOnlyTheLeaderReportsObjects(t *testing.T) {
@@ -30,7 +30,7 @@ func TestOnlyTheLeaderReportsObjects(t *testing.T) {
 	with := func(obj client.Object, name string, conditions ...metav1.Condition) client.Object {
 		obj.SetNamespace("shop")
 		obj.SetName(name)
-		pass.ConditionsOf(obj).SetConditions(conditions)
+		scope.ConditionsOf(obj).SetConditions(conditions)
 		return obj
 	}
 	masters := &infrav1.AzureMachine{ObjectMeta: metav1.ObjectMeta{

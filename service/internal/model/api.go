@@ -83,7 +83,7 @@ var (
 	zoneName = nameRule{regexp.MustCompile(`^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\.)+[a-z]([a-z0-9-]{0,61}[a-z0-9])?$`), "give a DNS name of two labels or more"}
 )
 
-func (p *problems) api(c Cluster, infra *infrav1.AzureCluster) API {
+func (p *validator) api(c Cluster, infra *infrav1.AzureCluster) API {
 	if port := infra.Spec.ControlPlaneEndpoint.Port; port != 0 && port != APIPort {
 		p.add(specPath.Child("controlPlaneEndpoint", "port"), "only %d is supported", APIPort)
 	}
@@ -125,7 +125,7 @@ func (p *problems) api(c Cluster, infra *infrav1.AzureCluster) API {
 	return a
 }
 
-func (p *problems) publicAPI(a *API, c Cluster, network infrav1.NetworkSpec, frontend infrav1.FrontendIP) {
+func (p *validator) publicAPI(a *API, c Cluster, network infrav1.NetworkSpec, frontend infrav1.FrontendIP) {
 	ip, path := ptr.Deref(frontend.PublicIP, infrav1.PublicIPSpec{}), frontendPath.Child("publicIP")
 	a.PublicIP = Ref{ID: c.ID(PublicIPs, p.nameOr(path.Child("name"), ip.Name, "pip-"+c.Infrastructure+"-apiserver", networkName)), Named: ip.Name != ""}
 	a.DNSLabel = cmp.Or(p.dnsLabel(path.Child("dnsName"), ip.DNSName, c.Location),
@@ -144,7 +144,7 @@ func (p *problems) publicAPI(a *API, c Cluster, network infrav1.NetworkSpec, fro
 var dnsLabel = regexp.MustCompile(`^[a-z][a-z0-9-]{1,61}[a-z0-9]$`)
 
 // dnsLabel reads a public name, whole or as the one label that Azure lets users choose.
-func (p *problems) dnsLabel(path *field.Path, value, location string) string {
+func (p *validator) dnsLabel(path *field.Path, value, location string) string {
 	label, domain, whole := strings.Cut(strings.ToLower(strings.TrimSpace(value)), ".")
 	if value != "" && (!dnsLabel.MatchString(label) || (whole && !strings.HasPrefix(domain, location+".cloudapp."))) {
 		p.add(path, "%q is not a name that Azure gives out: write one such as my-api.%s.cloudapp.azure.com", value, location)
@@ -152,7 +152,7 @@ func (p *problems) dnsLabel(path *field.Path, value, location string) string {
 	return label
 }
 
-func (p *problems) privateAPI(a *API, c Cluster, network infrav1.NetworkSpec, frontend infrav1.FrontendIP) {
+func (p *validator) privateAPI(a *API, c Cluster, network infrav1.NetworkSpec, frontend infrav1.FrontendIP) {
 	// The masters reach themselves by the name, since they cannot through an internal load balancer.
 	oneOf(p, networkPath.Child("privateDNSZone"), string(ptr.Deref(network.PrivateDNSZone, "")), infrav1.PrivateDNSZoneModeSystem)
 	written := strings.TrimSuffix(strings.ToLower(strings.TrimSpace(network.PrivateDNSZoneName)), ".")

@@ -88,7 +88,7 @@ func (a AddOns) LeftToUser() bool { return !a.CloudProvider || !a.PodNetwork }
 
 // NewCluster reads a cluster's two manifests. Its error is an *InvalidError.
 func NewCluster(settings Settings, cluster *clusterv1.Cluster, infra *infrav1.AzureCluster) (Cluster, error) {
-	var p problems
+	var p validator
 	c := Cluster{Key: types.NamespacedName{Namespace: cluster.Namespace, Name: cluster.Name}}
 	p.in(KindCluster, cluster.Name, func() { c.Kubernetes = p.kubernetes(cluster) })
 
@@ -165,14 +165,14 @@ func (c Cluster) fixed() map[string]string {
 
 // CheckCluster returns an *InvalidError for what is wrong with the Cluster object alone.
 func CheckCluster(cluster *clusterv1.Cluster) error {
-	var p problems
+	var p validator
 	p.kubernetes(cluster)
 	p.deletionPolicy(cluster)
 	p.window(cluster)
 	return p.err()
 }
 
-func (p *problems) kubernetes(cluster *clusterv1.Cluster) Kubernetes {
+func (p *validator) kubernetes(cluster *clusterv1.Cluster) Kubernetes {
 	refuseUnsupported(p, KindCluster, &cluster.Spec)
 	p.name(field.NewPath("metadata", "name"), cluster.Name, objectName)
 	if ref := cluster.Spec.ControlPlaneRef; ref.IsDefined() && ref != MastersRef(cluster.Name) && ControlPlaneOf(cluster) == "" {
@@ -208,7 +208,7 @@ func (p *problems) kubernetes(cluster *clusterv1.Cluster) Kubernetes {
 }
 
 // addOns are off by default with stock manifests, whose users install their own.
-func (p *problems) addOns(cluster *clusterv1.Cluster) AddOns {
+func (p *validator) addOns(cluster *clusterv1.Cluster) AddOns {
 	byDefault := ControlPlaneOf(cluster) == ""
 	return AddOns{
 		CloudProvider: p.switchedOn(cluster.Annotations, CloudProviderAnnotation, byDefault),

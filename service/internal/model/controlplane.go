@@ -63,12 +63,12 @@ type ControlPlane struct {
 
 // NewControlPlane reads the two manifests of a Cluster's masters. Its error is an *InvalidError.
 func NewControlPlane(cluster *clusterv1.Cluster, obj *controlplanev1.KubeadmControlPlane, template *infrav1.AzureMachineTemplate) (ControlPlane, error) {
-	var p problems
+	var p validator
 	c := p.controlPlane(obj)
 	p.in(KindMachineTemplate, template.Name, func() { c.Image = p.machineTemplate(template).Image })
 
 	// What is wrong with the annotations is for the Cluster to say.
-	if new(problems).addOns(cluster).PodNetwork {
+	if new(validator).addOns(cluster).PodNetwork {
 		manager := obj.Spec.KubeadmConfigSpec.ClusterConfiguration.ControllerManager
 		if i := slices.IndexFunc(manager.ExtraArgs, keepsRangesFromNodes); i >= 0 {
 			p.add(MastersKubeadmPath.Child("clusterConfiguration", "controllerManager", "extraArgs").Index(i),
@@ -99,26 +99,26 @@ func (c ControlPlane) Apply(obj *infrav1.AzureMachine) {
 	Annotate(obj, KubeadmAnnotation, c.kubeadm)
 }
 
-// InStep reports whether the AzureMachine was made from the KubeadmControlPlane's present kubeadmConfigSpec.
-func InStep(masters *infrav1.AzureMachine, obj *controlplanev1.KubeadmControlPlane) bool {
+// HasKubeadmConfigOf reports whether the AzureMachine was made from the KubeadmControlPlane's present kubeadmConfigSpec.
+func HasKubeadmConfigOf(masters *infrav1.AzureMachine, obj *controlplanev1.KubeadmControlPlane) bool {
 	return masters.Annotations[KubeadmAnnotation] == digestOf(obj.Spec.KubeadmConfigSpec)
 }
 
 // CheckControlPlane returns an *InvalidError for what is wrong with the KubeadmControlPlane alone.
 func CheckControlPlane(obj *controlplanev1.KubeadmControlPlane) error {
-	var p problems
+	var p validator
 	p.controlPlane(obj)
 	return p.err()
 }
 
 // CheckMachineTemplate returns an *InvalidError for what keeps masters from being made from the template.
 func CheckMachineTemplate(obj *infrav1.AzureMachineTemplate) error {
-	var p problems
+	var p validator
 	p.machineTemplate(obj)
 	return p.err()
 }
 
-func (p *problems) controlPlane(obj *controlplanev1.KubeadmControlPlane) ControlPlane {
+func (p *validator) controlPlane(obj *controlplanev1.KubeadmControlPlane) ControlPlane {
 	spec := obj.Spec
 	refuseUnsupported(p, KindControlPlane, &spec)
 	c := ControlPlane{
@@ -132,7 +132,7 @@ func (p *problems) controlPlane(obj *controlplanev1.KubeadmControlPlane) Control
 	if TemplateOf(obj) == "" {
 		p.add(specPath.Child("machineTemplate", "spec", "infrastructureRef"), "name an %s", KindMachineTemplate)
 	}
-	// 1 is the schema's default. A master is made anew around its disk, which is a surge of 0.
+	// 1 is the schema's default. A master is recreated around its disk, which is a surge of 0.
 	if surge := spec.Rollout.Strategy.RollingUpdate.MaxSurge; surge != nil {
 		oneOf(p, specPath.Child("rollout", "strategy", "rollingUpdate", "maxSurge"), surge.String(), "0", "1")
 	}
@@ -141,7 +141,7 @@ func (p *problems) controlPlane(obj *controlplanev1.KubeadmControlPlane) Control
 	return c
 }
 
-func (p *problems) machineTemplate(obj *infrav1.AzureMachineTemplate) Masters {
+func (p *validator) machineTemplate(obj *infrav1.AzureMachineTemplate) Masters {
 	refuseUnsupported(p, KindMachineTemplate, &obj.Spec)
 	return p.masters(specPath.Child("template", "spec"), obj.Spec.Template.Spec, nil)
 }

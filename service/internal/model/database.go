@@ -67,7 +67,7 @@ func ObjectName(inAzure string) string { return strings.ToLower(strings.TrimSpac
 
 // NewResourceGroup reads a ResourceGroup. Its error is an *InvalidError.
 func NewResourceGroup(settings Settings, obj *azurev1.ResourceGroup) (Placement, error) {
-	var p problems
+	var p validator
 	at := p.account(settings, obj, obj.Spec.Account)
 	at.ResourceGroup = p.name(namePath, obj.Name, groupName)
 	at.Location = p.location(specPath.Child("location"), obj.Spec.Location)
@@ -75,7 +75,7 @@ func NewResourceGroup(settings Settings, obj *azurev1.ResourceGroup) (Placement,
 }
 
 // account reads what the three kinds have in common.
-func (p *problems) account(settings Settings, obj metav1.Object, account azurev1.Account) Placement {
+func (p *validator) account(settings Settings, obj metav1.Object, account azurev1.Account) Placement {
 	p.deletionPolicy(obj)
 	for _, key := range []string{SkipAnnotation, AdoptAnnotation} {
 		oneOf(p, annotationPath.Key(key), obj.GetAnnotations()[key], "true", "false")

@@ -25,7 +25,7 @@ const (
 // DeletionPolicyOf returns an object's policy. A value that names none may be a
 // misspelt wish to keep things, so it gives PolicyProtect, with an *InvalidError.
 func DeletionPolicyOf(obj metav1.Object) (DeletionPolicy, error) {
-	var p problems
+	var p validator
 	policy := p.deletionPolicy(obj)
 	if err := p.err(); err != nil {
 		return PolicyProtect, err
@@ -33,7 +33,7 @@ func DeletionPolicyOf(obj metav1.Object) (DeletionPolicy, error) {
 	return policy, nil
 }
 
-func (p *problems) deletionPolicy(obj metav1.Object) DeletionPolicy {
+func (p *validator) deletionPolicy(obj metav1.Object) DeletionPolicy {
 	value := obj.GetAnnotations()[DeletionPolicyAnnotation]
 	return cmp.Or(oneOf(p, annotationPath.Key(DeletionPolicyAnnotation), value, PolicyDelete, PolicyProtect, PolicyOrphan), PolicyDelete)
 }

@@ -19,14 +19,14 @@ const (
 
 var ruleName = nameRule{regexp.MustCompile(`^[a-z0-9-]{1,80}$`), "Azure names the rule after it, so use up to 80 letters, digits and hyphens, and no periods"}
 
-// Opening is a firewall rule in Azure.
-type Opening struct {
+// FirewallRule is a firewall rule in Azure.
+type FirewallRule struct {
 	ID         ID
 	Start, End netip.Addr
 }
 
 // Range returns the addresses as people read them.
-func (o Opening) Range() string {
+func (o FirewallRule) Range() string {
 	if o.Start == o.End {
 		return o.Start.String()
 	}
@@ -34,12 +34,12 @@ func (o Opening) Range() string {
 }
 
 // AdmitsAzure reports whether this is the range by which Azure means all of its customers.
-func (o Opening) AdmitsAzure() bool { return o.Start.IsUnspecified() && o.End.IsUnspecified() }
+func (o FirewallRule) AdmitsAzure() bool { return o.Start.IsUnspecified() && o.End.IsUnspecified() }
 
 // NewFirewall reads a MySQLFirewallRule. It returns the object's one rule, unless
 // it names a cluster. Its error is an *InvalidError.
-func NewFirewall(settings Settings, obj *azurev1.MySQLFirewallRule) (Placement, []Opening, error) {
-	var p problems
+func NewFirewall(settings Settings, obj *azurev1.MySQLFirewallRule) (Placement, []FirewallRule, error) {
+	var p validator
 	spec := obj.Spec
 	at := p.account(settings, obj, spec.Account)
 	at.ResourceGroup = p.name(specPath.Child("resourceGroup"), strings.TrimSpace(spec.ResourceGroup), groupName)
@@ -54,24 +54,24 @@ func NewFirewall(settings Settings, obj *azurev1.MySQLFirewallRule) (Placement, 
 	if !start.Is4() || !end.Is4() || end.Less(start) {
 		p.add(specPath.Child("startIpAddress"), "%q to %q is not a range: write two IPv4 addresses, the lower first", spec.StartIPAddress, spec.EndIPAddress)
 	}
-	return at, []Opening{{at.Server().Child(firewallRules, name), start, end}}, p.err()
+	return at, []FirewallRule{{at.Server().Child(firewallRules, name), start, end}}, p.err()
 }
 
 // Server returns the server of a firewall rule's placement.
 func (p Placement) Server() ID { return p.ID(MySQLServers, p.Fixed[serverField]) }
 
-// ClusterOpenings returns the rules by which an object admits a cluster's addresses. An
+// ClusterFirewallRules returns the rules by which an object admits a cluster's addresses. An
 // object's name has no underscore, so theirs are never those of a fixed rule.
-func ClusterOpenings(server ID, object, cluster string, addresses []netip.Addr) []Opening {
-	openings := make([]Opening, len(addresses))
+func ClusterFirewallRules(server ID, object, cluster string, addresses []netip.Addr) []FirewallRule {
+	openings := make([]FirewallRule, len(addresses))
 	for i, address := range addresses {
 		name := rulePart(object) + "_" + rulePart(cluster) + "_" + strings.ReplaceAll(address.String(), ".", "-")
-		openings[i] = Opening{server.Child(firewallRules, name), address, address}
+		openings[i] = FirewallRule{server.Child(firewallRules, name), address, address}
 	}
 	return openings
 }
 
-// AdmitsCluster reports whether the ID is that of one of the named cluster's ClusterOpenings.
+// AdmitsCluster reports whether the ID is that of one of the named cluster's ClusterFirewallRules.
 func (id ID) AdmitsCluster(cluster string) bool {
 	return strings.Contains(id.Name(), "_"+rulePart(cluster)+"_")
 }

@@ -24,7 +24,7 @@ type IdentityRef struct {
 
 func (r IdentityRef) String() string { return r.Namespace + "/" + r.Name }
 
-func (p *problems) identityRef(obj metav1.Object, ref *corev1.ObjectReference) IdentityRef {
+func (p *validator) identityRef(obj metav1.Object, ref *corev1.ObjectReference) IdentityRef {
 	if ref == nil {
 		return IdentityRef{}
 	}
@@ -50,7 +50,7 @@ type Identity struct {
 
 // NewIdentity reads an AzureClusterIdentity. Its error is an *InvalidError.
 func NewIdentity(obj *infrav1.AzureClusterIdentity) (Identity, error) {
-	var p problems
+	var p validator
 	spec := obj.Spec
 	refuseUnsupported(&p, KindAzureClusterIdentity, &spec)
 	i := Identity{

@@ -67,7 +67,7 @@ func (i Image) parts() []string {
 	}
 }
 
-func (p *problems) image(path *field.Path, spec *infrav1.Image) Image {
+func (p *validator) image(path *field.Path, spec *infrav1.Image) Image {
 	if spec == nil {
 		return Image{}
 	}
@@ -95,7 +95,7 @@ func (p *problems) image(path *field.Path, spec *infrav1.Image) Image {
 	return images[0]
 }
 
-func (p *problems) galleryImage(path *field.Path, g *infrav1.AzureComputeGalleryImage) Image {
+func (p *validator) galleryImage(path *field.Path, g *infrav1.AzureComputeGalleryImage) Image {
 	image := communityImage(g.Gallery, g.Name, g.Version)
 	switch {
 	case g.SubscriptionID != nil && g.ResourceGroup != nil:

@@ -14,27 +14,27 @@ const (
 	ReplicasAnnotation      = Prefix + "replicas"
 	CloudProviderAnnotation = Prefix + "install-cloud-provider"
 	PodNetworkAnnotation    = Prefix + "install-pod-network"
-	// LeftoversAnnotation says what becomes of a group of ours that holds others' resources.
-	LeftoversAnnotation    = Prefix + "foreign-resources"
-	VNetPrefixAnnotation   = Prefix + "vnet-prefix"
-	SubnetPrefixAnnotation = Prefix + "subnet-prefix"
+	// ForeignResourcesAnnotation says what becomes of a group of ours that holds others' resources.
+	ForeignResourcesAnnotation = Prefix + "foreign-resources"
+	VNetPrefixAnnotation       = Prefix + "vnet-prefix"
+	SubnetPrefixAnnotation     = Prefix + "subnet-prefix"
 )
 
 // Annotations that the operator sets.
 const (
 	StageAnnotation     = Prefix + "stage"
 	PlacementAnnotation = Prefix + "placement"
-	ClaimsAnnotation    = Prefix + "claims"
+	OwnedIDsAnnotation  = Prefix + "claims"
 	// MastersAnnotation holds what the masters' state machine remembers beside its state.
 	MastersAnnotation = Prefix + "masters"
-	// FoundedAnnotation holds the UID of the cluster's kube-system namespace, from
+	// ClusterUIDAnnotation holds the UID of the cluster's kube-system namespace, from
 	// when its API first answered.
-	FoundedAnnotation = Prefix + "founded"
+	ClusterUIDAnnotation = Prefix + "founded"
 	// RunningVersionAnnotation holds the version of the masters' last finished creation or upgrade.
 	RunningVersionAnnotation = Prefix + "running-version"
-	// DoomedAnnotation holds the UID of the object that it is on, and says that
+	// DeletionApprovedAnnotation holds the UID of the object that it is on, and says that
 	// the object's owner was really deleted. A restored copy has another UID.
-	DoomedAnnotation = Prefix + "deleted-with-owner"
+	DeletionApprovedAnnotation = Prefix + "deleted-with-owner"
 )
 
 // The kinds that the operator reconciles.
@@ -51,6 +51,6 @@ const MastersSuffix = "-master-0"
 
 // Records are the annotations in which the operator keeps what it knows of one object.
 var Records = []string{
-	PlacementAnnotation, ClaimsAnnotation, StageAnnotation, MastersAnnotation, GateAnnotation, FoundedAnnotation, RunningVersionAnnotation,
+	PlacementAnnotation, OwnedIDsAnnotation, StageAnnotation, MastersAnnotation, GateAnnotation, ClusterUIDAnnotation, RunningVersionAnnotation,
 	PoolAnnotation,
 }

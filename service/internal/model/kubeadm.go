@@ -46,7 +46,7 @@ func CheckKubeadmConfig(obj *bootstrapv1.KubeadmConfig) error {
 
 // CheckKubeadmConfigFor is CheckKubeadmConfig for a pool of that version.
 func CheckKubeadmConfigFor(obj *bootstrapv1.KubeadmConfig, v Version) error {
-	var p problems
+	var p validator
 	spec := withoutDefaults(obj.Spec)
 	refuseUnsupported(&p, KindKubeadmConfig, &spec)
 	p.kubeadm(specPath, spec)
@@ -54,7 +54,7 @@ func CheckKubeadmConfigFor(obj *bootstrapv1.KubeadmConfig, v Version) error {
 	return p.err()
 }
 
-func (p *problems) kubeadm(at *field.Path, spec bootstrapv1.KubeadmConfigSpec) {
+func (p *validator) kubeadm(at *field.Path, spec bootstrapv1.KubeadmConfigSpec) {
 	for i, file := range spec.Files {
 		at := at.Child("files").Index(i)
 		if file.Content != "" && file.ContentFrom.IsDefined() {
@@ -72,7 +72,7 @@ func (p *problems) kubeadm(at *field.Path, spec bootstrapv1.KubeadmConfigSpec) {
 }
 
 // kubeadmFor refuses what the kubeadm of Kubernetes 1.30 has no field for: writing its format would drop it.
-func (p *problems) kubeadmFor(v Version, at *field.Path, spec bootstrapv1.KubeadmConfigSpec) {
+func (p *validator) kubeadmFor(v Version, at *field.Path, spec bootstrapv1.KubeadmConfigSpec) {
 	if v.Minor != 30 {
 		return
 	}

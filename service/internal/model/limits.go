@@ -16,7 +16,7 @@ const (
 
 // CheckRoomForPool returns an *InvalidError if a cluster that has so many pools can have no more.
 func CheckRoomForPool(cluster string, pools int) error {
-	var p problems
+	var p validator
 	if pools >= MaxPools {
 		p.add(specPath.Child("clusterName"), "the Cluster %s has %d pools, and the limit is %d: delete one, or use another cluster", cluster, pools, MaxPools)
 	}
@@ -25,7 +25,7 @@ func CheckRoomForPool(cluster string, pools int) error {
 
 // CheckBootstrapSecret returns an *InvalidError if Azure would not take a pool's own custom data.
 func CheckBootstrapSecret(secret *corev1.Secret) error {
-	var p problems
+	var p validator
 	if size := len(secret.Data["value"]); size > MaxCustomData {
 		p.add(specPath.Child("template", "spec", "bootstrap", "dataSecretName"),
 			"the Secret %s holds %d bytes and Azure takes at most %d: shorten or compress its value", secret.Name, size, MaxCustomData)
@@ -35,7 +35,7 @@ func CheckBootstrapSecret(secret *corev1.Secret) error {
 
 // CheckMastersName returns an *InvalidError if no Cluster could have an AzureMachine of this name.
 func CheckMastersName(name string) error {
-	var p problems
+	var p validator
 	if cluster, ok := strings.CutSuffix(name, MastersSuffix); ok {
 		p.name(namePath, cluster, objectName)
 	} else {

@@ -61,7 +61,7 @@ func (n Network) fixed() map[string]string {
 
 // linker reads what the listed subnets link to.
 type linker struct {
-	*problems
+	*validator
 	cluster  Cluster
 	vnet     ID
 	recorded map[string]string

@@ -100,7 +100,7 @@ var (
 )
 
 // machine reads the fields that masters and pools have in common.
-func (p *problems) machine(path *field.Path, t expv1.AzureMachinePoolMachineTemplate) Machine {
+func (p *validator) machine(path *field.Path, t expv1.AzureMachinePoolMachineTemplate) Machine {
 	m := Machine{
 		Size:                  p.name(path.Child("vmSize"), strings.TrimSpace(t.VMSize), sizeName),
 		Image:                 p.image(path.Child("image"), t.Image),
@@ -128,7 +128,7 @@ func (p *problems) machine(path *field.Path, t expv1.AzureMachinePoolMachineTemp
 	return m
 }
 
-func (p *problems) spot(path *field.Path, options *infrav1.SpotVMOptions) Spot {
+func (p *validator) spot(path *field.Path, options *infrav1.SpotVMOptions) Spot {
 	if options == nil {
 		return Spot{}
 	}
@@ -144,7 +144,7 @@ func (p *problems) spot(path *field.Path, options *infrav1.SpotVMOptions) Spot {
 	return spot
 }
 
-func (p *problems) disk(path *field.Path, sizeGB int32, managed *infrav1.ManagedDiskParameters, caching string) Disk {
+func (p *validator) disk(path *field.Path, sizeGB int32, managed *infrav1.ManagedDiskParameters, caching string) Disk {
 	if sizeGB < 0 || sizeGB > 32767 {
 		p.add(path.Child("diskSizeGB"), "a disk has 1 to 32767 GB")
 	}
@@ -160,7 +160,7 @@ func (p *problems) disk(path *field.Path, sizeGB int32, managed *infrav1.Managed
 }
 
 // sshKey reads a public key, base64-encoded as upstream wants it or as ssh-keygen wrote it.
-func (p *problems) sshKey(path *field.Path, value string) string {
+func (p *validator) sshKey(path *field.Path, value string) string {
 	if value == "" {
 		return ""
 	}
@@ -185,7 +185,7 @@ func azureAccepts(key ssh.PublicKey) bool {
 	return key.Type() == ssh.KeyAlgoED25519
 }
 
-func (p *problems) identities(at *field.Path, kind infrav1.VMIdentity, assigned []infrav1.UserAssignedIdentity) []ID {
+func (p *validator) identities(at *field.Path, kind infrav1.VMIdentity, assigned []infrav1.UserAssignedIdentity) []ID {
 	path := at.Child("userAssignedIdentities")
 	kind = oneOf(p, at.Child("identity"), string(kind), infrav1.VMIdentityNone, infrav1.VMIdentityUserAssigned)
 	if (kind == infrav1.VMIdentityUserAssigned) != (len(assigned) > 0) {

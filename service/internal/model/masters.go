@@ -42,7 +42,7 @@ type Masters struct {
 
 // NewMasters reads a cluster's AzureMachine. Its error is an *InvalidError.
 func NewMasters(c Cluster, obj *infrav1.AzureMachine) (Masters, error) {
-	var p problems
+	var p validator
 	spec := obj.Spec
 	refuseUnsupported(&p, KindAzureMachine, &spec)
 
@@ -57,7 +57,7 @@ func NewMasters(c Cluster, obj *infrav1.AzureMachine) (Masters, error) {
 }
 
 // masters reads the spec of an AzureMachine, which may lie in a template.
-func (p *problems) masters(path *field.Path, spec infrav1.AzureMachineSpec, inherited Tags) (m Masters) {
+func (p *validator) masters(path *field.Path, spec infrav1.AzureMachineSpec, inherited Tags) (m Masters) {
 	m.Machine = p.machine(path, expv1.AzureMachinePoolMachineTemplate{
 		VMSize: spec.VMSize, Image: spec.Image, OSDisk: spec.OSDisk, DataDisks: spec.DataDisks,
 		SSHPublicKey: spec.SSHPublicKey, AcceleratedNetworking: spec.AcceleratedNetworking, Diagnostics: spec.Diagnostics,

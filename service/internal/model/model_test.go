@@ -53,7 +53,7 @@ func example(t *testing.T) *manifests {
 type models struct {
 	cluster model.Cluster
 	masters model.Masters
-	pool    model.Pool
+	pool    model.NodeGroup
 }
 
 func (m *manifests) read() (r models, err error) {
@@ -165,14 +165,14 @@ func TestAMistypedWindowStallsTheClusterAndStopsOnlyRolls(t *testing.T) {
 func TestARecordIsOnlyItsOwnObjects(t *testing.T) {
 	m := example(t)
 	model.WriteAnnotation(&m.infra, model.PlacementAnnotation, m.mustRead(t).cluster.Placement)
-	model.WriteAnnotation(&m.infra, model.ClaimsAnnotation, []model.ID{group})
-	assert.Len(t, model.ClaimsOf(&m.infra), 1)
+	model.WriteAnnotation(&m.infra, model.OwnedIDsAnnotation, []model.ID{group})
+	assert.Len(t, model.OwnedIDsOf(&m.infra), 1)
 
 	m.infra.Name = "copy"
 	placement, err := model.PlacementOf(&m.infra)
 	require.NoError(t, err)
 	assert.Nil(t, placement)
-	assert.Empty(t, model.ClaimsOf(&m.infra))
+	assert.Empty(t, model.OwnedIDsOf(&m.infra))
 }
 
 func TestIDsAreReadWhateverTheirNames(t *testing.T) {

@@ -44,7 +44,7 @@ var (
 
 // NewServer reads a MySQLServer. Its error is an *InvalidError.
 func NewServer(settings Settings, obj *azurev1.MySQLServer) (Server, error) {
-	var p problems
+	var p validator
 	spec := obj.Spec
 	s := Server{Placement: p.account(settings, obj, spec.Account)}
 	s.Host = p.name(namePath, obj.Name, serverName) + "." + cmp.Or(serverDomains[settings.Cloud], "mysql.database.azure.com")
@@ -60,7 +60,7 @@ func NewServer(settings Settings, obj *azurev1.MySQLServer) (Server, error) {
 	return s, p.err()
 }
 
-func (p *problems) sku(sku azurev1.SKU) (name, tier string) {
+func (p *validator) sku(sku azurev1.SKU) (name, tier string) {
 	path, written := specPath.Child("sku"), strings.ToLower(strings.TrimSpace(sku.Name))
 	if old := singleServerSize.FindStringSubmatch(written); old != nil {
 		p.add(path, "%s is a size of Single Server, which Azure has retired: write %s, without family, size and capacity", sku.Name, successor(old[1], old[2]))
@@ -92,7 +92,7 @@ func successor(tier, cores string) string {
 	return fmt.Sprintf("{name: Standard_%s%s, tier: %s}", series, size, tiers[series])
 }
 
-func (p *problems) storage(s *Server, profile azurev1.StorageProfile) {
+func (p *validator) storage(s *Server, profile azurev1.StorageProfile) {
 	path := specPath.Child("storageProfile")
 	if mb := profile.StorageMB; mb != 0 && (mb < minStorageMB || mb > maxStorageMB) {
 		p.add(path.Child("storageMB"), "Flexible Server cannot have %d MB: write %d to %d", mb, minStorageMB, maxStorageMB)
@@ -106,7 +106,7 @@ func (p *problems) storage(s *Server, profile azurev1.StorageProfile) {
 }
 
 // retiredFields answers what Azure Service Operator v1 took, and this operator does not.
-func (p *problems) retiredFields(obj *azurev1.MySQLServer) {
+func (p *validator) retiredFields(obj *azurev1.MySQLServer) {
 	spec := obj.Spec
 	if mode := strings.TrimSpace(spec.CreateMode); (mode != "" && !strings.EqualFold(mode, "Default")) || spec.ReplicaProperties.SourceServerID != "" {
 		p.add(specPath.Child("createMode"), "replicas and restores are not supported: write Default and no replicaProperties for a new server, "+

@@ -74,7 +74,7 @@ func (n Network) Subnet(name string) (Subnet, bool) {
 	return subnets[i], true
 }
 
-func (p *problems) network(c Cluster, infra *infrav1.AzureCluster) Network {
+func (p *validator) network(c Cluster, infra *infrav1.AzureCluster) Network {
 	spec, path, name := infra.Spec.NetworkSpec.Vnet, networkPath.Child("vnet"), infra.Name
 	vnet := p.group(c, path.Child("resourceGroup"), spec.ResourceGroup).
 		Resource(VirtualNetworks, p.nameOr(path.Child("name"), spec.Name, name+"-vnet", vnetName))
@@ -91,7 +91,7 @@ func (p *problems) network(c Cluster, infra *infrav1.AzureCluster) Network {
 		},
 	}
 	masters, nodes := p.subnets(&n, infra)
-	l := linker{problems: p, cluster: c, vnet: vnet}
+	l := linker{validator: p, cluster: c, vnet: vnet}
 	if recorded, _ := PlacementOf(infra); recorded != nil {
 		l.recorded = recorded.Fixed
 	}
@@ -103,7 +103,7 @@ func (p *problems) network(c Cluster, infra *infrav1.AzureCluster) Network {
 }
 
 // group returns the resource group that the user wrote, or else the cluster's.
-func (p *problems) group(c Cluster, path *field.Path, name string) ID {
+func (p *validator) group(c Cluster, path *field.Path, name string) ID {
 	return Subscription(c.SubscriptionID).Group(p.nameOr(path, name, c.ResourceGroup, groupName))
 }
 
@@ -114,7 +114,7 @@ type entry struct {
 }
 
 // subnets reads the listed subnets into n, and returns their entries by role.
-func (p *problems) subnets(n *Network, infra *infrav1.AzureCluster) (masters, nodes []entry) {
+func (p *validator) subnets(n *Network, infra *infrav1.AzureCluster) (masters, nodes []entry) {
 	n.ControlPlane.ID = n.VNet.ID.Child("subnets", infra.Name+"-controlplane-subnet")
 	for i, listed := range infra.Spec.NetworkSpec.Subnets {
 		path := networkPath.Child("subnets").Index(i)

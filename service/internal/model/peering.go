@@ -20,7 +20,7 @@ type PeeringHalf struct {
 	AllowAccess, AllowForwardedTraffic, AllowGatewayTransit, UseRemoteGateways bool
 }
 
-func (p *problems) peerings(c Cluster, vnet ID, specs infrav1.VnetPeerings) (peerings []Peering) {
+func (p *validator) peerings(c Cluster, vnet ID, specs infrav1.VnetPeerings) (peerings []Peering) {
 	for i, spec := range specs {
 		path := networkPath.Child("vnet", "peerings").Index(i)
 		name := p.name(path.Child("remoteVnetName"), strings.TrimSpace(spec.RemoteVnetName), vnetName)

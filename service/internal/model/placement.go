@@ -63,7 +63,7 @@ func (p Placement) settings() map[string]string {
 
 // CheckChange returns an *InvalidError that names each setting in which wanted differs.
 func (p Placement) CheckChange(wanted Placement) error {
-	var found problems
+	var found validator
 	was, is := p.settings(), wanted.settings()
 	for _, name := range slices.Sorted(maps.Keys(was)) {
 		if value, set := is[name]; set && !strings.EqualFold(was[name], value) {
@@ -89,7 +89,7 @@ func ReadAnnotation[V any](obj metav1.Object, key string, into *V) error {
 	if !ok {
 		return nil
 	}
-	var p problems
+	var p validator
 	if err := json.Unmarshal([]byte(text), into); err != nil {
 		p.add(annotationPath.Key(key), "the operator's record is damaged (%v): restore it from a backup", err)
 	}
@@ -120,11 +120,11 @@ func Annotate(obj metav1.Object, key, value string) {
 
 func objectKey(obj metav1.Object) string { return obj.GetNamespace() + "/" + obj.GetName() }
 
-// ClaimsOf returns the claims recorded on an object. A damaged record, or one
+// OwnedIDsOf returns the claims recorded on an object. A damaged record, or one
 // copied from another object, claims nothing, so nothing is deleted on its word.
-func ClaimsOf(obj metav1.Object) []ID {
+func OwnedIDsOf(obj metav1.Object) []ID {
 	var ids []ID
-	if placement, _ := PlacementOf(obj); placement == nil || ReadAnnotation(obj, ClaimsAnnotation, &ids) != nil {
+	if placement, _ := PlacementOf(obj); placement == nil || ReadAnnotation(obj, OwnedIDsAnnotation, &ids) != nil {
 		return nil
 	}
 	return ids

@@ -33,8 +33,8 @@ const (
 	maxFaultDomains = 5
 )
 
-// Pool is what a MachinePool and its AzureMachinePool ask for.
-type Pool struct {
+// NodeGroup is what a MachinePool and its AzureMachinePool ask for.
+type NodeGroup struct {
 	Machine
 	// Name is the AzureMachinePool's, and that of its scale set.
 	Name      string
@@ -65,8 +65,8 @@ type Pool struct {
 }
 
 // NewPool reads a pool's two manifests. Its error is an *InvalidError.
-func NewPool(c Cluster, pool *clusterv1.MachinePool, infra *expv1.AzureMachinePool) (Pool, error) {
-	var p problems
+func NewPool(c Cluster, pool *clusterv1.MachinePool, infra *expv1.AzureMachinePool) (NodeGroup, error) {
+	var p validator
 	spec, template := infra.Spec, specPath.Child("template")
 	refuseUnsupported(&p, KindAzureMachinePool, &spec)
 	p.networkInterface(template.Child("networkInterfaces"), &spec.Template)
@@ -74,7 +74,7 @@ func NewPool(c Cluster, pool *clusterv1.MachinePool, infra *expv1.AzureMachinePo
 		p.add(specPath.Child("location"), "%q is not the cluster's region: write %s", spec.Location, c.Location)
 	}
 
-	m := Pool{
+	m := NodeGroup{
 		Machine: p.machine(template, spec.Template),
 		Name:    p.name(field.NewPath("metadata", "name"), infra.Name, objectName),
 	}
@@ -107,7 +107,7 @@ func NewPool(c Cluster, pool *clusterv1.MachinePool, infra *expv1.AzureMachinePo
 	return m, p.err()
 }
 
-func (p *problems) machinePool(m *Pool, pool *clusterv1.MachinePool) {
+func (p *validator) machinePool(m *NodeGroup, pool *clusterv1.MachinePool) {
 	refuseUnsupported(p, KindMachinePool, &pool.Spec)
 	spec, path := pool.Spec.Template.Spec, specPath.Child("template", "spec")
 	m.Version = p.version(path.Child("version"), spec.Version)
@@ -131,7 +131,7 @@ func (p *problems) machinePool(m *Pool, pool *clusterv1.MachinePool) {
 }
 
 // networkInterface reads upstream's current form of two fields into its deprecated one.
-func (p *problems) networkInterface(path *field.Path, t *expv1.AzureMachinePoolMachineTemplate) {
+func (p *validator) networkInterface(path *field.Path, t *expv1.AzureMachinePoolMachineTemplate) {
 	if len(t.NetworkInterfaces) == 0 {
 		return
 	}
@@ -148,7 +148,7 @@ func (p *problems) networkInterface(path *field.Path, t *expv1.AzureMachinePoolM
 }
 
 // layout reads how the machines are spread.
-func (p *problems) layout(m *Pool, spec expv1.AzureMachinePoolSpec) {
+func (p *validator) layout(m *NodeGroup, spec expv1.AzureMachinePoolSpec) {
 	path := specPath.Child("orchestrationMode")
 	m.Flexible = oneOf(p, path, string(spec.OrchestrationMode), infrav1.UniformOrchestrationMode, infrav1.FlexibleOrchestrationMode) ==
 		infrav1.FlexibleOrchestrationMode
@@ -168,7 +168,9 @@ func (p *problems) layout(m *Pool, spec expv1.AzureMachinePoolSpec) {
 }
 
 // SupplyBootstrap makes the content of the pool's BootstrapSecret part of its Hash.
-func (m *Pool) SupplyBootstrap(data []byte) { m.Bootstrap = fmt.Sprintf("%.8x", sha256.Sum256(data)) }
+func (m *NodeGroup) SupplyBootstrap(data []byte) {
+	m.Bootstrap = fmt.Sprintf("%.8x", sha256.Sum256(data))
+}
 
 // ScaleSet returns the ID of the scale set of the named AzureMachinePool.
 func (p Placement) ScaleSet(pool string) ID { return p.ID(ScaleSets, pool) }

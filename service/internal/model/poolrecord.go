@@ -34,12 +34,12 @@ type MachineRecord struct {
 	// Hash is that of the model from which a Uniform set made the machine.
 	Hash string `json:"hash,omitempty"`
 	// Unready is since when the machine has been seen without a Ready node.
-	Unready time.Time `json:"unready,omitzero"`
-	Leaving Departure `json:"leaving,omitzero"`
+	Unready  time.Time `json:"unready,omitzero"`
+	Deletion Deletion  `json:"leaving,omitzero"`
 }
 
-// Departure is the decision that a machine goes. The zero Departure means that it stays.
-type Departure struct {
+// Deletion is the decision that a machine goes. The zero Deletion means that it stays.
+type Deletion struct {
 	Cause Cause     `json:"cause"`
 	Since time.Time `json:"since"`
 	// Final is set before Azure is asked to delete the machine, and rules out a change of mind.

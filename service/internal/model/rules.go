@@ -52,7 +52,7 @@ func (r SecurityRule) named(name string) bool { return strings.EqualFold(r.Name,
 
 func (r SecurityRule) inbound() bool { return r.Direction == infrav1.SecurityRuleDirectionInbound }
 
-func (p *problems) controlPlaneRules(entries []entry) (rules []SecurityRule, narrowed bool) {
+func (p *validator) controlPlaneRules(entries []entry) (rules []SecurityRule, narrowed bool) {
 	rules = p.rules(entries, true)
 	if slices.ContainsFunc(rules, func(r SecurityRule) bool { return r.named(APIRule) }) {
 		return rules, true
@@ -68,7 +68,7 @@ func (e entry) rulePath(i int) *field.Path {
 }
 
 // rules reads the rules of subnets that share a security group. They may repeat each other's.
-func (p *problems) rules(entries []entry, controlPlane bool) (rules []SecurityRule) {
+func (p *validator) rules(entries []entry, controlPlane bool) (rules []SecurityRule) {
 	for _, e := range entries {
 		for i, spec := range e.SecurityGroup.SecurityRules {
 			path := e.rulePath(i)
@@ -85,7 +85,7 @@ func (p *problems) rules(entries []entry, controlPlane bool) (rules []SecurityRu
 	return rules
 }
 
-func (p *problems) checkRivals(path *field.Path, rule SecurityRule, earlier []SecurityRule) {
+func (p *validator) checkRivals(path *field.Path, rule SecurityRule, earlier []SecurityRule) {
 	for _, other := range earlier {
 		if other.named(rule.Name) {
 			p.add(path.Child("name"), "the security group has another rule named %s: rename one", other.Name)
@@ -95,7 +95,7 @@ func (p *problems) checkRivals(path *field.Path, rule SecurityRule, earlier []Se
 	}
 }
 
-func (p *problems) rule(path *field.Path, spec infrav1.SecurityRule) SecurityRule {
+func (p *validator) rule(path *field.Path, spec infrav1.SecurityRule) SecurityRule {
 	rule := SecurityRule{
 		Name: p.name(path.Child("name"), strings.TrimSpace(spec.Name), networkName), Description: spec.Description, Priority: spec.Priority,
 		Direction: spec.Direction, Action: cmp.Or(spec.Action, infrav1.SecurityRuleActionAllow), Protocol: spec.Protocol,
@@ -135,7 +135,7 @@ func items(fields ...*string) (all []string) {
 
 var serviceTag = regexp.MustCompile(`^(\*|[A-Za-z][A-Za-z0-9.]*)$`)
 
-func (p *problems) addresses(path *field.Path, values []string) []string {
+func (p *validator) addresses(path *field.Path, values []string) []string {
 	for _, value := range values {
 		_, notAddress := netip.ParseAddr(value)
 		_, notRange := netip.ParsePrefix(value)
@@ -146,7 +146,7 @@ func (p *problems) addresses(path *field.Path, values []string) []string {
 	return values
 }
 
-func (p *problems) ports(path *field.Path, values []string) []string {
+func (p *validator) ports(path *field.Path, values []string) []string {
 	for _, value := range values {
 		first, last, isRange := strings.Cut(value, "-")
 		if !isRange {

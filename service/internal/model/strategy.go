@@ -50,7 +50,7 @@ type Repair struct {
 }
 
 // strategy rounds percentages as a Deployment does.
-func (p *problems) strategy(path *field.Path, update *expv1.MachineRollingUpdateDeployment, replicas int) Strategy {
+func (p *validator) strategy(path *field.Path, update *expv1.MachineRollingUpdateDeployment, replicas int) Strategy {
 	u := ptr.Deref(update, expv1.MachineRollingUpdateDeployment{})
 	surge, unavailable := ptr.Deref(u.MaxSurge, intstr.FromInt32(1)), ptr.Deref(u.MaxUnavailable, intstr.FromInt32(0))
 	s := Strategy{
@@ -71,7 +71,7 @@ func (p *problems) strategy(path *field.Path, update *expv1.MachineRollingUpdate
 }
 
 // share reads a number, or a percentage of total.
-func (p *problems) share(path *field.Path, text string, total int, roundUp bool) int {
+func (p *validator) share(path *field.Path, text string, total int, roundUp bool) int {
 	value := intstr.Parse(strings.Join(strings.Fields(text), ""))
 	n, err := intstr.GetScaledValueFromIntOrPercent(&value, total, roundUp)
 	if err != nil || strings.HasPrefix(value.String(), "-") {
@@ -80,7 +80,7 @@ func (p *problems) share(path *field.Path, text string, total int, roundUp bool)
 	return n
 }
 
-func (p *problems) repair(annotations map[string]string, replicas int) Repair {
+func (p *validator) repair(annotations map[string]string, replicas int) Repair {
 	most := cmp.Or(annotations[MaxUnhealthyAnnotation], "40%")
 	return Repair{
 		Enabled:         p.switchedOn(annotations, RepairAnnotation, true),
@@ -90,7 +90,7 @@ func (p *problems) repair(annotations map[string]string, replicas int) Repair {
 	}
 }
 
-func (p *problems) timeout(annotations map[string]string, key string, fallback time.Duration) time.Duration {
+func (p *validator) timeout(annotations map[string]string, key string, fallback time.Duration) time.Duration {
 	value, set := annotations[key]
 	if !set {
 		return fallback
@@ -108,7 +108,7 @@ func autoscaled(pool *clusterv1.MachinePool) bool {
 }
 
 // autoscalerTags returns the tags by which the cluster autoscaler discovers a scale set and its bounds.
-func (p *problems) autoscalerTags(pool *clusterv1.MachinePool) Tags {
+func (p *validator) autoscalerTags(pool *clusterv1.MachinePool) Tags {
 	if !autoscaled(pool) {
 		return nil
 	}

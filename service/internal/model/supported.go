@@ -49,7 +49,7 @@ var meaningfulWhenEmpty = []string{
 }
 
 // refuseUnsupported reports each field of spec that is set and not supported.
-func refuseUnsupported[S any](p *problems, kind string, spec *S) {
+func refuseUnsupported[S any](p *validator, kind string, spec *S) {
 	tree, err := runtime.DefaultUnstructuredConverter.ToUnstructured(spec)
 	if err != nil {
 		p.add(specPath, "%v", err)
@@ -59,7 +59,7 @@ func refuseUnsupported[S any](p *problems, kind string, spec *S) {
 }
 
 // walk visits a JSON value. pattern is its path with the indices left out.
-func (p *problems) walk(supported []string, path *field.Path, pattern string, value any) {
+func (p *validator) walk(supported []string, path *field.Path, pattern string, value any) {
 	if value == nil || slices.Contains(supported, pattern) {
 		return
 	}

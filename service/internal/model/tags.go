@@ -18,7 +18,7 @@ const TagPrefix = "azure-operator-"
 const MaxTags = 40
 
 // tags returns inherited overlaid with own. Azure ignores the case of a tag's name.
-func (p *problems) tags(path *field.Path, inherited Tags, own map[string]string) Tags {
+func (p *validator) tags(path *field.Path, inherited Tags, own map[string]string) Tags {
 	tags := Tags{}
 	maps.Copy(tags, inherited)
 	for _, name := range slices.Sorted(maps.Keys(own)) {

@@ -34,7 +34,7 @@ func (v Version) Compare(other Version) int {
 	return cmp.Or(cmp.Compare(v.Minor, other.Minor), cmp.Compare(v.Patch, other.Patch))
 }
 
-func (p *problems) version(path *field.Path, value string) Version {
+func (p *validator) version(path *field.Path, value string) Version {
 	v, err := ParseVersion(value)
 	switch {
 	case err != nil:

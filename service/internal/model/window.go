@@ -25,7 +25,7 @@ type Window struct {
 
 // WindowOf reads a Cluster's maintenance window. Its error is an *InvalidError.
 func WindowOf(obj metav1.Object) (Window, error) {
-	var p problems
+	var p validator
 	w := p.window(obj)
 	return w, p.err()
 }
@@ -54,7 +54,7 @@ func (w Window) Opens(now time.Time) time.Time {
 	return now
 }
 
-func (p *problems) window(obj metav1.Object) Window {
+func (p *validator) window(obj metav1.Object) Window {
 	value := obj.GetAnnotations()[WindowAnnotation]
 	refuse := func(why string) Window {
 		p.add(annotationPath.Key(WindowAnnotation),

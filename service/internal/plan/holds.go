@@ -57,7 +57,7 @@ func (p *Planner) passGate(ctx context.Context, obj client.Object) error {
 		return nil
 	}
 	key, gate := p.memory.KeyOf(obj), obj.GetAnnotations()[model.GateAnnotation]
-	v := p.verdicts[key]
+	v := p.results[key]
 	if !v.stalled || !strings.HasPrefix(gate, v.reason+"-") {
 		return nil
 	}

@@ -21,20 +21,20 @@ import (
 func (p *Planner) reportMachines(reasons map[string]string) {
 	gone, made := p.azure.MachineChanges()
 	for _, old := range gone {
-		departure := p.departures[old.ID.Key()]
+		deletion := p.deletions[old.ID.Key()]
 		m := machineOf(overlay.Delete, old)
-		if departure.Cause == model.Outdated {
-			departure.Why = cmp.Or(reasons[m.Object], departure.Why)
+		if deletion.Cause == model.Outdated {
+			deletion.Why = cmp.Or(reasons[m.Object], deletion.Why)
 		}
 		i := slices.IndexFunc(made, func(n overlay.Machine) bool { return n.ID.Equal(old.ID) })
-		if i < 0 && departure.Cause != model.ScaledIn {
+		if i < 0 && deletion.Cause != model.ScaledIn {
 			i = slices.IndexFunc(made, func(n overlay.Machine) bool { return n.Owner == old.Owner })
 		}
-		if m.Why = departure.Why; i >= 0 {
+		if m.Why = deletion.Why; i >= 0 {
 			m.Action, m.Successor, m.Fields = overlay.Replace, made[i].Name, contrast(old, made[i])
 			m.Why, made = cmp.Or(m.Why, p.unannounced(old)), slices.Delete(made, i, i+1)
 		}
-		if window, ok := p.windows[clusterOf(old)]; ok && departure.Cause == model.Outdated {
+		if window, ok := p.windows[clusterOf(old)]; ok && deletion.Cause == model.Outdated {
 			p.note(window)
 		}
 		p.plan.Machines = append(p.plan.Machines, m)
@@ -47,7 +47,7 @@ func (p *Planner) reportMachines(reasons map[string]string) {
 	})
 }
 
-// unannounced says why a machine is replaced that no pass of the plan has chosen.
+// unannounced says why a machine is replaced that no reconcile of the plan has chosen.
 func (p *Planner) unannounced(m overlay.Machine) string {
 	if m.Owner.Kind == model.KindAzureMachine && slices.Contains(p.plan.Outages, Outage{clusterName(clusterOf(m)), "while " + moving}) {
 		return moving
@@ -81,7 +81,7 @@ func contrast(old, next overlay.Machine) []overlay.Field {
 	})
 }
 
-// watchAPI notes an outage if a pass over the masters has left etcd without a quorum. obj is nil once it is gone.
+// watchAPI notes an outage if a reconcile of the masters has left etcd without a quorum. obj is nil once it is gone.
 func (p *Planner) watchAPI(key memory.Key, obj client.Object, moves []overlay.Move) {
 	if key.Kind != model.KindAzureMachine {
 		return
@@ -115,14 +115,14 @@ func (p *Planner) watchAPI(key memory.Key, obj client.Object, moves []overlay.Mo
 }
 
 // script answers every run command as a healthy cluster would, which has lost no write.
-func (p *Planner) script(on overlay.Machine, fellows []overlay.Machine) string {
+func (p *Planner) script(on overlay.Machine, peers []overlay.Machine) string {
 	report := remote.Report{Revision: math.MaxInt64, RestoredRevision: math.MaxInt64}
 	var masters infrav1.AzureMachine
-	// The pass that runs the script has read the object, so this does not leave memory.
+	// The reconcile that runs the script has read the object, so this does not leave memory.
 	if on.Owner.Kind == model.KindAzureMachine && p.memory.Get(context.Background(), client.ObjectKey{Namespace: on.Owner.Namespace, Name: on.Owner.Name}, &masters) == nil {
-		report.ClusterID = masters.Annotations[model.FoundedAnnotation]
+		report.ClusterID = masters.Annotations[model.ClusterUIDAnnotation]
 	}
-	for _, m := range fellows {
+	for _, m := range peers {
 		if !m.Off {
 			report.Members = append(report.Members, remote.Member{Name: m.Name, Healthy: true})
 			report.Nodes = append(report.Nodes, remote.Node{Name: m.Name, Version: m.Version, SystemUUID: m.VMID, Ready: true})

@@ -43,18 +43,18 @@ func (p *Planner) apply(ctx context.Context, key memory.Key, m Manifest, mode ap
 	} else if err != nil {
 		return microerror.Mask(err)
 	}
-	result, err := apply.Apply(manifest, live, mode)
+	requeue, err := apply.Apply(manifest, live, mode)
 	if err != nil {
 		return err
 	}
-	if len(result.Conflicts) > 0 {
-		p.note(p.remark(key, "Conflict", "others manage %s, so it must be applied with --force-conflicts", strings.Join(result.Conflicts, ", ")))
+	if len(requeue.Conflicts) > 0 {
+		p.note(p.remark(key, "Conflict", "others manage %s, so it must be applied with --force-conflicts", strings.Join(requeue.Conflicts, ", ")))
 	}
-	obj, err := p.typed(result.Unstructured)
+	obj, err := p.typed(requeue.Unstructured)
 	if err != nil {
 		return err
 	}
-	warnings, err := webhook.Validate(ctx, p.memory, p.deps.Settings, live, result.Unstructured)
+	warnings, err := webhook.Validate(ctx, p.memory, p.deps.Settings, live, requeue.Unstructured)
 	for _, warning := range warnings {
 		p.note(p.remark(key, "Warning", "%s", warning))
 	}

@@ -17,8 +17,8 @@ import (
 	azurev1 "github.com/azure-operator/azure-operator/pkg/apis/azure/v1alpha1"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/azure/overlay"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
 	"github.com/azure-operator/azure-operator/service/internal/plan/memory"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 func TestOnlyReadsAndSignInsPassTheTransport(t *testing.T) {
@@ -59,7 +59,7 @@ func TestAPlanReachesWhatItsObjectsCanChangeAndNoFurther(t *testing.T) {
 	} {
 		var all []relative
 		for _, obj := range objects {
-			key := memory.Key{GroupVersionKind: schema.GroupVersionKind{Kind: pass.Kind(obj)}, ObjectKey: client.ObjectKeyFromObject(obj)}
+			key := memory.Key{GroupVersionKind: schema.GroupVersionKind{Kind: scope.Kind(obj)}, ObjectKey: client.ObjectKeyFromObject(obj)}
 			all = append(all, relative{key, mentions(obj)})
 		}
 		var names []string

@@ -13,19 +13,19 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/azure/overlay"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
 	"github.com/azure-operator/azure-operator/service/internal/plan/memory"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // Without a bound, controllers that undo each other's work would keep a plan from ending.
 const (
-	maxRounds = 100
-	maxPasses = 2000
+	maxRounds     = 100
+	maxReconciles = 2000
 )
 
 // Planner makes one plan.
 type Planner struct {
-	deps   *pass.Deps
+	deps   *scope.Deps
 	live   client.Client
 	memory *memory.Cluster
 	azure  *overlay.Overlay
@@ -34,15 +34,15 @@ type Planner struct {
 	// files holds where each of the request's objects was written, and applied what became of those that change.
 	files   map[memory.Key]string
 	applied []applied
-	// scope is what the controllers run on, and verdicts how the last pass over each ended.
-	scope    map[memory.Key]bool
-	verdicts map[memory.Key]verdict
+	// affected is what the controllers run on, and verdicts how the last reconcile of each ended.
+	affected map[memory.Key]bool
+	results  map[memory.Key]result
 
-	departures map[string]pass.Departure
-	windows    map[client.ObjectKey]Remark
-	masters    map[client.ObjectKey]int
-	rolls      map[client.ObjectKey]roll
-	cores      cores
+	deletions map[string]scope.Deletion
+	windows   map[client.ObjectKey]Remark
+	masters   map[client.ObjectKey]int
+	rolls     map[client.ObjectKey]roll
+	cores     cores
 }
 
 // Operator is the operator's own code, made with the planner's deps.
@@ -61,12 +61,12 @@ type Controller struct {
 
 // New returns a planner, and puts overlays between deps and Azure and the workload
 // clusters. deps must reach the management cluster through management, which reads from live.
-func New(deps *pass.Deps, management *memory.Cluster, live client.Client) *Planner {
+func New(deps *scope.Deps, management *memory.Cluster, live client.Client) *Planner {
 	p := &Planner{
 		deps: deps, live: live, memory: management,
 		plan:  Plan{Installation: deps.Settings.Installation},
-		files: map[memory.Key]string{}, scope: map[memory.Key]bool{}, verdicts: map[memory.Key]verdict{},
-		departures: map[string]pass.Departure{}, windows: map[client.ObjectKey]Remark{},
+		files: map[memory.Key]string{}, affected: map[memory.Key]bool{}, results: map[memory.Key]result{},
+		deletions: map[string]scope.Deletion{}, windows: map[client.ObjectKey]Remark{},
 		masters: map[client.ObjectKey]int{}, rolls: map[client.ObjectKey]roll{},
 	}
 	p.azure = overlay.New(overlay.Config{Script: p.script, Host: p.host})
@@ -81,7 +81,7 @@ func New(deps *pass.Deps, management *memory.Cluster, live client.Client) *Plann
 	deps.Azure = deps.Azure.Through(p.azure.On)
 	deps.Workload = &workloads{planner: p, live: deps.Workload, clusters: map[client.ObjectKey]*workloadCluster{}}
 	deps.Events = warnings{p}
-	deps.Departures = func(d pass.Departure) { p.departures[d.Machine.Key()] = d }
+	deps.OnDeletion = func(d scope.Deletion) { p.deletions[d.Machine.Key()] = d }
 	return p
 }
 
@@ -92,7 +92,7 @@ func (p *Planner) Plan(ctx context.Context, request Request, operator Operator) 
 	if err != nil {
 		return nil, err
 	}
-	if err := p.findScope(ctx, touched, controllers); err != nil {
+	if err := p.findAffected(ctx, touched, controllers); err != nil {
 		return nil, err
 	}
 	if err := p.settle(ctx, controllers); err != nil {
@@ -108,7 +108,7 @@ func (p *Planner) Plan(ctx context.Context, request Request, operator Operator) 
 	}
 	p.plan.Resources = p.azure.Changes()
 	p.reportMachines(reasons)
-	p.reportVerdicts()
+	p.reportResults()
 	p.reportQuotas(ctx)
 	if err := p.reportObjects(ctx); err != nil {
 		return nil, err
@@ -124,7 +124,7 @@ func (p *Planner) settle(ctx context.Context, controllers []Controller) error {
 	for range maxRounds {
 		before := p.writes()
 		for _, controller := range controllers {
-			for _, key := range p.inScope(controller) {
+			for _, key := range p.affectedOf(controller) {
 				if err := p.settleObject(ctx, controller, key); err != nil {
 					return err
 				}
@@ -134,13 +134,13 @@ func (p *Planner) settle(ctx context.Context, controllers []Controller) error {
 			return nil
 		}
 	}
-	return microerror.Mask(fmt.Errorf("the controllers have not come to rest after %d rounds, so there is no plan", maxRounds))
+	return microerror.Mask(fmt.Errorf("the controllers have not settled after %d rounds, so there is no plan", maxRounds))
 }
 
 func (p *Planner) settleObject(ctx context.Context, controller Controller, key memory.Key) error {
-	for range maxPasses {
+	for range maxReconciles {
 		before := p.writes()
-		result, failure := controller.Reconciler.Reconcile(ctx, reconcile.Request{NamespacedName: key.ObjectKey})
+		requeue, failure := controller.Reconciler.Reconcile(ctx, reconcile.Request{NamespacedName: key.ObjectKey})
 		if err := ctx.Err(); err != nil {
 			return microerror.Mask(err)
 		}
@@ -148,15 +148,15 @@ func (p *Planner) settleObject(ctx context.Context, controller Controller, key m
 		if err != nil {
 			return err
 		}
-		p.verdicts[key] = verdictOn(obj, result, failure)
+		p.results[key] = resultOf(obj, requeue, failure)
 
 		moves := p.azure.TakeMoves()
 		p.watchAPI(key, obj, moves)
-		if err := cmp.Or(p.countCores(ctx, obj, moves), p.hurry(ctx, obj, moves), p.passGate(ctx, obj)); err != nil || p.writes() == before {
+		if err := cmp.Or(p.countCores(ctx, obj, moves), p.widenRollout(ctx, obj, moves), p.passGate(ctx, obj)); err != nil || p.writes() == before {
 			return err
 		}
 	}
-	return microerror.Mask(fmt.Errorf("the %s has not come to rest after %d passes, so there is no plan", key, maxPasses))
+	return microerror.Mask(fmt.Errorf("the %s has not settled after %d reconciles, so there is no plan", key, maxReconciles))
 }
 
 func (p *Planner) writes() int { return p.azure.Writes() + len(p.memory.Written()) }

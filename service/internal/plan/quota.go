@@ -28,7 +28,7 @@ type site struct {
 // demand is how many cores more than today one object's machines have, and have had at most.
 type demand struct{ now, peak int }
 
-// countCores follows the machines that one pass over obj has made and deleted.
+// countCores follows the machines that one reconcile of obj has made and deleted.
 func (p *Planner) countCores(ctx context.Context, obj client.Object, moves []overlay.Move) error {
 	if len(moves) == 0 || obj == nil || obj.GetDeletionTimestamp() != nil {
 		return nil
@@ -50,7 +50,7 @@ func (p *Planner) countCores(ctx context.Context, obj client.Object, moves []ove
 	if err != nil {
 		return err
 	}
-	// Azure takes a while over a deletion, so what a pass makes is there before what it deletes is gone.
+	// Azure takes a while over a deletion, so what a reconcile makes is there before what it deletes is gone.
 	for _, created := range []bool{true, false} {
 		for _, move := range moves {
 			if size, err := region.Size("", move.Size); err == nil && move.Created == created {

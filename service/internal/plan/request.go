@@ -153,7 +153,7 @@ func (p *Planner) delete(ctx context.Context, key memory.Key, controllers []Cont
 		}
 		return nil, err
 	}
-	doomed := []client.Object{obj}
+	objects := []client.Object{obj}
 	if key.GroupVersionKind == namespaceKind {
 		obj.SetFinalizers([]string{string(corev1.FinalizerKubernetes)}) // It stays for as long as its objects do.
 		if err := p.memory.Update(ctx, obj); err != nil {
@@ -164,10 +164,10 @@ func (p *Planner) delete(ctx context.Context, key memory.Key, controllers []Cont
 			if err != nil {
 				return nil, err
 			}
-			doomed = append(doomed, contents...)
+			objects = append(objects, contents...)
 		}
 	}
-	for _, obj := range doomed {
+	for _, obj := range objects {
 		if err := p.memory.Delete(ctx, obj); err != nil {
 			return nil, microerror.Mask(err)
 		}

@@ -16,10 +16,10 @@ type Intended func(context.Context, client.Object) (model.Machine, bool)
 // controllers cannot: all that they know of an existing machine's spec is its hash.
 func (p *Planner) whyOutdated(ctx context.Context, operator Operator) (map[string]string, error) {
 	reasons := map[string]string{}
-	if len(p.departures) == 0 {
+	if len(p.deletions) == 0 {
 		return reasons, nil
 	}
-	for key := range p.scope {
+	for key := range p.affected {
 		settled, err := p.memory.Find(ctx, key)
 		if err != nil {
 			return nil, err

@@ -14,21 +14,21 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/model"
 )
 
-// maxSlips is how many letters of an annotation's name may be wrong for it to count as a misspelling.
-const maxSlips = 2
+// maxTypos is how many letters of an annotation's name may be wrong for it to count as a misspelling.
+const maxTypos = 2
 
 // userAnnotations are those that people type.
 var userAnnotations = []string{
 	model.DeletionPolicyAnnotation, model.WindowAnnotation, model.CloudProviderAnnotation, model.PodNetworkAnnotation,
-	model.LeftoversAnnotation, model.VNetPrefixAnnotation, model.SubnetPrefixAnnotation,
+	model.ForeignResourcesAnnotation, model.VNetPrefixAnnotation, model.SubnetPrefixAnnotation,
 	model.VersionAnnotation, model.ReplicasAnnotation, model.ConfirmAnnotation, model.PauseAfterRestoreAnnotation, model.RestoreAnnotation,
 	model.RepairAnnotation, model.JoinTimeoutAnnotation, model.NotReadyTimeoutAnnotation, model.MaxUnhealthyAnnotation,
 	model.AdoptAnnotation, azure.SharedWithAnnotation,
 }
 
-// idleAnnotations warns of new annotations that do not do what their writer must expect. They are not
+// ineffectiveAnnotations warns of new annotations that do not do what their writer must expect. They are not
 // refused: a later release may know the name, and tools put one annotation on every object of a file.
-func idleAnnotations(before, obj *unstructured.Unstructured) (warnings []string) {
+func ineffectiveAnnotations(before, obj *unstructured.Unstructured) (warnings []string) {
 	hasPolicy := obj.GetKind() == model.KindCluster || obj.GroupVersionKind().Group == azurev1.GroupVersion.Group
 	known := before.GetAnnotations()
 	for _, key := range slices.Sorted(maps.Keys(obj.GetAnnotations())) {
@@ -50,7 +50,7 @@ func misspelt(key string) string {
 		return ""
 	}
 	for _, meant := range userAnnotations {
-		if levenshtein.ComputeDistance(strings.ToLower(key), meant) <= maxSlips {
+		if levenshtein.ComputeDistance(strings.ToLower(key), meant) <= maxTypos {
 			return meant
 		}
 	}

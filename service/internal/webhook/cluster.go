@@ -28,7 +28,7 @@ func (r *review) cluster(ctx context.Context, stored, obj *clusterv1.Cluster) {
 		r.refuse("spec.infrastructureRef", "cannot change once the AzureCluster %s has made anything in Azure: change it back", infra.Name)
 	default:
 		wanted, _ := model.NewCluster(r.settings, obj, infra)
-		r.stayPut(recorded, wanted.Placement)
+		r.refuseMove(recorded, wanted.Placement)
 	}
 }
 
@@ -56,10 +56,10 @@ func (r *review) azureCluster(stored, obj *infrav1.AzureCluster) {
 	}
 	wanted, err := model.NewCluster(r.settings, cluster, withRecord(stored, obj))
 	r.add(err)
-	r.stayPut(recorded, wanted.Placement)
+	r.refuseMove(recorded, wanted.Placement)
 	if recorded != nil && !stalled(stored) {
 		was, _ := model.NewCluster(r.settings, cluster, stored)
-		r.keepRanges(was.Network, wanted.Network, model.ClaimsOf(stored), obj)
+		r.keepRanges(was.Network, wanted.Network, model.OwnedIDsOf(stored), obj)
 	}
 }
 

@@ -8,13 +8,13 @@ import (
 func (r *review) resourceGroup(stored, obj *azurev1.ResourceGroup) {
 	wanted, err := model.NewResourceGroup(r.settings, withRecord(stored, obj))
 	r.add(err)
-	r.stayPut(built(stored, stored.Status.ResourceID != ""), wanted)
+	r.refuseMove(built(stored, stored.Status.ResourceID != ""), wanted)
 }
 
 func (r *review) server(stored, obj *azurev1.MySQLServer) {
 	wanted, err := model.NewServer(r.settings, withRecord(stored, obj))
 	r.add(err)
-	r.stayPut(built(stored, stored.Status.ResourceID != ""), wanted.Placement)
+	r.refuseMove(built(stored, stored.Status.ResourceID != ""), wanted.Placement)
 	if was, _ := model.NewServer(r.settings, stored); stored.Status.Provisioned && differ(was.Version, wanted.Version) {
 		r.refuse("spec.serverVersion", "the server runs %s: upgrade it in Azure first, and write the new version once this object has stalled", was.Version)
 	}
@@ -23,5 +23,5 @@ func (r *review) server(stored, obj *azurev1.MySQLServer) {
 func (r *review) firewallRule(stored, obj *azurev1.MySQLFirewallRule) {
 	wanted, _, err := model.NewFirewall(r.settings, withRecord(stored, obj))
 	r.add(err)
-	r.stayPut(built(stored, false), wanted)
+	r.refuseMove(built(stored, false), wanted)
 }

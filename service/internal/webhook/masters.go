@@ -4,7 +4,7 @@ import (
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 func (r *review) azureMachine(stored, obj *infrav1.AzureMachine) {
@@ -18,7 +18,7 @@ func (r *review) azureMachine(stored, obj *infrav1.AzureMachine) {
 
 // mastersChange refuses a version or a count that the running masters cannot go to.
 func (r *review) mastersChange(masters *infrav1.AzureMachine, version model.Version, replicas int, versionPath, replicasPath string) {
-	if replicas == 1 && pass.CountMasters(masters).Existing > 1 {
+	if replicas == 1 && scope.CountMasters(masters).Existing > 1 {
 		r.refuse(replicasPath, "three masters cannot become one: set it to 3 again")
 	}
 	running, err := model.ParseVersion(masters.Annotations[model.RunningVersionAnnotation])

@@ -90,7 +90,7 @@ func (r *review) azureMachinePool(ctx context.Context, stored, obj *expv1.AzureM
 	r.add(err)
 	// A pool that names no subnet may have been given one.
 	if model.SubnetOf(obj) != obj.Name {
-		r.stayPut(recorded, wanted.Placement)
+		r.refuseMove(recorded, wanted.Placement)
 	}
 	if hasScaleSet(stored) && !stalled(stored) {
 		was, _ := poolAlone(at, stored)
@@ -99,7 +99,7 @@ func (r *review) azureMachinePool(ctx context.Context, stored, obj *expv1.AzureM
 }
 
 // poolAlone reads an AzureMachinePool beside siblings that agree with it in all that they still can.
-func poolAlone(at *model.Placement, obj *expv1.AzureMachinePool) (model.Pool, error) {
+func poolAlone(at *model.Placement, obj *expv1.AzureMachinePool) (model.NodeGroup, error) {
 	c := model.Cluster{Placement: model.Placement{Location: model.NormalLocation(obj.Spec.Location)}}
 	if at != nil {
 		c.Placement = *at
@@ -108,7 +108,7 @@ func poolAlone(at *model.Placement, obj *expv1.AzureMachinePool) (model.Pool, er
 	return model.NewPool(c, &clusterv1.MachinePool{}, obj)
 }
 
-func (r *review) scaleSetChange(was, wanted model.Pool) {
+func (r *review) scaleSetChange(was, wanted model.NodeGroup) {
 	if was.Flexible != wanted.Flexible {
 		r.refuse("spec.orchestrationMode", "cannot change once the pool exists: change it back, and move the workloads to a new pool")
 	}

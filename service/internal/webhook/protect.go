@@ -14,7 +14,7 @@ import (
 
 	azurev1 "github.com/azure-operator/azure-operator/pkg/apis/azure/v1alpha1"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // checkDeletion refuses to begin a deletion that the policy protect would hold, since Kubernetes
@@ -25,15 +25,15 @@ func checkDeletion(ctx context.Context, reader client.Reader, old *unstructured.
 	if err != nil {
 		return err
 	}
-	if mark, marked := obj.GetAnnotations()[model.DoomedAnnotation]; obj.GetDeletionTimestamp() != nil || (marked && mark == string(obj.GetUID())) {
+	if mark, marked := obj.GetAnnotations()[model.DeletionApprovedAnnotation]; obj.GetDeletionTimestamp() != nil || (marked && mark == string(obj.GetUID())) {
 		return nil
 	}
 	r := &review{reader: reader}
-	for _, guardian := range r.guardians(ctx, obj) {
-		if protected(guardian) {
+	for _, holder := range r.policyHolders(ctx, obj) {
+		if protected(holder) {
 			r.refuse(annotation(model.DeletionPolicyAnnotation),
 				"the %s %s is protected: set this annotation on it to delete, or to orphan to keep what is in Azure, and then delete again",
-				pass.Kind(guardian), guardian.GetName())
+				scope.Kind(holder), holder.GetName())
 		}
 	}
 	if len(r.found) == 0 || sibling[corev1.Namespace](ctx, r, "", obj.GetNamespace()).DeletionTimestamp != nil {
@@ -42,8 +42,8 @@ func checkDeletion(ctx context.Context, reader client.Reader, old *unstructured.
 	return refusal{apierrors.NewInvalid(old.GroupVersionKind().GroupKind(), obj.GetName(), r.found)}
 }
 
-// guardians returns the objects whose deletion policy covers obj.
-func (r *review) guardians(ctx context.Context, obj client.Object) []client.Object {
+// policyHolders returns the objects whose deletion policy covers obj.
+func (r *review) policyHolders(ctx context.Context, obj client.Object) []client.Object {
 	var cluster string
 	switch o := obj.(type) {
 	case *corev1.Namespace:

@@ -15,7 +15,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // review collects what is wrong with one object.
@@ -65,8 +65,8 @@ func problemsOf(err error) []string {
 	return nil
 }
 
-// stayPut refuses the settings in which wanted differs from what is recorded, if anything is.
-func (r *review) stayPut(recorded *model.Placement, wanted model.Placement) {
+// refuseMove refuses the settings in which wanted differs from what is recorded, if anything is.
+func (r *review) refuseMove(recorded *model.Placement, wanted model.Placement) {
 	if recorded == nil {
 		return
 	}
@@ -84,7 +84,7 @@ func (r *review) stayPut(recorded *model.Placement, wanted model.Placement) {
 // built returns the placement of an object that shows it has things in Azure, or nil. Until
 // then a mistake in a fixed field can be mended.
 func built(obj client.Object, provisioned bool) *model.Placement {
-	if !provisioned && len(model.ClaimsOf(obj)) == 0 {
+	if !provisioned && len(model.OwnedIDsOf(obj)) == 0 {
 		return nil
 	}
 	placement, _ := model.PlacementOf(obj)
@@ -93,7 +93,7 @@ func built(obj client.Object, provisioned bool) *model.Placement {
 
 // stalled reports whether the spec may differ from Azure, so that a change may be the way back.
 func stalled(obj client.Object) bool {
-	return meta.IsStatusConditionTrue(pass.ConditionsOf(obj).GetConditions(), chain.ConditionStalled)
+	return meta.IsStatusConditionTrue(scope.ConditionsOf(obj).GetConditions(), chain.ConditionStalled)
 }
 
 // withRecord returns a copy of obj that has stored's placement, which `kubectl replace` drops.

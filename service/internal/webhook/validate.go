@@ -49,7 +49,7 @@ func Validate(ctx context.Context, reader client.Reader, settings model.Settings
 		return nil, r.err
 	}
 	found = append(found, without(foreignReferences(obj), foreignReferences(before))...)
-	warnings = append(droppedFields(obj), idleAnnotations(before, obj)...)
+	warnings = append(droppedFields(obj), ineffectiveAnnotations(before, obj)...)
 	switch {
 	case len(found) == 0:
 	case old == nil && restored(wanted):

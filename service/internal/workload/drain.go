@@ -26,7 +26,7 @@ func Drain(ctx context.Context, clusters Clusters, cluster types.NamespacedName,
 		return err
 	}
 	// Nobody will ever report the end of a pod on a node that is silent.
-	if problemOf(node) == silent {
+	if problemOf(node) == notReporting {
 		helper.SkipWaitForDeleteTimeoutSeconds = 1
 	}
 	pods, errs := helper.GetPodsForDeletion(name)

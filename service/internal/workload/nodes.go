@@ -22,10 +22,10 @@ type Node struct {
 	// SystemUUID is the ID of the VM that last reported as this node.
 	SystemUUID string
 	Cordoned   bool
-	// Marked says that a user wants this node to be the first to go.
-	Marked bool
-	// Silent says that the kubelet has stopped reporting.
-	Silent bool
+	// DeleteFirst says that a user wants this node to be the first to go.
+	DeleteFirst bool
+	// Unreachable says that the kubelet has stopped reporting.
+	Unreachable bool
 	// ControlPlane is set by kubeadm once a master has joined etcd.
 	ControlPlane bool
 	// Ready also means that the cloud provider has initialised the node.
@@ -75,8 +75,8 @@ func summaryOf(node *corev1.Node) Node {
 	_, marked := node.Annotations[clusterv1.DeleteMachineAnnotation]
 	return Node{
 		Name: node.Name, UID: node.UID, Version: node.Status.NodeInfo.KubeletVersion,
-		SystemUUID: node.Status.NodeInfo.SystemUUID, Cordoned: node.Spec.Unschedulable, Silent: problem == silent,
-		ControlPlane: controlPlane, Ready: problem == "", Problem: problem, Marked: marked,
+		SystemUUID: node.Status.NodeInfo.SystemUUID, Cordoned: node.Spec.Unschedulable, Unreachable: problem == notReporting,
+		ControlPlane: controlPlane, Ready: problem == "", Problem: problem, DeleteFirst: marked,
 	}
 }
 
@@ -92,7 +92,7 @@ func DeleteNode(ctx context.Context, clusters Clusters, cluster types.Namespaced
 
 // A node's problems.
 const (
-	silent        = "does not report"
+	notReporting  = "does not report"
 	lacksProvider = "waits for Azure's cloud provider"
 	lacksNetwork  = "waits for a pod network"
 	lacksBoth     = lacksProvider + " and a pod network"
@@ -107,7 +107,7 @@ func problemOf(node *corev1.Node) string {
 	i := slices.IndexFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady })
 	uninitialized := func(t corev1.Taint) bool { return t.Key == "node.cloudprovider.kubernetes.io/uninitialized" }
 	if i < 0 || node.Status.Conditions[i].Status == corev1.ConditionUnknown {
-		return silent
+		return notReporting
 	}
 	ready := node.Status.Conditions[i].Status == corev1.ConditionTrue
 	noProvider, noNetwork := slices.ContainsFunc(node.Spec.Taints, uninitialized), !ready && strings.Contains(node.Status.Conditions[i].Message, "network not ready")

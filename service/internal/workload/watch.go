@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/azure-operator/azure-operator/service/internal/lookout"
+	"github.com/azure-operator/azure-operator/service/internal/drift"
 )
 
 // The keys of a cluster's things begin with their kind.
@@ -23,50 +23,50 @@ const (
 	tokensKey     = "tokens/"
 )
 
-// API is one cluster as a lookout.Source.
+// API is one cluster as a drift.Source.
 type API struct {
 	Clusters Clusters
 	Cluster  types.NamespacedName
 }
 
-// Nodes is ListNodes for a pass that cares for the nodes whose names have the prefix.
-func (a API) Nodes(ctx context.Context, trail *lookout.Trail, prefix string) (Nodes, error) {
+// Nodes is ListNodes for a reconcile that cares for the nodes whose names have the prefix.
+func (a API) Nodes(ctx context.Context, reads *drift.ReadSet, prefix string) (Nodes, error) {
 	nodes, err := ListNodes(ctx, a.Clusters, a.Cluster)
-	mark := nodes.view().Mark(a, nodesKey+strings.ToLower(prefix))
+	fingerprint := nodes.view().Fingerprint(a, nodesKey+strings.ToLower(prefix))
 	if err != nil {
-		mark.Digest = lookout.Unreadable
+		fingerprint.Digest = drift.Unreadable
 	}
-	trail.Await(mark)
+	reads.Await(fingerprint)
 	return nodes, err
 }
 
-// NoteDaemonSet adds a DaemonSet of kube-system to a trail.
-func (a API) NoteDaemonSet(trail *lookout.Trail, obj *appsv1.DaemonSet) {
-	a.note(trail, thingOf(daemonSetsKey, obj))
+// TrackDaemonSet adds a DaemonSet of kube-system to a read set.
+func (a API) TrackDaemonSet(reads *drift.ReadSet, obj *appsv1.DaemonSet) {
+	a.track(reads, itemOf(daemonSetsKey, obj))
 }
 
-// NoteToken adds the Secret of a bootstrap token to a trail.
-func (a API) NoteToken(trail *lookout.Trail, obj *corev1.Secret) {
-	a.note(trail, thingOf(tokensKey, obj))
+// TrackToken adds the Secret of a bootstrap token to a read set.
+func (a API) TrackToken(reads *drift.ReadSet, obj *corev1.Secret) {
+	a.track(reads, itemOf(tokensKey, obj))
 }
 
-func (a API) note(trail *lookout.Trail, thing lookout.Thing) {
-	trail.Note(func() lookout.Mark { return lookout.View{thing}.Mark(a, thing.Key) })
+func (a API) track(reads *drift.ReadSet, item drift.Item) {
+	reads.Add(func() drift.Fingerprint { return drift.View{item}.Fingerprint(a, item.Key) })
 }
 
-func thingOf(kind string, obj metav1.Object) lookout.Thing {
-	return lookout.NewThing(kind+obj.GetName()+"/", []byte(obj.GetResourceVersion()))
+func itemOf(kind string, obj metav1.Object) drift.Item {
+	return drift.NewItem(kind+obj.GetName()+"/", []byte(obj.GetResourceVersion()))
 }
 
-func (n Nodes) view() (view lookout.View) {
+func (n Nodes) view() (view drift.View) {
 	for name, node := range n {
-		view = append(view, lookout.NewThing(nodesKey+name, fmt.Append(nil, node)))
+		view = append(view, drift.NewItem(nodesKey+name, fmt.Append(nil, node)))
 	}
 	return view
 }
 
-// Look implements lookout.Source.
-func (a API) Look(ctx context.Context, prefix string) (lookout.View, error) {
+// Poll implements drift.Source.
+func (a API) Poll(ctx context.Context, prefix string) (drift.View, error) {
 	nodes, err := ListNodes(ctx, a.Clusters, a.Cluster)
 	if err != nil || strings.HasPrefix(prefix, nodesKey) {
 		return nodes.view(), err
@@ -81,7 +81,7 @@ func (a API) Look(ctx context.Context, prefix string) (lookout.View, error) {
 }
 
 // versions lists objects of kube-system without their content.
-func (a API) versions(ctx context.Context, key string, kind schema.GroupVersionKind, options ...client.ListOption) (view lookout.View, err error) {
+func (a API) versions(ctx context.Context, key string, kind schema.GroupVersionKind, options ...client.ListOption) (view drift.View, err error) {
 	c, err := a.Clusters.Client(ctx, a.Cluster)
 	if err != nil {
 		return nil, err
@@ -90,7 +90,7 @@ func (a API) versions(ctx context.Context, key string, kind schema.GroupVersionK
 	list.SetGroupVersionKind(kind)
 	err = c.List(ctx, &list, append(options, client.InNamespace(metav1.NamespaceSystem))...)
 	for i := range list.Items {
-		view = append(view, thingOf(key, &list.Items[i]))
+		view = append(view, itemOf(key, &list.Items[i]))
 	}
 	return view, Explain(err)
 }

@@ -21,13 +21,13 @@ var scripts embed.FS
 // and the masters' Nodes. It does not use the cluster's endpoint.
 func Inspect() string { return script("inspect") }
 
-// Freeze stops a master's kubelet and API server until the next boot or
+// StopAPIServer stops a master's kubelet and API server until the next boot or
 // RestartKubelet. etcd goes on running.
-func Freeze() string { return script("freeze") }
+func StopAPIServer() string { return script("stop-apiserver") }
 
-// Level waits until a frozen master's etcd member holds every acknowledged
+// SyncMember waits until a frozen master's etcd member holds every acknowledged
 // write, and reports its Revision. Freeze all masters first.
-func Level() string { return script("level") }
+func SyncMember() string { return script("sync-member") }
 
 // Forget removes, on a healthy master, another master's Node and the etcd
 // member that has its name or address, so that it can join with an empty disk.
@@ -35,7 +35,7 @@ func Forget(name string, address netip.Addr) string {
 	return script("forget", shell.Assign("NAME", strings.ToLower(name)), shell.Assign("PEER_URL", shell.PeerURL(address)))
 }
 
-// RestartKubelet restarts the kubelet of any machine, which also undoes Freeze.
+// RestartKubelet restarts the kubelet of any machine, which also undoes StopAPIServer.
 func RestartKubelet() string { return script("restart-kubelet") }
 
 func script(name string, assignments ...string) string {

@@ -40,14 +40,14 @@ fi
 if [[ -d "$ETCD_DATA/member/wal" ]]; then
   call_own_api
   resume
-  if [[ "$FOUNDER" == true ]]; then
+  if [[ "$MAY_INIT" == true ]]; then
     # The previous VM may have died between starting etcd and the last phase.
     init_cluster
   fi
 elif [[ -n "$RESTORE" ]]; then
   echo "bootstrap: there is no etcd member to restore in $ETCD_DATA, stopping" >&2
   exit 1
-elif [[ "$FOUNDER" == true ]]; then
+elif [[ "$MAY_INIT" == true ]]; then
   call_own_api
   retry kubeadm init phase preflight --config "$INIT_CONFIG"
   init_cluster

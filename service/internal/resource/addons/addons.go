@@ -18,30 +18,30 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 	"github.com/azure-operator/azure-operator/service/internal/workload"
 )
 
 // auditInterval is how often the objects that support a DaemonSet are looked
-// for. In between, a pass costs one read for each add-on.
+// for. In between, a reconcile costs one read for each add-on.
 const auditInterval = 30 * time.Minute
 
 // New returns the resource that installs add-ons. It must follow the one that
-// provides the pass's Serving.
-func New(deps *pass.Deps) chain.Resource[*pass.Masters] {
+// provides the reconcile's Serving.
+func New(deps *scope.Deps) chain.Resource[*scope.Masters] {
 	return &resource{deps: deps, audits: cache.NewExpiring()}
 }
 
 type resource struct {
-	chain.NothingToDelete[*pass.Masters]
-	deps *pass.Deps
+	chain.NothingToDelete[*scope.Masters]
+	deps *scope.Deps
 	// audits holds, by the UID of a DaemonSet, when its next audit is due.
 	audits *cache.Expiring
 }
 
 func (*resource) Name() string { return "addons" }
 
-func (r *resource) EnsureCreated(ctx context.Context, p *pass.Masters) error {
+func (r *resource) EnsureCreated(ctx context.Context, p *scope.Masters) error {
 	addOns := wanted(p.Cluster.AddOns)
 	if len(addOns) == 0 {
 		return nil
@@ -62,14 +62,14 @@ func (r *resource) EnsureCreated(ctx context.Context, p *pass.Masters) error {
 	return nil
 }
 
-func (r *resource) ensure(ctx context.Context, api client.Client, p *pass.Masters, a addOn, minor uint) error {
+func (r *resource) ensure(ctx context.Context, api client.Client, p *scope.Masters, a addOn, minor uint) error {
 	live := &appsv1.DaemonSet{}
 	err := api.Get(ctx, types.NamespacedName{Namespace: metav1.NamespaceSystem, Name: a.daemonSet}, live)
 	if client.IgnoreNotFound(err) != nil {
 		return err
 	}
 	exists := err == nil
-	defer func() { r.deps.API(p).NoteDaemonSet(&p.Trail, live) }()
+	defer func() { r.deps.API(p).TrackDaemonSet(&p.ReadSet, live) }()
 	installedFor, ours := live.Annotations[minorAnnotation]
 	current := installedFor == minorName(minor)
 	if exists && (!ours || (current && r.audited(live))) {
@@ -116,7 +116,7 @@ func (r *resource) create(ctx context.Context, api client.Client, obj client.Obj
 		return client.IgnoreAlreadyExists(err)
 	}
 	r.deps.Log.LogCtx(ctx, "level", "info", "message", "created an add-on's object in the workload cluster",
-		"kind", pass.Kind(obj), "name", obj.GetName())
+		"kind", scope.Kind(obj), "name", obj.GetName())
 	return nil
 }
 

@@ -22,7 +22,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/logging"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 	"github.com/azure-operator/azure-operator/service/internal/workload"
 )
 
@@ -32,12 +32,12 @@ type fixture struct {
 
 	user, operator client.Client
 	clock          *clocktesting.FakePassiveClock
-	deps           *pass.Deps
-	resource       chain.Resource[*pass.Masters]
+	deps           *scope.Deps
+	resource       chain.Resource[*scope.Masters]
 	switches       model.AddOns
 
 	next http.RoundTripper
-	// methods are those of the operator's requests in the last pass.
+	// methods are those of the operator's requests in the last reconcile.
 	methods []string
 	status  int
 }
@@ -58,7 +58,7 @@ func newFixture(t *testing.T) *fixture {
 	watched.Wrap(func(next http.RoundTripper) http.RoundTripper { f.next = next; return f })
 	f.operator, err = client.New(watched, client.Options{})
 	require.NoError(t, err)
-	f.deps = &pass.Deps{Workload: f, Clock: f.clock, Log: log}
+	f.deps = &scope.Deps{Workload: f, Clock: f.clock, Log: log}
 	f.resource = New(f.deps)
 	return f
 }
@@ -75,9 +75,9 @@ func (f *fixture) RoundTrip(req *http.Request) (*http.Response, error) {
 	return f.next.RoundTrip(req)
 }
 
-// run makes a pass over a cluster that serves the minor, or for 0 nothing yet.
+// run makes a reconcile of a cluster that serves the minor, or for 0 nothing yet.
 func (f *fixture) run(t *testing.T, minor uint) error {
-	p := &pass.Masters{Base: pass.Base{Object: &infrav1.AzureMachine{}}}
+	p := &scope.Masters{Base: scope.Base{Object: &infrav1.AzureMachine{}}}
 	p.Cluster.Key.Name, p.Cluster.Pods, p.Cluster.AddOns = "demo", netip.MustParsePrefix("172.24.0.0/14"), f.switches
 	p.Spec.Version.Minor = 35 // Add-ons follow what runs, not what is asked for.
 	if minor != 0 {

@@ -13,15 +13,15 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/bootstrap"
 	"github.com/azure-operator/azure-operator/service/internal/machines"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 const name = "azurejson"
 
 // Masters keeps the Secret that is named for the masters' template. It must follow the
 // resource that provides the Identity. The Secret goes with the Cluster, as those of earlier templates do.
-func Masters(deps *pass.Deps) chain.Resource[*pass.Masters] {
-	return chain.NewResource(name, func(ctx context.Context, p *pass.Masters) error {
+func Masters(deps *scope.Deps) chain.Resource[*scope.Masters] {
+	return chain.NewResource(name, func(ctx context.Context, p *scope.Masters) error {
 		identity, known := p.Identity.Lookup()
 		if p.Template == "" || !known {
 			return nil
@@ -31,13 +31,13 @@ func Masters(deps *pass.Deps) chain.Resource[*pass.Masters] {
 }
 
 // Pool keeps the Secret that is named for a pool with a KubeadmConfig.
-func Pool(deps *pass.Deps) chain.Resource[*pass.Pool] {
-	return chain.NewResource(name, func(ctx context.Context, p *pass.Pool) error {
+func Pool(deps *scope.Deps) chain.Resource[*scope.NodeGroup] {
+	return chain.NewResource(name, func(ctx context.Context, p *scope.NodeGroup) error {
 		if model.KubeadmConfigOf(p.MachinePool) == "" {
 			return nil
 		}
 		return ensure(ctx, deps, &p.Base, p.Spec.Name, machines.WorkersCluster(deps.Settings, p).Cloud)
-	}, func(ctx context.Context, p *pass.Pool) error {
+	}, func(ctx context.Context, p *scope.NodeGroup) error {
 		secrets := deps.Secrets(p.ClusterKey())
 		stored, err := secrets.Get(ctx, model.CloudSecret(p.Object.GetName()))
 		if err != nil || stored == nil || !ours(&p.Base, stored) {
@@ -48,7 +48,7 @@ func Pool(deps *pass.Deps) chain.Resource[*pass.Pool] {
 }
 
 // ensure leaves a Secret alone that is the user's, or that describes another object of the same name.
-func ensure(ctx context.Context, deps *pass.Deps, p *pass.Base, namesake string, config bootstrap.CloudConfig) error {
+func ensure(ctx context.Context, deps *scope.Deps, p *scope.Base, namesake string, config bootstrap.CloudConfig) error {
 	content, err := config.JSON()
 	if err != nil {
 		return microerror.Mask(err)
@@ -74,8 +74,8 @@ func ensure(ctx context.Context, deps *pass.Deps, p *pass.Base, namesake string,
 	return deps.Edit(ctx, stored, func() { stored.Data = data })
 }
 
-func madeFor(p *pass.Base) string { return pass.Kind(p.Object) + "/" + p.Object.GetName() }
+func madeFor(p *scope.Base) string { return scope.Kind(p.Object) + "/" + p.Object.GetName() }
 
-func ours(p *pass.Base, secret *corev1.Secret) bool {
+func ours(p *scope.Base, secret *corev1.Secret) bool {
 	return secret.Annotations[model.MadeForAnnotation] == madeFor(p) && secret.Labels[clusterv1.ClusterNameLabel] == p.Placement.Cluster
 }

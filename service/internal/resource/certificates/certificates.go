@@ -14,20 +14,20 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/bootstrap"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 var authorityPurposes = []secret.Purpose{secret.ClusterCA, secret.EtcdCA, secret.FrontProxyCA, secret.ServiceAccount}
 
-// New returns the resource that provides a pass's Authorities and SSHKey. It
+// New returns the resource that provides a reconcile's Authorities and SSHKey. It
 // generates what a new cluster lacks, and never replaces an authority.
-func New(deps *pass.Deps) chain.Resource[*pass.Masters] { return keys{deps} }
+func New(deps *scope.Deps) chain.Resource[*scope.Masters] { return keys{deps} }
 
-type keys struct{ deps *pass.Deps }
+type keys struct{ deps *scope.Deps }
 
 func (keys) Name() string { return "certificates" }
 
-func (r keys) EnsureCreated(ctx context.Context, p *pass.Masters) error {
+func (r keys) EnsureCreated(ctx context.Context, p *scope.Masters) error {
 	pairs, err := r.load(ctx, p)
 	if err != nil {
 		return err
@@ -43,13 +43,13 @@ func (r keys) EnsureCreated(ctx context.Context, p *pass.Masters) error {
 }
 
 // EnsureDeleted runs once the masters and their disks are gone.
-func (r keys) EnsureDeleted(ctx context.Context, p *pass.Masters) error {
+func (r keys) EnsureDeleted(ctx context.Context, p *scope.Masters) error {
 	return release(ctx, r.deps, p, append([]secret.Purpose{sshPurpose}, authorityPurposes...)...)
 }
 
 // load returns the authorities that exist. One that someone tried to delete is
 // still there, held by the finalizer, and still counts.
-func (r keys) load(ctx context.Context, p *pass.Masters) (map[secret.Purpose]certs.KeyPair, error) {
+func (r keys) load(ctx context.Context, p *scope.Masters) (map[secret.Purpose]certs.KeyPair, error) {
 	secrets := r.deps.Secrets(p.ClusterKey())
 	pairs := map[secret.Purpose]certs.KeyPair{}
 	for _, purpose := range authorityPurposes {
@@ -72,7 +72,7 @@ func (r keys) load(ctx context.Context, p *pass.Masters) (map[secret.Purpose]cer
 	return pairs, nil
 }
 
-func (r keys) generateMissing(ctx context.Context, p *pass.Masters, pairs map[secret.Purpose]certs.KeyPair) error {
+func (r keys) generateMissing(ctx context.Context, p *scope.Masters, pairs map[secret.Purpose]certs.KeyPair) error {
 	var missing []secret.Purpose
 	var names []string
 	for _, purpose := range authorityPurposes {
@@ -109,11 +109,11 @@ func (r keys) generateMissing(ctx context.Context, p *pass.Masters, pairs map[se
 	return nil
 }
 
-func secretName(p *pass.Masters, purpose secret.Purpose) string {
+func secretName(p *scope.Masters, purpose secret.Purpose) string {
 	return secret.Name(p.ClusterKey().Name, purpose)
 }
 
-func release(ctx context.Context, deps *pass.Deps, p *pass.Masters, purposes ...secret.Purpose) error {
+func release(ctx context.Context, deps *scope.Deps, p *scope.Masters, purposes ...secret.Purpose) error {
 	secrets := deps.Secrets(p.ClusterKey())
 	for _, purpose := range purposes {
 		stored, err := secrets.Get(ctx, secretName(p, purpose))

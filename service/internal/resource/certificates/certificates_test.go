@@ -68,7 +68,7 @@ func TestADeletedAuthorityStaysInUse(t *testing.T) {
 
 func TestNoAuthorityIsMadeForAClusterThatExisted(t *testing.T) {
 	for name, existed := range map[string]func(*fixture){
-		"its API was seen":     func(f *fixture) { f.machine.Annotations = map[string]string{model.FoundedAnnotation: "uid"} },
+		"its API was seen":     func(f *fixture) { f.machine.Annotations = map[string]string{model.ClusterUIDAnnotation: "uid"} },
 		"Azure holds its disk": func(f *fixture) { f.diskTags = f.newPass().Azure.Tags(nil) },
 	} {
 		t.Run(name, func(t *testing.T) {

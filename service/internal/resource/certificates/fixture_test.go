@@ -22,14 +22,14 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/logging"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // fixture is the cluster "demo", and an Azure that holds at most one disk of it.
 type fixture struct {
 	*testing.T
 	client.Client
-	deps    *pass.Deps
+	deps    *scope.Deps
 	clock   *clocktesting.FakePassiveClock
 	machine *infrav1.AzureMachine
 	host    string
@@ -46,7 +46,7 @@ func newFixture(t *testing.T, supplied ...client.Object) *fixture {
 		clock: clocktesting.NewFakePassiveClock(time.Now().Truncate(time.Second)), host: "demo.example.com",
 		machine: &infrav1.AzureMachine{ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: "demo-master-0"}},
 	}
-	f.deps = &pass.Deps{Client: f.Client, Live: f.Client, Clock: f.clock, Log: log}
+	f.deps = &scope.Deps{Client: f.Client, Live: f.Client, Clock: f.clock, Log: log}
 	return f
 }
 
@@ -62,25 +62,25 @@ func (f *fixture) Send(_ context.Context, req azure.Request) (azure.Response, er
 	return azure.Response{Status: http.StatusOK, Body: body}, err
 }
 
-func (f *fixture) newPass() *pass.Masters {
+func (f *fixture) newPass() *scope.Masters {
 	placement := model.Placement{Cluster: "demo", SubscriptionID: "subscription", ResourceGroup: "demo"}
 	owner := azure.Owner{Installation: "test", Kind: model.KindAzureMachine, Namespace: "team", Name: f.machine.Name}
 	driver := azure.NewDriver(func(string) azure.Backend { return f }, time.Minute)
-	return &pass.Masters{
-		Base:         pass.Base{Object: f.machine, Placement: placement, Azure: driver.Client(owner, placement, nil)},
+	return &scope.Masters{
+		Base:         scope.Base{Object: f.machine, Placement: placement, Azure: driver.Client(owner, placement, nil)},
 		AzureMachine: f.machine,
 		Cluster:      model.Cluster{API: model.API{Host: f.host}},
 	}
 }
 
-func (f *fixture) chain() chain.Chain[*pass.Masters] {
-	return chain.Chain[*pass.Masters]{New(f.deps), Kubeconfig(f.deps)}
+func (f *fixture) chain() chain.Chain[*scope.Masters] {
+	return chain.Chain[*scope.Masters]{New(f.deps), Kubeconfig(f.deps)}
 }
 
 func (f *fixture) try() chain.Outcome { return f.chain().EnsureCreated(f.Context(), f.newPass()) }
 
-// settle runs a pass that must succeed.
-func (f *fixture) settle() (*pass.Masters, time.Duration) {
+// settle runs a reconcile that must succeed.
+func (f *fixture) settle() (*scope.Masters, time.Duration) {
 	f.Helper()
 	p := f.newPass()
 	outcome := f.chain().EnsureCreated(f.Context(), p)

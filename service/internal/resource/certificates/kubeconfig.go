@@ -12,18 +12,18 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // Kubeconfig returns the resource that keeps a working administrator's
 // kubeconfig in <cluster>-kubeconfig. It must follow New.
-func Kubeconfig(deps *pass.Deps) chain.Resource[*pass.Masters] { return kubeconfig{deps} }
+func Kubeconfig(deps *scope.Deps) chain.Resource[*scope.Masters] { return kubeconfig{deps} }
 
-type kubeconfig struct{ deps *pass.Deps }
+type kubeconfig struct{ deps *scope.Deps }
 
 func (kubeconfig) Name() string { return "kubeconfig" }
 
-func (r kubeconfig) EnsureCreated(ctx context.Context, p *pass.Masters) error {
+func (r kubeconfig) EnsureCreated(ctx context.Context, p *scope.Masters) error {
 	authorities, err := p.Authorities.Get()
 	if err != nil {
 		return err
@@ -54,13 +54,13 @@ func (r kubeconfig) EnsureCreated(ctx context.Context, p *pass.Masters) error {
 	return chain.Join(r.store(ctx, p, stored, value), chain.WakeAfter(clientLife-renewBefore))
 }
 
-func (r kubeconfig) EnsureDeleted(ctx context.Context, p *pass.Masters) error {
+func (r kubeconfig) EnsureDeleted(ctx context.Context, p *scope.Masters) error {
 	return release(ctx, r.deps, p, secret.Kubeconfig)
 }
 
 // current returns the Secret, or nil. Unlike an authority, a kubeconfig can be
 // made again, so one that someone deleted is let go.
-func (r kubeconfig) current(ctx context.Context, p *pass.Masters) (*corev1.Secret, error) {
+func (r kubeconfig) current(ctx context.Context, p *scope.Masters) (*corev1.Secret, error) {
 	secrets := r.deps.Secrets(p.ClusterKey())
 	stored, err := secrets.Get(ctx, secretName(p, secret.Kubeconfig))
 	if err != nil || stored == nil || stored.DeletionTimestamp == nil {
@@ -69,7 +69,7 @@ func (r kubeconfig) current(ctx context.Context, p *pass.Masters) (*corev1.Secre
 	return nil, secrets.Release(ctx, stored)
 }
 
-func (r kubeconfig) store(ctx context.Context, p *pass.Masters, stored *corev1.Secret, value []byte) error {
+func (r kubeconfig) store(ctx context.Context, p *scope.Masters, stored *corev1.Secret, value []byte) error {
 	secrets, name := r.deps.Secrets(p.ClusterKey()), secretName(p, secret.Kubeconfig)
 	if stored == nil {
 		_, err := secrets.Create(ctx, name, map[string][]byte{secret.KubeconfigDataName: value})

@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/cluster-api/util/secret"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 const (
@@ -21,7 +21,7 @@ const (
 )
 
 // ensureSSHKey provides the key without which Azure makes no Linux VM that has no password.
-func (r keys) ensureSSHKey(ctx context.Context, p *pass.Masters) error {
+func (r keys) ensureSSHKey(ctx context.Context, p *scope.Masters) error {
 	secrets, name := r.deps.Secrets(p.ClusterKey()), secretName(p, sshPurpose)
 	stored, err := secrets.Get(ctx, name)
 	if err != nil {
@@ -40,7 +40,7 @@ func (r keys) ensureSSHKey(ctx context.Context, p *pass.Masters) error {
 	return secrets.Keep(ctx, stored)
 }
 
-func (r keys) createSSHKey(ctx context.Context, p *pass.Masters, name string) (*corev1.Secret, error) {
+func (r keys) createSSHKey(ctx context.Context, p *scope.Masters, name string) (*corev1.Secret, error) {
 	existed, err := p.Existed(ctx)
 	if existed {
 		err = r.deps.AwaitRestore(p.Object, "Secret", name)

@@ -14,21 +14,21 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // AzureMachine returns the resource. It deletes nothing: the masters go with their Cluster.
-func AzureMachine(deps *pass.Deps) chain.Resource[*pass.ControlPlane] {
-	return chain.NewResource("azuremachine", func(ctx context.Context, p *pass.ControlPlane) error {
+func AzureMachine(deps *scope.Deps) chain.Resource[*scope.ControlPlane] {
+	return chain.NewResource("azuremachine", func(ctx context.Context, p *scope.ControlPlane) error {
 		switch masters := p.AzureMachine; {
 		case masters == nil:
 			return chain.Halt(create(ctx, deps, p))
 		case masters.DeletionTimestamp != nil:
 			return nil // It says itself how to go on, and is made again once it is gone.
-		case pass.Owned.Inherited(masters):
+		case scope.Owned.Restored(masters):
 			return chain.Stop("WaitingForAzureMachine", "waiting for the restored AzureMachine %s to be taken up", masters.Name)
 		default:
-			if err := deps.Edit(ctx, p.Object, func() { pass.Following.Set(p.Object) }); err != nil {
+			if err := deps.Edit(ctx, p.Object, func() { scope.Following.Set(p.Object) }); err != nil {
 				return err
 			}
 			return deps.Edit(ctx, masters, func() { describe(masters, p) })
@@ -36,9 +36,9 @@ func AzureMachine(deps *pass.Deps) chain.Resource[*pass.ControlPlane] {
 	}, nil)
 }
 
-func create(ctx context.Context, deps *pass.Deps, p *pass.ControlPlane) error {
+func create(ctx context.Context, deps *scope.Deps, p *scope.ControlPlane) error {
 	// The backup's AzureMachine has the masters' records, such as an upgrade under way.
-	if pass.Following.Inherited(p.Object) {
+	if scope.Following.Restored(p.Object) {
 		if err := deps.AwaitRestore(p.Object, model.KindAzureMachine, p.Cluster.Name+model.MastersSuffix); err != nil {
 			return err
 		}
@@ -66,7 +66,7 @@ func create(ctx context.Context, deps *pass.Deps, p *pass.ControlPlane) error {
 
 // describe leaves the records, and the annotations by which a user steers a migration or a restore.
 // The Cluster is an owner too, so the garbage collector does not take the masters with their KubeadmControlPlane.
-func describe(masters *infrav1.AzureMachine, p *pass.ControlPlane) {
+func describe(masters *infrav1.AzureMachine, p *scope.ControlPlane) {
 	p.Spec.Apply(masters)
 	if shard, ok := p.Object.Labels[clusterv1.WatchLabel]; ok {
 		metav1.SetMetaDataLabel(&masters.ObjectMeta, clusterv1.WatchLabel, shard)

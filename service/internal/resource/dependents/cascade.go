@@ -9,7 +9,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // withoutCascade returns a release if owner was deleted with --cascade=orphan. It
@@ -22,7 +22,7 @@ func withoutCascade(owner client.Object, children []client.Object) error {
 			return false
 		}
 		placement, _ := model.PlacementOf(child)
-		return placement != nil && model.OwnerOf(child, pass.Kind(owner)) == nil && !doomed(child)
+		return placement != nil && model.OwnerOf(child, scope.Kind(owner)) == nil && !deletionApproved(child)
 	}
 	if controllerutil.ContainsFinalizer(owner, metav1.FinalizerOrphanDependents) || slices.ContainsFunc(children, loose) {
 		return chain.Release(reasonLeft, "it was deleted without its dependents, which stay as they are, in Azure too")

@@ -15,24 +15,24 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // Group lets a ResourceGroup go as its policy says, after its rules and servers.
-func Group(deps *pass.Deps) chain.Resource[*pass.Group] {
-	return chain.NewResource(name, nil, func(ctx context.Context, p *pass.Group) error {
+func Group(deps *scope.Deps) chain.Resource[*scope.Group] {
+	return chain.NewResource(name, nil, func(ctx context.Context, p *scope.Group) error {
 		return afterChildren(ctx, deps, &p.Base, model.PolicyDelete, &azurev1.MySQLFirewallRuleList{}, &azurev1.MySQLServerList{})
 	})
 }
 
 // Server lets a MySQLServer go as its policy says, after its rules. In doubt, the data stays.
-func Server(deps *pass.Deps) chain.Resource[*pass.Server] {
-	return chain.NewResource(name, nil, func(ctx context.Context, p *pass.Server) error {
+func Server(deps *scope.Deps) chain.Resource[*scope.Server] {
+	return chain.NewResource(name, nil, func(ctx context.Context, p *scope.Server) error {
 		inherited, _, err := parentsPolicy(ctx, deps, p.Object)
 		if err != nil {
 			return err
 		}
-		if inherited == model.PolicyDelete && !doomed(p.Object) {
+		if inherited == model.PolicyDelete && !deletionApproved(p.Object) {
 			if inherited, err = unlessOthers(ctx, p); err != nil {
 				return err
 			}
@@ -47,7 +47,7 @@ func Server(deps *pass.Deps) chain.Resource[*pass.Server] {
 }
 
 // unlessOthers orphans an object that stands for no server of ours: the rules on someone else's must not go with it.
-func unlessOthers(ctx context.Context, p *pass.Server) (model.DeletionPolicy, error) {
+func unlessOthers(ctx context.Context, p *scope.Server) (model.DeletionPolicy, error) {
 	if p.Azure == nil {
 		return model.PolicyOrphan, nil
 	}
@@ -59,7 +59,7 @@ func unlessOthers(ctx context.Context, p *pass.Server) (model.DeletionPolicy, er
 }
 
 // releasePassword takes off the finalizer that the Secret of a protected server has.
-func releasePassword(ctx context.Context, deps *pass.Deps, p *pass.Server) error {
+func releasePassword(ctx context.Context, deps *scope.Deps, p *scope.Server) error {
 	secret, err := deps.Secrets(p.ClusterKey()).Get(ctx, p.Object.GetName())
 	if secret == nil || secret.Labels[model.ServerLabel] != p.Object.GetName() {
 		return err
@@ -69,9 +69,9 @@ func releasePassword(ctx context.Context, deps *pass.Deps, p *pass.Server) error
 
 // Firewall lets a MySQLFirewallRule go as its policy says. Fixed addresses outlive
 // a lost parent, since they stay the user's. A cluster's do not: nothing would
-// be left to remove them before they pass to a stranger.
-func Firewall(deps *pass.Deps) chain.Resource[*pass.Firewall] {
-	return chain.NewResource(name, nil, func(ctx context.Context, p *pass.Firewall) error {
+// be left to remove them before they pass to someone else.
+func Firewall(deps *scope.Deps) chain.Resource[*scope.Firewall] {
+	return chain.NewResource(name, nil, func(ctx context.Context, p *scope.Firewall) error {
 		inherited, lost, err := parentsPolicy(ctx, deps, p.Object)
 		if err != nil {
 			return err
@@ -85,13 +85,13 @@ func Firewall(deps *pass.Deps) chain.Resource[*pass.Firewall] {
 
 // parentsPolicy returns the policy of a parent that is being deleted too. If the
 // parent is lost, the garbage collector is at work and no person, so it orphans.
-func parentsPolicy(ctx context.Context, deps *pass.Deps, obj client.Object) (policy model.DeletionPolicy, lost bool, err error) {
+func parentsPolicy(ctx context.Context, deps *scope.Deps, obj client.Object) (policy model.DeletionPolicy, lost bool, err error) {
 	ref := model.ParentOf(obj)
-	if ref == nil || doomed(obj) {
+	if ref == nil || deletionApproved(obj) {
 		return model.PolicyDelete, false, nil
 	}
 	var parent client.Object = &azurev1.MySQLServer{}
-	if ref.Kind != pass.Kind(parent) {
+	if ref.Kind != scope.Kind(parent) {
 		parent = &azurev1.ResourceGroup{}
 	}
 	switch err := deps.Live.Get(ctx, client.ObjectKey{Namespace: obj.GetNamespace(), Name: ref.Name}, parent); {
@@ -112,7 +112,7 @@ func parentsPolicy(ctx context.Context, deps *pass.Deps, obj client.Object) (pol
 }
 
 // afterChildren returns nil once the object's children are gone, and its things may be deleted.
-func afterChildren(ctx context.Context, deps *pass.Deps, p *pass.Base, inherited model.DeletionPolicy, kinds ...client.ObjectList) error {
+func afterChildren(ctx context.Context, deps *scope.Deps, p *scope.Base, inherited model.DeletionPolicy, kinds ...client.ObjectList) error {
 	stages, err := childrenOf(ctx, deps, p.Object, kinds)
 	if err != nil {
 		return err
@@ -122,11 +122,11 @@ func afterChildren(ctx context.Context, deps *pass.Deps, p *pass.Base, inherited
 	}
 	switch own, _ := model.DatabasePolicyOf(p.Object); {
 	case own == model.PolicyProtect:
-		return chain.Join(mark(ctx, deps, slices.Concat(stages...), false), protected(p.Object))
+		return chain.Join(setApproval(ctx, deps, slices.Concat(stages...), false), protected(p.Object))
 	case own == model.PolicyOrphan:
-		return letGo(ctx, deps, p, slices.Concat(stages...), "its annotations ask for that")
+		return release(ctx, deps, p, slices.Concat(stages...), "its annotations ask for that")
 	case inherited == model.PolicyOrphan:
-		return letGo(ctx, deps, p, slices.Concat(stages...), "it made nothing there, or its owner was orphaned, replaced or lost")
+		return release(ctx, deps, p, slices.Concat(stages...), "it made nothing there, or its owner was orphaned, replaced or lost")
 	case inherited == model.PolicyProtect:
 		parent := model.ParentOf(p.Object)
 		return chain.Stalled(reasonProtected, "nothing is deleted while the deletion of the %s %s is held", parent.Kind, parent.Name)
@@ -137,7 +137,7 @@ func afterChildren(ctx context.Context, deps *pass.Deps, p *pass.Base, inherited
 	return chain.Release("", "") // Nothing is made before the record is.
 }
 
-func childrenOf(ctx context.Context, deps *pass.Deps, parent client.Object, kinds []client.ObjectList) ([][]client.Object, error) {
+func childrenOf(ctx context.Context, deps *scope.Deps, parent client.Object, kinds []client.ObjectList) ([][]client.Object, error) {
 	stages := make([][]client.Object, len(kinds))
 	for i, list := range kinds {
 		if err := deps.Live.List(ctx, list, client.InNamespace(parent.GetNamespace())); err != nil {
@@ -153,10 +153,10 @@ func childrenOf(ctx context.Context, deps *pass.Deps, parent client.Object, kind
 	return stages, nil
 }
 
-// letGo leaves the object's things in Azure. Its children live on without it, so that no rule is left unwatched.
-func letGo(ctx context.Context, deps *pass.Deps, p *pass.Base, children []client.Object, why string) error {
+// release leaves the object's things in Azure. Its children live on without it, so that no rule is left unwatched.
+func release(ctx context.Context, deps *scope.Deps, p *scope.Base, children []client.Object, why string) error {
 	for _, child := range children {
-		if child.GetDeletionTimestamp() != nil && !doomed(child) {
+		if child.GetDeletionTimestamp() != nil && !deletionApproved(child) {
 			// It must still find this parent, to learn of its policy.
 			return awaitGone(child)
 		}
@@ -171,21 +171,21 @@ func letGo(ctx context.Context, deps *pass.Deps, p *pass.Base, children []client
 			return err
 		}
 	}
-	if err := deps.Claims(p).Bequeath(ctx); err != nil {
+	if err := deps.OwnedIDs(p).SaveToSecret(ctx); err != nil {
 		return err
 	}
 	return chain.Release(reasonLeft, "nothing in Azure is deleted, since %s: apply the manifest again to take it up", why)
 }
 
 // rulesClosed returns nil once no firewall rule admits the cluster, whose addresses may then go to strangers.
-func rulesClosed(ctx context.Context, deps *pass.Deps, cluster client.ObjectKey) error {
+func rulesClosed(ctx context.Context, deps *scope.Deps, cluster client.ObjectKey) error {
 	var rules azurev1.MySQLFirewallRuleList
 	if err := deps.Live.List(ctx, &rules, client.InNamespace(cluster.Namespace)); err != nil {
 		return microerror.Mask(err)
 	}
 	var waits []error
 	for _, rule := range rules.Items {
-		if !slices.ContainsFunc(model.ClaimsOf(&rule), func(id model.ID) bool { return id.AdmitsCluster(cluster.Name) }) {
+		if !slices.ContainsFunc(model.OwnedIDsOf(&rule), func(id model.ID) bool { return id.AdmitsCluster(cluster.Name) }) {
 			continue
 		}
 		const waiting = "waiting for the MySQLFirewallRule %s to stop admitting the cluster's addresses"

@@ -19,14 +19,14 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 const name = "dependents"
 
 // Cluster deletes a Cluster's objects, and last its Secrets. It needs no garbage collector.
-func Cluster(deps *pass.Deps) chain.Resource[*pass.Cluster] {
-	return chain.NewResource(name, nil, func(ctx context.Context, p *pass.Cluster) error {
+func Cluster(deps *scope.Deps) chain.Resource[*scope.Cluster] {
+	return chain.NewResource(name, nil, func(ctx context.Context, p *scope.Cluster) error {
 		cluster := client.ObjectKeyFromObject(p.Object)
 		var stages [5][]client.Object
 		for i, list := range []client.ObjectList{
@@ -58,15 +58,15 @@ func Cluster(deps *pass.Deps) chain.Resource[*pass.Cluster] {
 }
 
 // MachinePool deletes a MachinePool's AzureMachinePool, if the Cluster's deletion policy lets it.
-func MachinePool(deps *pass.Deps) chain.Resource[*pass.MachinePool] {
-	return chain.NewResource(name, nil, func(ctx context.Context, p *pass.MachinePool) error {
+func MachinePool(deps *scope.Deps) chain.Resource[*scope.MachinePool] {
+	return chain.NewResource(name, nil, func(ctx context.Context, p *scope.MachinePool) error {
 		var infra expv1.AzureMachinePool
 		key := client.ObjectKey{Namespace: p.Object.Namespace, Name: p.Object.Spec.Template.Spec.InfrastructureRef.Name}
 		if err := deps.Live.Get(ctx, key, &infra); err != nil {
 			return microerror.Mask(client.IgnoreNotFound(err))
 		}
 		children := withChild(nil, &infra, p.Object)
-		if release := withoutCascade(p.Object, children); release != nil && !doomed(p.Object) {
+		if release := withoutCascade(p.Object, children); release != nil && !deletionApproved(p.Object) {
 			return release
 		}
 		if err := obeyClustersPolicy(ctx, deps, p.Object, children); err != nil {
@@ -77,35 +77,35 @@ func MachinePool(deps *pass.Deps) chain.Resource[*pass.MachinePool] {
 }
 
 // Pool lets a pool's machines go with either of its objects, if the Cluster's deletion policy lets them.
-func Pool(deps *pass.Deps) chain.Resource[*pass.Pool] {
-	return chain.NewResource(name, nil, func(ctx context.Context, p *pass.Pool) error {
+func Pool(deps *scope.Deps) chain.Resource[*scope.NodeGroup] {
+	return chain.NewResource(name, nil, func(ctx context.Context, p *scope.NodeGroup) error {
 		var pool clusterv1.MachinePool
 		found, err := readOwner(ctx, deps, p.Object, &pool, "")
 		if err != nil {
 			return err
 		}
 		if !found || pool.DeletionTimestamp != nil {
-			return diesWith(ctx, deps, &p.Base, &clusterv1.MachinePool{}, "")
+			return requireApproval(ctx, deps, &p.Base, &clusterv1.MachinePool{}, "")
 		}
-		verdict := obeyClustersPolicy(ctx, deps, &pool, nil)
-		if chain.OutcomeOf(verdict).State == chain.StateReleased {
-			return cmp.Or(deps.Claims(p).Bequeath(ctx), verdict)
+		outcome := obeyClustersPolicy(ctx, deps, &pool, nil)
+		if chain.OutcomeOf(outcome).State == chain.StateReleased {
+			return cmp.Or(deps.OwnedIDs(p).SaveToSecret(ctx), outcome)
 		}
-		return cmp.Or(verdict, mark(ctx, deps, []client.Object{p.Object}, verdict == nil))
+		return cmp.Or(outcome, setApproval(ctx, deps, []client.Object{p.Object}, outcome == nil))
 	})
 }
 
 // Masters lets the masters go with their Cluster, after its pools.
-func Masters(deps *pass.Deps) chain.Resource[*pass.Masters] {
-	return chain.NewResource(name, nil, func(ctx context.Context, p *pass.Masters) error {
+func Masters(deps *scope.Deps) chain.Resource[*scope.Masters] {
+	return chain.NewResource(name, nil, func(ctx context.Context, p *scope.Masters) error {
 		return afterOthers(ctx, deps, &p.Base, &expv1.AzureMachinePoolList{})
 	})
 }
 
 // Infrastructure lets the infrastructure go with its Cluster, after its pools
 // and masters, and after the firewall rules that admit its addresses.
-func Infrastructure(deps *pass.Deps) chain.Resource[*pass.Infrastructure] {
-	return chain.NewResource(name, nil, func(ctx context.Context, p *pass.Infrastructure) error {
+func Infrastructure(deps *scope.Deps) chain.Resource[*scope.Infrastructure] {
+	return chain.NewResource(name, nil, func(ctx context.Context, p *scope.Infrastructure) error {
 		if err := afterOthers(ctx, deps, &p.Base, &expv1.AzureMachinePoolList{}, &infrav1.AzureMachineList{}); err != nil {
 			return err
 		}
@@ -113,8 +113,8 @@ func Infrastructure(deps *pass.Deps) chain.Resource[*pass.Infrastructure] {
 	})
 }
 
-func afterOthers(ctx context.Context, deps *pass.Deps, p *pass.Base, kinds ...client.ObjectList) error {
-	if err := diesWith(ctx, deps, p, &clusterv1.Cluster{}, p.Placement.Cluster); err != nil {
+func afterOthers(ctx context.Context, deps *scope.Deps, p *scope.Base, kinds ...client.ObjectList) error {
+	if err := requireApproval(ctx, deps, p, &clusterv1.Cluster{}, p.Placement.Cluster); err != nil {
 		return err
 	}
 	var stages [][]client.Object
@@ -129,7 +129,7 @@ func afterOthers(ctx context.Context, deps *pass.Deps, p *pass.Base, kinds ...cl
 }
 
 // members lists, afresh, the objects of one kind that have the cluster's label.
-func members(ctx context.Context, deps *pass.Deps, cluster client.ObjectKey, list client.ObjectList) ([]client.Object, error) {
+func members(ctx context.Context, deps *scope.Deps, cluster client.ObjectKey, list client.ObjectList) ([]client.Object, error) {
 	err := deps.Live.List(ctx, list, client.InNamespace(cluster.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: cluster.Name})
 	if err != nil {
 		return nil, microerror.Mask(err)
@@ -160,7 +160,7 @@ func withChild[C any, P interface {
 	if child == nil || slices.ContainsFunc(objects, func(o client.Object) bool { return o.GetUID() == child.GetUID() }) {
 		return objects
 	}
-	if ref := model.OwnerOf(child, pass.Kind(owner)); ref != nil && ref.Name != owner.GetName() {
+	if ref := model.OwnerOf(child, scope.Kind(owner)); ref != nil && ref.Name != owner.GetName() {
 		return objects
 	}
 	if cluster, ok := owner.(*clusterv1.Cluster); ok && !belongs(child, cluster.Name) {
@@ -171,8 +171,8 @@ func withChild[C any, P interface {
 
 // deleteInOrder deletes the first stage that still has objects, and returns nil
 // once none has. All are marked first, so that each can finish without its owner.
-func deleteInOrder(ctx context.Context, deps *pass.Deps, stages ...[]client.Object) error {
-	if err := mark(ctx, deps, slices.Concat(stages...), true); err != nil {
+func deleteInOrder(ctx context.Context, deps *scope.Deps, stages ...[]client.Object) error {
+	if err := setApproval(ctx, deps, slices.Concat(stages...), true); err != nil {
 		return err
 	}
 	for _, stage := range stages {
@@ -189,9 +189,9 @@ func deleteInOrder(ctx context.Context, deps *pass.Deps, stages ...[]client.Obje
 }
 
 func awaitGone(obj client.Object) error {
-	if stalled := meta.FindStatusCondition(pass.ConditionsOf(obj).GetConditions(), chain.ConditionStalled); stalled != nil &&
+	if stalled := meta.FindStatusCondition(scope.ConditionsOf(obj).GetConditions(), chain.ConditionStalled); stalled != nil &&
 		obj.GetDeletionTimestamp() != nil && stalled.Reason != reasonRefused && stalled.Reason != reasonProtected {
-		return chain.Stalled(stalled.Reason, "%s %s: %s", pass.Kind(obj), obj.GetName(), stalled.Message)
+		return chain.Stalled(stalled.Reason, "%s %s: %s", scope.Kind(obj), obj.GetName(), stalled.Message)
 	}
-	return chain.Pending("Deleting", "waiting for the %s %s to be deleted", pass.Kind(obj), obj.GetName())
+	return chain.Pending("Deleting", "waiting for the %s %s to be deleted", scope.Kind(obj), obj.GetName())
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 const (
@@ -17,18 +17,18 @@ const (
 	reasonLeft      = "LeftInAzure"
 )
 
-func doomed(obj client.Object) bool {
-	return obj.GetAnnotations()[model.DoomedAnnotation] == string(obj.GetUID())
+func deletionApproved(obj client.Object) bool {
+	return obj.GetAnnotations()[model.DeletionApprovedAnnotation] == string(obj.GetUID())
 }
 
-// mark gives objects their owner's leave to destroy their things, or takes it back.
-func mark(ctx context.Context, deps *pass.Deps, objects []client.Object, doom bool) error {
+// setApproval gives objects their owner's leave to destroy their things, or takes it back.
+func setApproval(ctx context.Context, deps *scope.Deps, objects []client.Object, approved bool) error {
 	for _, obj := range objects {
 		var value string
-		if doom {
+		if approved {
 			value = string(obj.GetUID())
 		}
-		if err := deps.Edit(ctx, obj, func() { model.Annotate(obj, model.DoomedAnnotation, value) }); client.IgnoreNotFound(err) != nil {
+		if err := deps.Edit(ctx, obj, func() { model.Annotate(obj, model.DeletionApprovedAnnotation, value) }); client.IgnoreNotFound(err) != nil {
 			return err
 		}
 	}
@@ -37,8 +37,8 @@ func mark(ctx context.Context, deps *pass.Deps, objects []client.Object, doom bo
 
 // readOwner reads obj's owner into owner: the one that it refers to, or else the
 // one of that name. There is none if the reference is to a predecessor, as after a restore.
-func readOwner(ctx context.Context, deps *pass.Deps, obj, owner client.Object, name string) (found bool, err error) {
-	ref := model.OwnerOf(obj, pass.Kind(owner))
+func readOwner(ctx context.Context, deps *scope.Deps, obj, owner client.Object, name string) (found bool, err error) {
+	ref := model.OwnerOf(obj, scope.Kind(owner))
 	if ref != nil {
 		name = ref.Name
 	}
@@ -51,18 +51,18 @@ func readOwner(ctx context.Context, deps *pass.Deps, obj, owner client.Object, n
 	return ref == nil || ref.UID == owner.GetUID(), nil
 }
 
-// diesWith returns nil only once the object's owner has marked it. An owner that
+// requireApproval returns nil only once the object's owner has marked it. An owner that
 // went without doing so orphaned it, or left it to the garbage collector.
-func diesWith(ctx context.Context, deps *pass.Deps, p *pass.Base, owner client.Object, name string) error {
-	if doomed(p.Object) {
+func requireApproval(ctx context.Context, deps *scope.Deps, p *scope.Base, owner client.Object, name string) error {
+	if deletionApproved(p.Object) {
 		return nil
 	}
 	found, err := readOwner(ctx, deps, p.Object, owner, name)
-	switch kind := pass.Kind(owner); {
+	switch kind := scope.Kind(owner); {
 	case err != nil:
 		return err
 	case !found:
-		if err := deps.Claims(p).Bequeath(ctx); err != nil {
+		if err := deps.OwnedIDs(p).SaveToSecret(ctx); err != nil {
 			return err
 		}
 		return chain.Release(reasonLeft, "its %s was orphaned, replaced or lost, so nothing in Azure is deleted: apply the manifests again to take it up", kind)
@@ -70,7 +70,7 @@ func diesWith(ctx context.Context, deps *pass.Deps, p *pass.Base, owner client.O
 		return chain.Pending("Deleting", "waiting for the %s %s to begin its deletion", kind, owner.GetName())
 	default:
 		// The way to recover loses the object's records.
-		if err := deps.Claims(p).Bequeath(ctx); err != nil {
+		if err := deps.OwnedIDs(p).SaveToSecret(ctx); err != nil {
 			return err
 		}
 		return refused(owner, p.Object)
@@ -80,5 +80,5 @@ func diesWith(ctx context.Context, deps *pass.Deps, p *pass.Base, owner client.O
 func refused(owner, obj client.Object) error {
 	return chain.Stalled(reasonRefused,
 		"the %s %s still exists, so nothing in Azure is deleted: delete the %[1]s to delete it all; to recover, remove the finalizer %[3]s from this %[4]s and apply its manifest again",
-		pass.Kind(owner), owner.GetName(), model.Finalizer, pass.Kind(obj))
+		scope.Kind(owner), owner.GetName(), model.Finalizer, scope.Kind(obj))
 }

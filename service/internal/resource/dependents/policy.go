@@ -11,11 +11,11 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // obeyPolicy returns nil if a deleted Cluster may take its children's things along.
-func obeyPolicy(ctx context.Context, deps *pass.Deps, cluster *clusterv1.Cluster, children []client.Object) error {
+func obeyPolicy(ctx context.Context, deps *scope.Deps, cluster *clusterv1.Cluster, children []client.Object) error {
 	switch policy, _ := model.DeletionPolicyOf(cluster); policy {
 	case model.PolicyDelete:
 		return nil
@@ -31,8 +31,8 @@ func obeyPolicy(ctx context.Context, deps *pass.Deps, cluster *clusterv1.Cluster
 
 // obeyClustersPolicy is obeyPolicy for a MachinePool. A tool that prunes a
 // cluster's manifests may begin with its pools, so the policy covers them too.
-func obeyClustersPolicy(ctx context.Context, deps *pass.Deps, pool *clusterv1.MachinePool, children []client.Object) error {
-	if doomed(pool) {
+func obeyClustersPolicy(ctx context.Context, deps *scope.Deps, pool *clusterv1.MachinePool, children []client.Object) error {
+	if deletionApproved(pool) {
 		return nil
 	}
 	var cluster clusterv1.Cluster
@@ -49,8 +49,8 @@ func obeyClustersPolicy(ctx context.Context, deps *pass.Deps, pool *clusterv1.Ma
 }
 
 // hold also halts a deletion that has begun.
-func hold(ctx context.Context, deps *pass.Deps, cluster *clusterv1.Cluster, children []client.Object) error {
-	if err := mark(ctx, deps, children, false); err != nil {
+func hold(ctx context.Context, deps *scope.Deps, cluster *clusterv1.Cluster, children []client.Object) error {
+	if err := setApproval(ctx, deps, children, false); err != nil {
 		return err
 	}
 	return protected(cluster)
@@ -58,16 +58,16 @@ func hold(ctx context.Context, deps *pass.Deps, cluster *clusterv1.Cluster, chil
 
 func protected(obj client.Object) error {
 	if _, invalid := model.DeletionPolicyOf(obj); invalid != nil {
-		return chain.Stalled(reasonProtected, "nothing is deleted until the %s %s is mended: %v", pass.Kind(obj), obj.GetName(), invalid)
+		return chain.Stalled(reasonProtected, "nothing is deleted until the %s %s is mended: %v", scope.Kind(obj), obj.GetName(), invalid)
 	}
 	return chain.Stalled(reasonProtected,
 		"the %s %s is protected, so nothing is deleted: set its annotation %s to delete to go on, or to orphan to let go of the objects and keep what is in Azure",
-		pass.Kind(obj), obj.GetName(), model.DeletionPolicyAnnotation)
+		scope.Kind(obj), obj.GetName(), model.DeletionPolicyAnnotation)
 }
 
 // orphan deletes the children unmarked. Each lets go once it finds its owner gone.
-func orphan(ctx context.Context, deps *pass.Deps, children []client.Object) error {
-	if err := mark(ctx, deps, children, false); err != nil {
+func orphan(ctx context.Context, deps *scope.Deps, children []client.Object) error {
+	if err := setApproval(ctx, deps, children, false); err != nil {
 		return err
 	}
 	for _, child := range children {
@@ -79,7 +79,7 @@ func orphan(ctx context.Context, deps *pass.Deps, children []client.Object) erro
 }
 
 // leaveSecrets keeps a cluster's Secrets for whoever takes it up, but lets a person delete them.
-func leaveSecrets(ctx context.Context, deps *pass.Deps, cluster *clusterv1.Cluster) error {
+func leaveSecrets(ctx context.Context, deps *scope.Deps, cluster *clusterv1.Cluster) error {
 	var secrets corev1.SecretList
 	if err := deps.Live.List(ctx, &secrets, client.InNamespace(cluster.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: cluster.Name}); err != nil {
 		return microerror.Mask(err)

@@ -12,14 +12,14 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 const reasonInUse = "NameInUse"
 
 // claim returns nil once the rule is the object's to write.
-func (k keeper) claim(ctx context.Context, p *pass.Firewall, id model.ID) error {
-	if k.deps.Claims(p).Has(id) {
+func (k keeper) claim(ctx context.Context, p *scope.Firewall, id model.ID) error {
+	if k.deps.OwnedIDs(p).Has(id) {
 		return nil
 	}
 	k.claiming.LockKey(id.Key())
@@ -34,11 +34,11 @@ func (k keeper) claim(ctx context.Context, p *pass.Firewall, id model.ID) error 
 	} else if azure.IgnoreNotFound(err) != nil {
 		return err
 	}
-	if err := k.deps.Claims(p).Add(ctx, id); err != nil || p.Cluster == "" {
+	if err := k.deps.OwnedIDs(p).Add(ctx, id); err != nil || p.Cluster == "" {
 		return err
 	}
 	// A deleted cluster looks for claims. Had it looked just before this one was made, we see that it is leaving.
-	departed, err := k.deps.Departed(ctx, p.Object.GetNamespace(), p.Cluster)
+	departed, err := k.deps.ClusterGone(ctx, p.Object.GetNamespace(), p.Cluster)
 	if departed {
 		return chain.Pending("WaitingForCluster", "the Cluster %s is being deleted", p.Cluster)
 	}
@@ -46,11 +46,11 @@ func (k keeper) claim(ctx context.Context, p *pass.Firewall, id model.ID) error 
 }
 
 // yield gives up the claims that a new object has inherited, if another has adopted the rule meanwhile.
-func (k keeper) yield(ctx context.Context, p *pass.Firewall) error {
-	if meta.IsStatusConditionTrue(pass.ConditionsOf(p.Object).GetConditions(), chain.ConditionReady) {
+func (k keeper) yield(ctx context.Context, p *scope.Firewall) error {
+	if meta.IsStatusConditionTrue(scope.ConditionsOf(p.Object).GetConditions(), chain.ConditionReady) {
 		return nil
 	}
-	claims := k.deps.Claims(p)
+	claims := k.deps.OwnedIDs(p)
 	for _, id := range claims.All() {
 		if err := k.outbid(ctx, p, id); chain.OutcomeOf(err).Reason == reasonInUse {
 			return chain.Join(claims.Drop(ctx, id), err)
@@ -63,7 +63,7 @@ func (k keeper) yield(ctx context.Context, p *pass.Firewall) error {
 
 // outbid returns nil once no other object claims the rule. Rules are named after
 // their objects, so only a namesake in another namespace can.
-func (k keeper) outbid(ctx context.Context, p *pass.Firewall, id model.ID) error {
+func (k keeper) outbid(ctx context.Context, p *scope.Firewall, id model.ID) error {
 	var namesakes azurev1.MySQLFirewallRuleList
 	// A daemon that is confined to a namespace may have no right to look, and then goes by what Azure holds.
 	if err := k.deps.Live.List(ctx, &namesakes, client.MatchingFields{"metadata.name": p.Object.GetName()}); err != nil && !apierrors.IsForbidden(err) {
@@ -71,7 +71,7 @@ func (k keeper) outbid(ctx context.Context, p *pass.Firewall, id model.ID) error
 	}
 	for i := range namesakes.Items {
 		rival := &namesakes.Items[i]
-		claims := k.deps.Claims(&pass.Base{Object: rival})
+		claims := k.deps.OwnedIDs(&scope.Base{Object: rival})
 		if rival.UID == p.Object.GetUID() || !claims.Has(id) {
 			continue
 		}

@@ -13,37 +13,37 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 type keeper struct {
-	deps *pass.Deps
+	deps *scope.Deps
 	// claiming lets one object at a time claim a rule.
 	claiming keymutex.KeyMutex
 }
 
 // Rules returns the resource.
-func Rules(deps *pass.Deps) chain.Resource[*pass.Firewall] {
+func Rules(deps *scope.Deps) chain.Resource[*scope.Firewall] {
 	k := keeper{deps, keymutex.NewHashed(64)}
-	return chain.NewResource("rules", pass.Resuming(deps, k.ensure), pass.Resuming(deps, k.closeAll))
+	return chain.NewResource("rules", scope.Resuming(deps, k.ensure), scope.Resuming(deps, k.closeAll))
 }
 
 // Revoke closes the rules of a cluster that is leaving, even while their object's
 // deletion is held. It must come last, so that it runs before what holds that.
-func Revoke(deps *pass.Deps) chain.Resource[*pass.Firewall] {
-	closeAll := pass.Resuming(deps, keeper{deps: deps}.closeAll)
-	return chain.NewResource("revoke", nil, func(ctx context.Context, p *pass.Firewall) error {
+func Revoke(deps *scope.Deps) chain.Resource[*scope.Firewall] {
+	closeAll := scope.Resuming(deps, keeper{deps: deps}.closeAll)
+	return chain.NewResource("revoke", nil, func(ctx context.Context, p *scope.Firewall) error {
 		policy, _ := model.DeletionPolicyOf(p.Object)
-		if !p.Departed || p.Azure == nil || policy == model.PolicyOrphan || model.Skipped(p.Object) {
+		if !p.ClusterGone || p.Azure == nil || policy == model.PolicyOrphan || model.Skipped(p.Object) {
 			return nil
 		}
 		return closeAll(ctx, p)
 	})
 }
 
-func (k keeper) ensure(ctx context.Context, p *pass.Firewall) error {
-	if p.Cluster != "" && !p.Departed {
-		if err := k.deps.Edit(ctx, p.Object, func() { pass.Following.Set(p.Object) }); err != nil {
+func (k keeper) ensure(ctx context.Context, p *scope.Firewall) error {
+	if p.Cluster != "" && !p.ClusterGone {
+		if err := k.deps.Edit(ctx, p.Object, func() { scope.Following.Set(p.Object) }); err != nil {
 			return err
 		}
 	}
@@ -69,8 +69,8 @@ func (k keeper) ensure(ctx context.Context, p *pass.Firewall) error {
 }
 
 // observe reads the claimed rules that exist.
-func (k keeper) observe(ctx context.Context, p *pass.Firewall) (open []model.Opening, err error) {
-	for _, id := range k.deps.Claims(p).All() {
+func (k keeper) observe(ctx context.Context, p *scope.Firewall) (open []model.FirewallRule, err error) {
+	for _, id := range k.deps.OwnedIDs(p).All() {
 		live, err := azure.Get[mysql.FirewallRule](ctx, p.Azure, id)
 		if azure.IsNotFound(err) {
 			continue
@@ -80,13 +80,13 @@ func (k keeper) observe(ctx context.Context, p *pass.Firewall) (open []model.Ope
 		addresses := ptr.Deref(live.Properties, mysql.FirewallRuleProperties{})
 		start, _ := netip.ParseAddr(ptr.Deref(addresses.StartIPAddress, ""))
 		end, _ := netip.ParseAddr(ptr.Deref(addresses.EndIPAddress, ""))
-		open = append(open, model.Opening{ID: id, Start: start, End: end})
+		open = append(open, model.FirewallRule{ID: id, Start: start, End: end})
 	}
 	p.Open.Set(open)
 	return open, nil
 }
 
-func (k keeper) open(ctx context.Context, p *pass.Firewall, want model.Opening) error {
+func (k keeper) open(ctx context.Context, p *scope.Firewall, want model.FirewallRule) error {
 	if err := p.Azure.AwaitTurn(ctx, want.ID); err != nil {
 		return err
 	}
@@ -114,13 +114,13 @@ func (k keeper) open(ctx context.Context, p *pass.Firewall, want model.Opening) 
 	return err
 }
 
-func (k keeper) closeAll(ctx context.Context, p *pass.Firewall) error {
+func (k keeper) closeAll(ctx context.Context, p *scope.Firewall) error {
 	return k.close(ctx, p, func(model.ID) bool { return false })
 }
 
 // close deletes the claimed rules that are not kept.
-func (k keeper) close(ctx context.Context, p *pass.Firewall, kept func(model.ID) bool) error {
-	claims := k.deps.Claims(p)
+func (k keeper) close(ctx context.Context, p *scope.Firewall, kept func(model.ID) bool) error {
+	claims := k.deps.OwnedIDs(p)
 	err := claims.Delete(ctx, func(id model.ID) bool { return id.IsRuleOf(p.Placement.Server()) && !kept(id) })
 	if len(claims.All()) == 0 {
 		p.Open.Set(nil)

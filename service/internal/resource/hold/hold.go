@@ -19,25 +19,25 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/credentials"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // heldAnnotation names the Secret that has the identity's finalizer.
 const heldAnnotation = model.Prefix + "held-secret"
 
 // New returns the resource. users are lists of the kinds that can name an identity.
-func New(deps *pass.Deps, users ...client.ObjectList) chain.Resource[*pass.Identity] {
+func New(deps *scope.Deps, users ...client.ObjectList) chain.Resource[*scope.Identity] {
 	return resource{deps, users}
 }
 
 type resource struct {
-	deps  *pass.Deps
+	deps  *scope.Deps
 	users []client.ObjectList
 }
 
 func (resource) Name() string { return "hold" }
 
-func (r resource) EnsureCreated(ctx context.Context, p *pass.Identity) error {
+func (r resource) EnsureCreated(ctx context.Context, p *scope.Identity) error {
 	if p.Object.Annotations[heldAnnotation] != p.Spec.Secret {
 		if err := r.release(ctx, p); err != nil {
 			return err
@@ -61,7 +61,7 @@ func (r resource) EnsureCreated(ctx context.Context, p *pass.Identity) error {
 	return r.deps.Edit(ctx, secret, func() { controllerutil.AddFinalizer(secret, finalizer(p)) })
 }
 
-func (r resource) EnsureDeleted(ctx context.Context, p *pass.Identity) error {
+func (r resource) EnsureDeleted(ctx context.Context, p *scope.Identity) error {
 	ref := model.IdentityRef(client.ObjectKeyFromObject(p.Object))
 	for _, kind := range r.users {
 		list, _ := kind.DeepCopyObject().(client.ObjectList)
@@ -95,7 +95,7 @@ func (r resource) all() client.Reader {
 	return r.deps.Client
 }
 
-func (r resource) release(ctx context.Context, p *pass.Identity) error {
+func (r resource) release(ctx context.Context, p *scope.Identity) error {
 	secret, err := r.held(ctx, p)
 	if secret == nil {
 		return err
@@ -103,7 +103,7 @@ func (r resource) release(ctx context.Context, p *pass.Identity) error {
 	return client.IgnoreNotFound(r.deps.Edit(ctx, secret, func() { controllerutil.RemoveFinalizer(secret, finalizer(p)) }))
 }
 
-func (r resource) held(ctx context.Context, p *pass.Identity) (*corev1.Secret, error) {
+func (r resource) held(ctx context.Context, p *scope.Identity) (*corev1.Secret, error) {
 	var secret corev1.Secret
 	key := client.ObjectKey{Namespace: p.Object.Namespace, Name: p.Object.Annotations[heldAnnotation]}
 	if key.Name == "" {
@@ -116,6 +116,6 @@ func (r resource) held(ctx context.Context, p *pass.Identity) (*corev1.Secret, e
 }
 
 // finalizer is the identity's own, since several can share a Secret.
-func finalizer(p *pass.Identity) string {
+func finalizer(p *scope.Identity) string {
 	return fmt.Sprintf("%sidentity-%.8x", model.Prefix, sha256.Sum256([]byte(p.Object.Name)))
 }

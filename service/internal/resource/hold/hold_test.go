@@ -12,8 +12,8 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/apis"
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
 	"github.com/azure-operator/azure-operator/service/internal/resource/hold"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 func TestOnlyANamespaceThatMayUseAnIdentityHoldsUpItsDeletion(t *testing.T) {
@@ -30,7 +30,7 @@ func TestOnlyANamespaceThatMayUseAnIdentityHoldsUpItsDeletion(t *testing.T) {
 			Object: namespace + "/demo", Identity: model.IdentityRef{Namespace: "platform", Name: "azure"},
 		})
 		kube := fake.NewClientBuilder().WithScheme(apis.NewScheme()).WithObjects(user).Build()
-		err := hold.New(&pass.Deps{Client: kube, Live: kube}, &infrav1.AzureClusterList{}).EnsureDeleted(t.Context(), &pass.Identity{Object: identity, Spec: spec})
+		err := hold.New(&scope.Deps{Client: kube, Live: kube}, &infrav1.AzureClusterList{}).EnsureDeleted(t.Context(), &scope.Identity{Object: identity, Spec: spec})
 		assert.Equal(t, reason, chain.OutcomeOf(err).Reason, namespace)
 	}
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // Azure's built-in roles.
@@ -24,15 +24,15 @@ const (
 
 // New returns the resource. Masters that name an identity get none of ours, so
 // that the operator can run without the right to assign roles.
-func New(deps *pass.Deps) chain.Resource[*pass.Masters] {
-	return chain.NewResource("identity", func(ctx context.Context, p *pass.Masters) error {
+func New(deps *scope.Deps) chain.Resource[*scope.Masters] {
+	return chain.NewResource("identity", func(ctx context.Context, p *scope.Masters) error {
 		if len(p.Spec.Identities) > 0 {
 			p.Identity.Set(p.Spec.Identities[0])
 			return nil
 		}
-		return ensure(ctx, deps.Claims(p), p)
-	}, func(ctx context.Context, p *pass.Masters) error {
-		if err := deps.Claims(p).Delete(ctx, isAssignment); err != nil {
+		return ensure(ctx, deps.OwnedIDs(p), p)
+	}, func(ctx context.Context, p *scope.Masters) error {
+		if err := deps.OwnedIDs(p).Delete(ctx, isAssignment); err != nil {
 			return err
 		}
 		return azure.DeleteOwned(ctx, p.Azure, p.Placement.MastersIdentity())
@@ -41,7 +41,7 @@ func New(deps *pass.Deps) chain.Resource[*pass.Masters] {
 
 func isAssignment(id model.ID) bool { return id.Is(model.RoleAssignments) }
 
-func ensure(ctx context.Context, claims pass.Claims, p *pass.Masters) error {
+func ensure(ctx context.Context, claims scope.OwnedIDs, p *scope.Masters) error {
 	id := p.Placement.MastersIdentity()
 	identity, err := azure.Own(ctx, p.Azure, model.Ref{ID: id}, p.Spec.Tags, azure.With(armmsi.Identity{}))
 	if err != nil {
@@ -82,7 +82,7 @@ type grant struct {
 
 // grantsOf returns the rights on the cluster's group, and then on what Services
 // need outside it: the cluster's subnets, and the nodes' security group.
-func grantsOf(ctx context.Context, p *pass.Masters, principal string) ([]grant, error) {
+func grantsOf(ctx context.Context, p *scope.Masters, principal string) ([]grant, error) {
 	c := p.Cluster
 	grants := []grant{{c.Group(), contributor, principal}}
 	if c.VNet.GroupID().Equal(c.Group()) {
@@ -96,7 +96,7 @@ func grantsOf(ctx context.Context, p *pass.Masters, principal string) ([]grant, 
 		g := grant{subnet.ID, networkContributor, principal}
 		// A pool's subnet is off the list for a moment whenever the manifest is applied again.
 		_, listed := c.Network.Subnet(subnet.ID.Name())
-		if listed || slices.ContainsFunc(model.ClaimsOf(p.Object), g.id().Equal) {
+		if listed || slices.ContainsFunc(model.OwnedIDsOf(p.Object), g.id().Equal) {
 			grants = append(grants, g)
 		}
 	}

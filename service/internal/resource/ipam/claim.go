@@ -15,7 +15,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/apis/v1alpha1"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // globalScope is the scope of VNets' ranges. That of a subnet's is its VNet's ID.
@@ -113,7 +113,7 @@ func (cs claims) ranges() []netip.Prefix {
 // so that a repeat finds them, and a pool finds a subnet that was listed for it.
 type network types.NamespacedName
 
-func networkOf(p *pass.Base) network {
+func networkOf(p *scope.Base) network {
 	return network{Namespace: p.Object.GetNamespace(), Name: p.Placement.Infrastructure}
 }
 
@@ -149,7 +149,7 @@ func (n network) vnetClaim(id model.ID, held claims) claim {
 
 // subnetClaim drafts a claim for a subnet.
 func (n network) subnetClaim(id model.ID, by client.Object) claim {
-	holder := v1alpha1.Holder{Kind: pass.Kind(by), Namespace: n.Namespace, Name: by.GetName(), Subnet: id.Name()}
+	holder := v1alpha1.Holder{Kind: scope.Kind(by), Namespace: n.Namespace, Name: by.GetName(), Subnet: id.Name()}
 	c := n.draft(n.subnetName(id.Name()), id, v1alpha1.AddressRangeSpec{Scope: id.Parent().Key(), Holder: holder})
 	c.Labels[scopeLabel] = digest(c.Spec.Scope)
 	return c

@@ -24,7 +24,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/logging"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 var errCrashed = errors.New("the daemon has crashed")
@@ -115,7 +115,7 @@ func (w *world) daemonWith(cache client.Reader) *daemon {
 	require.NoError(w, err)
 	log, err := logging.New(io.Discard, "info")
 	require.NoError(w, err)
-	d.IPAM = New(&pass.Deps{
+	d.IPAM = New(&scope.Deps{
 		Client: cached{live, cache}, Live: live, Log: log, Events: d.events, Settings: w.settings,
 		Azure: azure.NewDriver(func(string) azure.Backend { return w.cloud }, time.Minute),
 	})
@@ -133,14 +133,14 @@ func (d *daemon) crashAfter(writes int64) *daemon {
 	return d
 }
 
-func (d *daemon) base(obj client.Object, placement model.Placement) pass.Base {
-	owner := azure.Owner{Installation: d.w.settings.Installation, Kind: pass.Kind(obj), Namespace: obj.GetNamespace(), Name: obj.GetName()}
-	return pass.Base{Object: obj, Placement: placement, Azure: d.deps.Azure.Client(owner, placement, nil)}
+func (d *daemon) base(obj client.Object, placement model.Placement) scope.Base {
+	owner := azure.Owner{Installation: d.w.settings.Installation, Kind: scope.Kind(obj), Namespace: obj.GetNamespace(), Name: obj.GetName()}
+	return scope.Base{Object: obj, Placement: placement, Azure: d.deps.Azure.Client(owner, placement, nil)}
 }
 
-func (d *daemon) clusterPass(name string) *pass.Infrastructure {
+func (d *daemon) clusterPass(name string) *scope.Infrastructure {
 	infra := d.w.infra(name)
-	p := &pass.Infrastructure{AzureCluster: infra, Cluster: d.w.model(infra)}
+	p := &scope.Infrastructure{AzureCluster: infra, Cluster: d.w.model(infra)}
 	p.Base = d.base(infra, p.Cluster.Placement)
 	for _, pool := range d.w.pools {
 		if strings.HasPrefix(pool, name+"-") {
@@ -151,12 +151,12 @@ func (d *daemon) clusterPass(name string) *pass.Infrastructure {
 }
 
 // poolPass is over a pool of one machine, whose name is its cluster's, a hyphen and more.
-func (d *daemon) poolPass(name string) *pass.Pool {
+func (d *daemon) poolPass(name string) *scope.NodeGroup {
 	cluster, _, _ := strings.Cut(name, "-")
-	p := &pass.Pool{AzureMachinePool: &expv1.AzureMachinePool{}, Cluster: d.w.model(d.w.infra(cluster))}
+	p := &scope.NodeGroup{AzureMachinePool: &expv1.AzureMachinePool{}, Cluster: d.w.model(d.w.infra(cluster))}
 	require.NoError(d.w, user.Get(d.w.Context(), d.w.key(name), p.AzureMachinePool))
 	p.Base = d.base(p.AzureMachinePool, p.Cluster.Placement)
-	p.Spec = model.Pool{Name: name, Replicas: 1, Strategy: model.Strategy{Surge: 1}, OwnSubnet: true, SubnetBits: p.Cluster.Network.SubnetBits}
+	p.Spec = model.NodeGroup{Name: name, Replicas: 1, Strategy: model.Strategy{Surge: 1}, OwnSubnet: true, SubnetBits: p.Cluster.Network.SubnetBits}
 	p.Spec.Subnet, _ = p.Cluster.Network.Subnet(name)
 	return p
 }
@@ -169,7 +169,7 @@ func (d *daemon) tryPool(name string) error {
 	return d.Subnet().EnsureCreated(d.w.Context(), d.poolPass(name))
 }
 
-// allocate makes a pass that must succeed, and returns the VNet's ranges and then its subnets'.
+// allocate makes a reconcile that must succeed, and returns the VNet's ranges and then its subnets'.
 func (d *daemon) allocate(name string) []string {
 	d.w.Helper()
 	p := d.clusterPass(name)
@@ -184,7 +184,7 @@ func (d *daemon) allocate(name string) []string {
 	return ranges
 }
 
-func (d *daemon) allocatePool(p *pass.Pool) string {
+func (d *daemon) allocatePool(p *scope.NodeGroup) string {
 	d.w.Helper()
 	require.NoError(d.w, d.Subnet().EnsureCreated(d.w.Context(), p))
 	cidr, known := p.Range.Lookup()
@@ -204,12 +204,12 @@ func (d *daemon) build(name string) *fakeVNet {
 	return vnet
 }
 
-// remove deletes a cluster, with a pass that has no more than a deletion's has.
+// remove deletes a cluster, with a reconcile that has no more than a deletion's has.
 func (d *daemon) remove(name string) {
 	p := d.clusterPass(name)
 	require.NoError(d.w, user.Delete(d.w.Context(), p.AzureCluster))
 	delete(d.w.cloud.vnets, p.Placement.VNet.Key())
-	require.NoError(d.w, d.VNet().EnsureDeleted(d.w.Context(), &pass.Infrastructure{Base: p.Base, AzureCluster: &infrav1.AzureCluster{}}))
+	require.NoError(d.w, d.VNet().EnsureDeleted(d.w.Context(), &scope.Infrastructure{Base: p.Base, AzureCluster: &infrav1.AzureCluster{}}))
 }
 
 // requireStall checks a stall's reason, and that its message holds each of the parts.

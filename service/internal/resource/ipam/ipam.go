@@ -1,7 +1,7 @@
 // Package ipam allocates and releases the address ranges of VNets and subnets.
 //
 // An AddressRange is the truth and the AzureCluster's spec its mirror. While the
-// two agree, a pass reads only the cache. Otherwise it reads everything afresh.
+// two agree, a reconcile reads only the cache. Otherwise it reads everything afresh.
 package ipam
 
 import (
@@ -12,7 +12,7 @@ import (
 	"k8s.io/utils/lru"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // The reasons of stalls that end when someone else's AddressRange is deleted.
@@ -29,7 +29,7 @@ const (
 
 // IPAM is the allocator. A process needs one.
 type IPAM struct {
-	deps *pass.Deps
+	deps *scope.Deps
 
 	// The locks spare workers from colliding. Claims are atomic without them.
 	globalLock *semaphore.Weighted
@@ -44,17 +44,17 @@ type IPAM struct {
 }
 
 // New returns the allocator.
-func New(deps *pass.Deps) *IPAM {
+func New(deps *scope.Deps) *IPAM {
 	return &IPAM{deps: deps, globalLock: semaphore.NewWeighted(1), vnetLocks: keymutex.NewHashed(256), vnets: lru.New(10_000)}
 }
 
 // VNet returns the resource that holds the ranges of a cluster's VNet and of the
-// subnets that are no pool's. It sets the pass's Network.
-func (m *IPAM) VNet() chain.Resource[*pass.Infrastructure] {
+// subnets that are no pool's. It sets the reconcile's Network.
+func (m *IPAM) VNet() chain.Resource[*scope.Infrastructure] {
 	return chain.NewResource("ipam", m.ensureNetwork, m.releaseNetwork)
 }
 
-// Subnet returns the resource that holds the range of a pool's subnet. It sets the pass's Range.
-func (m *IPAM) Subnet() chain.Resource[*pass.Pool] {
+// Subnet returns the resource that holds the range of a pool's subnet. It sets the reconcile's Range.
+func (m *IPAM) Subnet() chain.Resource[*scope.NodeGroup] {
 	return chain.NewResource("ipam", m.ensurePool, m.releasePool)
 }

@@ -108,7 +108,7 @@ func overtaken(err error) bool {
 	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err)
 }
 
-// checkCurrent stops a pass whose object has since been changed or deleted.
+// checkCurrent stops a reconcile whose object has since been changed or deleted.
 func (m *IPAM) checkCurrent(ctx context.Context, obj client.Object) error {
 	live := obj.DeepCopyObject().(client.Object) //nolint:forcetypeassert // A copy has its original's type.
 	err := m.deps.Live.Get(ctx, client.ObjectKeyFromObject(obj), live)
@@ -122,7 +122,7 @@ func (m *IPAM) checkCurrent(ctx context.Context, obj client.Object) error {
 }
 
 func changed(obj client.Object) error {
-	return chain.Stop("Changed", "%s changed during the pass", obj.GetName())
+	return chain.Stop("Changed", "%s changed during the reconcile", obj.GetName())
 }
 
 // withdraw deletes claims, provided that they are still as they were read.

@@ -19,7 +19,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/model"
 )
 
-// The cache's indexes, without which each pass would go through every cluster's claims.
+// The cache's indexes, without which each reconcile would go through every cluster's claims.
 const (
 	byLabel = "label"
 	byVNet  = "vnet"

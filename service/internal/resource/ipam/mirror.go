@@ -9,12 +9,12 @@ import (
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // mirrorNetwork writes the ranges that the AzureCluster holds into its spec.
 // What is there already keeps the user's spelling and order.
-func mirrorNetwork(p *pass.Infrastructure, n model.Network) {
+func mirrorNetwork(p *scope.Infrastructure, n model.Network) {
 	vnet := &p.AzureCluster.Spec.NetworkSpec.Vnet
 	vnet.Name = cmp.Or(vnet.Name, n.VNet.ID.Name())
 	if !slices.Equal(parseAll(vnet.CIDRBlocks), n.Ranges) {

@@ -7,10 +7,10 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
-func (m *IPAM) ensureNetwork(ctx context.Context, p *pass.Infrastructure) error {
+func (m *IPAM) ensureNetwork(ctx context.Context, p *scope.Infrastructure) error {
 	held, err := m.known(ctx, networkOf(&p.Base).selector())
 	if err != nil {
 		return err
@@ -31,7 +31,7 @@ func (m *IPAM) ensureNetwork(ctx context.Context, p *pass.Infrastructure) error 
 }
 
 // settled reports whether the spec and the claims agree.
-func (m *IPAM) settled(p *pass.Infrastructure, held claims) bool {
+func (m *IPAM) settled(p *scope.Infrastructure, held claims) bool {
 	n, names := p.Cluster.Network, networkOf(&p.Base)
 	for _, s := range ownSubnets(p) {
 		if c := held.named(names.subnetName(s.ID.Name())); !c.holds(s.ID) || c.cidr() != s.Range {
@@ -50,7 +50,7 @@ func (m *IPAM) settled(p *pass.Infrastructure, held claims) bool {
 
 // stale reports whether a claim is a VNet's from an unfinished attempt or another
 // placement, or that of a subnet which has left both the spec and Azure.
-func (m *IPAM) stale(p *pass.Infrastructure, c claim) bool {
+func (m *IPAM) stale(p *scope.Infrastructure, c claim) bool {
 	n := p.Cluster.Network
 	if c.Spec.Scope == globalScope {
 		return !c.holds(n.VNet.ID)
@@ -59,22 +59,22 @@ func (m *IPAM) stale(p *pass.Infrastructure, c claim) bool {
 		return false
 	}
 	s, listed := n.Subnet(c.Spec.Holder.Subnet)
-	return !listed && !m.deps.Claims(p).Has(s.ID)
+	return !listed && !m.deps.OwnedIDs(p).Has(s.ID)
 }
 
-func isPool(p *pass.Infrastructure, subnet string) bool {
+func isPool(p *scope.Infrastructure, subnet string) bool {
 	return slices.Contains(p.Pools, strings.ToLower(subnet))
 }
 
 // ownSubnets returns the subnets whose ranges the AzureCluster holds, the control plane's first.
-func ownSubnets(p *pass.Infrastructure) []model.Subnet {
+func ownSubnets(p *scope.Infrastructure) []model.Subnet {
 	n := p.Cluster.Network
 	nodes := slices.DeleteFunc(slices.Clone(n.Nodes), func(s model.Subnet) bool { return isPool(p, s.ID.Name()) })
 	return append([]model.Subnet{n.ControlPlane}, nodes...)
 }
 
 // allocateNetwork brings the claims in line with the spec and Azure, and returns the network with their ranges.
-func (m *IPAM) allocateNetwork(ctx context.Context, p *pass.Infrastructure) (model.Network, error) {
+func (m *IPAM) allocateNetwork(ctx context.Context, p *scope.Infrastructure) (model.Network, error) {
 	n := p.Cluster.Network
 	held, err := m.prune(ctx, p)
 	if err != nil {
@@ -84,7 +84,7 @@ func (m *IPAM) allocateNetwork(ctx context.Context, p *pass.Infrastructure) (mod
 	if err != nil {
 		return n, err
 	}
-	site := site{pass: &p.Base, cluster: p.Cluster, vnet: vnet, made: m.deps.Claims(p).All()}
+	site := site{scope: &p.Base, cluster: p.Cluster, vnet: vnet, made: m.deps.OwnedIDs(p).All()}
 	controlPlane := held.named(networkOf(&p.Base).subnetName(n.ControlPlane.ID.Name()))
 	if err := chain.Join(site.checkVNet(), site.checkName(n.ControlPlane, controlPlane)); err != nil {
 		return n, err
@@ -104,7 +104,7 @@ func (m *IPAM) allocateNetwork(ctx context.Context, p *pass.Infrastructure) (mod
 }
 
 // prune withdraws the cluster's stale claims, and returns the others.
-func (m *IPAM) prune(ctx context.Context, p *pass.Infrastructure) (claims, error) {
+func (m *IPAM) prune(ctx context.Context, p *scope.Infrastructure) (claims, error) {
 	all, err := list(ctx, m.deps.Live, networkOf(&p.Base).selector())
 	if err != nil {
 		return nil, err
@@ -126,7 +126,7 @@ func (m *IPAM) prune(ctx context.Context, p *pass.Infrastructure) (claims, error
 	return held, chain.Join(m.withdraw(ctx, stale...), m.sweep(ctx))
 }
 
-func (m *IPAM) holdSubnets(ctx context.Context, p *pass.Infrastructure, site site, n model.Network, held claims) (model.Network, error) {
+func (m *IPAM) holdSubnets(ctx context.Context, p *scope.Infrastructure, site site, n model.Network, held claims) (model.Network, error) {
 	// A full control plane, with room for a load balancer's address and a repair.
 	const controlPlaneHosts = 8
 
@@ -157,7 +157,7 @@ func (m *IPAM) holdSubnets(ctx context.Context, p *pass.Infrastructure, site sit
 }
 
 // releaseNetwork frees all the cluster's ranges. Its pools and its VNet are gone by now.
-func (m *IPAM) releaseNetwork(ctx context.Context, p *pass.Infrastructure) error {
+func (m *IPAM) releaseNetwork(ctx context.Context, p *scope.Infrastructure) error {
 	held, err := list(ctx, m.deps.Live, networkOf(&p.Base).selector())
 	if err != nil {
 		return err

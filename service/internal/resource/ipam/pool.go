@@ -15,17 +15,17 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/pkg/ipam"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // largestScaleSet is Azure's limit, beyond which no autoscaler can go.
 const largestScaleSet = 1000
 
-func (m *IPAM) ensurePool(ctx context.Context, p *pass.Pool) error {
+func (m *IPAM) ensurePool(ctx context.Context, p *scope.NodeGroup) error {
 	subnet, hosts := p.Spec.Subnet, p.Spec.Replicas+p.Spec.Surge
 	fits := func(cidr netip.Prefix) bool { return cidr.Bits() <= ipam.LengthFor(hosts) }
 
-	// The AzureCluster's pass may yet refuse a range that is only written.
+	// The AzureCluster's reconcile may yet refuse a range that is only written.
 	held, err := get(ctx, m.deps.Client, networkOf(&p.Base).subnetName(subnet.ID.Name()))
 	if err != nil {
 		return err
@@ -50,13 +50,13 @@ func (m *IPAM) ensurePool(ctx context.Context, p *pass.Pool) error {
 }
 
 // allocatePool claims the range of the pool's own subnet, and lists it in the AzureCluster.
-func (m *IPAM) allocatePool(ctx context.Context, p *pass.Pool) (netip.Prefix, error) {
+func (m *IPAM) allocatePool(ctx context.Context, p *scope.NodeGroup) (netip.Prefix, error) {
 	var infra infrav1.AzureCluster
 	r, err := m.poolRequest(ctx, p, &infra)
 	if err != nil {
 		return netip.Prefix{}, err
 	}
-	site := site{pass: &p.Base, cluster: p.Cluster, parents: p.Cluster.Network.Ranges, made: slices.Concat(m.deps.Claims(p).All(), p.Inherited)}
+	site := site{scope: &p.Base, cluster: p.Cluster, parents: p.Cluster.Network.Ranges, made: slices.Concat(m.deps.OwnedIDs(p).All(), p.ClusterOwnedIDs)}
 	if site.vnet, err = readVNet(ctx, p.Azure, p.Cluster.Network.VNet.ID); err != nil {
 		return netip.Prefix{}, err
 	}
@@ -78,8 +78,8 @@ func (m *IPAM) allocatePool(ctx context.Context, p *pass.Pool) (netip.Prefix, er
 }
 
 // poolRequest reads the pool's claim, and then its AzureCluster into infra: the
-// pass's model of that comes from the cache, and may be older than the claim.
-func (m *IPAM) poolRequest(ctx context.Context, p *pass.Pool, infra *infrav1.AzureCluster) (subnetRequest, error) {
+// scope's model of that comes from the cache, and may be older than the claim.
+func (m *IPAM) poolRequest(ctx context.Context, p *scope.NodeGroup, infra *infrav1.AzureCluster) (subnetRequest, error) {
 	r := subnetRequest{length: p.Spec.SubnetBits}
 	r.ID = p.Spec.Subnet.ID
 	var err error
@@ -96,7 +96,7 @@ func (m *IPAM) poolRequest(ctx context.Context, p *pass.Pool, infra *infrav1.Azu
 		if r.Named = true; len(entry.CIDRBlocks) > 0 {
 			r.Range = parse(entry.CIDRBlocks[0])
 			if !r.Range.IsValid() || len(entry.CIDRBlocks) > 1 {
-				return r, changed(infra) // The next pass's model says what is wrong.
+				return r, changed(infra) // The next reconcile's model says what is wrong.
 			}
 		}
 	}
@@ -106,7 +106,7 @@ func (m *IPAM) poolRequest(ctx context.Context, p *pass.Pool, infra *infrav1.Azu
 }
 
 // autoscalerMaximum returns the size to which the cluster autoscaler may grow the pool, or 0.
-func (m *IPAM) autoscalerMaximum(ctx context.Context, p *pass.Pool) (int, error) {
+func (m *IPAM) autoscalerMaximum(ctx context.Context, p *scope.NodeGroup) (int, error) {
 	for _, owner := range p.Object.GetOwnerReferences() {
 		if owner.Kind != model.KindMachinePool {
 			continue
@@ -121,7 +121,7 @@ func (m *IPAM) autoscalerMaximum(ctx context.Context, p *pass.Pool) (int, error)
 }
 
 // releasePool takes the pool's subnet off the AzureCluster's list, and only then frees its range.
-func (m *IPAM) releasePool(ctx context.Context, p *pass.Pool) error {
+func (m *IPAM) releasePool(ctx context.Context, p *scope.NodeGroup) error {
 	name := p.Object.GetName()
 	if subnet := p.Placement.Fixed["spec.template.subnetName"]; subnet != "" && subnet != name {
 		return nil

@@ -11,7 +11,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // withPool returns a daemon for which the cluster a is built, and its pool a-pool exists.
@@ -23,14 +23,14 @@ func withPool(t *testing.T, changes ...change) (*world, *daemon, *fakeVNet) {
 	return w, w.daemon(), vnet
 }
 
-func deletionOf(p *pass.Pool) *pass.Pool {
-	return &pass.Pool{Base: p.Base, AzureMachinePool: p.AzureMachinePool}
+func deletionOf(p *scope.NodeGroup) *scope.NodeGroup {
+	return &scope.NodeGroup{Base: p.Base, AzureMachinePool: p.AzureMachinePool}
 }
 
 func TestAPoolGetsASubnetThatHoldsItsSurgeUntilItOutgrowsIt(t *testing.T) {
 	w, d, vnet := withPool(t)
 	vnet.subnets["stranger"] = fakeSubnet{cidr: "10.0.3.0/29"}
-	sized := func(replicas int) *pass.Pool {
+	sized := func(replicas int) *scope.NodeGroup {
 		p := d.poolPass("a-pool")
 		p.Spec.Replicas = replicas
 		return p

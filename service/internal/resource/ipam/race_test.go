@@ -13,7 +13,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 )
 
-// untilDone repeats a pass as its controller would.
+// untilDone repeats a reconcile as its controller would.
 func untilDone(try func(string) error, name string) func() error {
 	return func() (err error) {
 		for range 100 {

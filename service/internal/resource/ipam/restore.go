@@ -9,7 +9,7 @@ import (
 )
 
 // restore rebuilds the lost claims of other clusters' VNets. Each cluster does
-// that in its own next pass, but a newcomer's written range must not get in first.
+// that in its own next reconcile, but a newcomer's written range must not get in first.
 func (m *IPAM) restore(ctx context.Context, clusters []cluster, vnets []*azureVNet) error {
 	known, err := m.known(ctx, inScope(globalScope))
 	if err != nil {

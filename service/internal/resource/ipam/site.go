@@ -7,12 +7,12 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
-// site is the VNet in which a pass needs subnets.
+// site is the VNet in which a reconcile needs subnets.
 type site struct {
-	pass    *pass.Base
+	scope   *scope.Base
 	cluster model.Cluster
 	vnet    azureVNet
 	// parents are the ranges that subnets are cut from.
@@ -22,7 +22,7 @@ type site struct {
 }
 
 // shared reports whether the VNet is someone else's.
-func (s site) shared() bool { return s.vnet.exists() && !s.pass.Azure.InCluster(s.vnet.resource()) }
+func (s site) shared() bool { return s.vnet.exists() && !s.scope.Azure.InCluster(s.vnet.resource()) }
 
 // checkVNet keeps us from writing into the spec, and so naming, a VNet that the user never meant.
 func (s site) checkVNet() error {
@@ -30,16 +30,16 @@ func (s site) checkVNet() error {
 	switch {
 	case s.shared() && !ref.Named:
 		return azure.Foreign(s.vnet.resource())
-	case !s.vnet.exists() && !ref.ID.GroupID().Equal(s.pass.Placement.Group()):
+	case !s.vnet.exists() && !ref.ID.GroupID().Equal(s.scope.Placement.Group()):
 		return chain.Stalled("VNetNotFound", "spec.networkSpec.vnet: the resource group %s has no VNet %s: create it, or correct name and resourceGroup",
 			ref.ID.GroupID().Name(), ref.ID.Name())
 	}
-	if err := s.pass.Azure.MayUse(s.vnet.resource()); err != nil {
+	if err := s.scope.Azure.MayUse(s.vnet.resource()); err != nil {
 		return err
 	}
-	if location := model.NormalLocation(s.vnet.Location); location != "" && location != s.pass.Placement.Location {
+	if location := model.NormalLocation(s.vnet.Location); location != "" && location != s.scope.Placement.Location {
 		return chain.Stalled("InvalidSpec", "spec.networkSpec.vnet: %s is in %s, and the cluster in %s: they must share a region",
-			ref.ID.Describe(), location, s.pass.Placement.Location)
+			ref.ID.Describe(), location, s.scope.Placement.Location)
 	}
 	return nil
 }

@@ -38,8 +38,8 @@ func (m *IPAM) holdSubnet(ctx context.Context, site site, r subnetRequest) (clai
 		return claim{}, err
 	}
 
-	draft := networkOf(site.pass).subnetClaim(r.ID, site.pass.Object)
-	req := request{by: site.pass.Object, draft: draft, built: built}
+	draft := networkOf(site.scope).subnetClaim(r.ID, site.scope.Object)
+	req := request{by: site.scope.Object, draft: draft, built: built}
 	switch {
 	case built:
 		req.choose = asBuilt(draft.with(wanted, site.parents...))
@@ -57,7 +57,7 @@ func (m *IPAM) holdSubnet(ctx context.Context, site site, r subnetRequest) (clai
 	defer m.vnetLocks.UnlockKey(draft.Spec.Scope) //nolint:errcheck // It has no error to return.
 	c, err := m.acquire(ctx, req)
 	if err == nil && wanted.IsValid() && c.cidr() != wanted {
-		return claim{}, changed(site.pass.Object)
+		return claim{}, changed(site.scope.Object)
 	}
 	return c, err
 }
@@ -142,7 +142,7 @@ func (m *IPAM) subnetSpace(ctx context.Context, site site, r subnetRequest) (spa
 		}
 	}
 	for _, c := range clusters {
-		if (network{Namespace: c.Namespace, Name: c.Name}) != networkOf(site.pass) {
+		if (network{Namespace: c.Namespace, Name: c.Name}) != networkOf(site.scope) {
 			used = append(used, c.usedBySubnets()...)
 		}
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 const parallelListings = 8
@@ -38,7 +38,7 @@ func (m *IPAM) clusters(ctx context.Context, options ...client.ListOption) ([]cl
 	for i := range found.Items {
 		all[i] = cluster{&found.Items[i], m.vnetOf(&found.Items[i])}
 	}
-	// The cache has no order, and messages must not change from pass to pass.
+	// The cache has no order, and messages must not change between reconciles.
 	slices.SortFunc(all, func(a, b cluster) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})
@@ -51,7 +51,7 @@ func (m *IPAM) vnetOf(infra *infrav1.AzureCluster) (vnet model.ID) {
 	if known, ok := m.vnets.Get(key); ok {
 		return known.(model.ID) //nolint:forcetypeassert // Nothing else is added.
 	}
-	// Its own pass reports a damaged record.
+	// Its own reconcile reports a damaged record.
 	if placement, _ := model.PlacementOf(infra); placement != nil {
 		vnet = placement.VNet
 	}
@@ -77,7 +77,7 @@ type listing struct {
 // survey returns the VNets of the subscriptions that clusters use, as they were
 // at some time after the tick asked. So all who queue for globalLock, which the
 // caller holds, share one listing.
-func (m *IPAM) survey(ctx context.Context, p *pass.Base, clusters []cluster, asked uint64) ([]*azureVNet, error) {
+func (m *IPAM) survey(ctx context.Context, p *scope.Base, clusters []cluster, asked uint64) ([]*azureVNet, error) {
 	own := p.Placement.SubscriptionID
 	users := m.users(p, clusters)
 	subscriptions := slices.Sorted(maps.Keys(users))
@@ -112,8 +112,8 @@ func (m *IPAM) survey(ctx context.Context, p *pass.Base, clusters []cluster, ask
 // lister makes a client. Most are never needed.
 type lister func() *azure.Client
 
-// users returns, by subscription, a client of each namespace that uses it, the pass's own first.
-func (m *IPAM) users(p *pass.Base, clusters []cluster) map[string][]lister {
+// users returns, by subscription, a client of each namespace that uses it, the reconcile's own first.
+func (m *IPAM) users(p *scope.Base, clusters []cluster) map[string][]lister {
 	users := map[string][]lister{p.Placement.SubscriptionID: {func() *azure.Client { return p.Azure }}}
 	seen := map[[2]string]bool{{p.Placement.SubscriptionID, p.Object.GetNamespace()}: true}
 	for _, c := range clusters {

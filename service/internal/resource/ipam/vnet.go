@@ -10,7 +10,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 const vnetField = "spec.networkSpec.vnet.cidrBlocks"
@@ -33,7 +33,7 @@ func (m *IPAM) shareVNet(ctx context.Context, n model.Network, vnet azureVNet, h
 }
 
 // holdVNet claims the ranges of the cluster's own VNet, and no others.
-func (m *IPAM) holdVNet(ctx context.Context, p *pass.Infrastructure, vnet azureVNet, held claims) ([]netip.Prefix, error) {
+func (m *IPAM) holdVNet(ctx context.Context, p *scope.Infrastructure, vnet azureVNet, held claims) ([]netip.Prefix, error) {
 	n := p.Cluster.Network
 	wanted, err := wantedRanges(n, vnet, held)
 	if err != nil {
@@ -101,7 +101,7 @@ func wantedRanges(n model.Network, vnet azureVNet, held claims) ([]netip.Prefix,
 }
 
 // claimNew claims a range that Azure does not have yet: the draft's, or else the lowest free one.
-func (m *IPAM) claimNew(ctx context.Context, p *pass.Infrastructure, draft claim) (claim, error) {
+func (m *IPAM) claimNew(ctx context.Context, p *scope.Infrastructure, draft claim) (claim, error) {
 	asked := m.ticks.Add(1)
 	if err := m.globalLock.Acquire(ctx, 1); err != nil {
 		return claim{}, microerror.Mask(err)

@@ -16,7 +16,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 const (
@@ -24,14 +24,14 @@ const (
 	secretKey    = "value"
 )
 
-// New returns the resource that provides a pass's JoinToken.
-func New(deps *pass.Deps) chain.Resource[*pass.Pool] { return resource{deps} }
+// New returns the resource that provides a reconcile's JoinToken.
+func New(deps *scope.Deps) chain.Resource[*scope.NodeGroup] { return resource{deps} }
 
-type resource struct{ deps *pass.Deps }
+type resource struct{ deps *scope.Deps }
 
 func (resource) Name() string { return "jointoken" }
 
-func (r resource) EnsureCreated(ctx context.Context, p *pass.Pool) error {
+func (r resource) EnsureCreated(ctx context.Context, p *scope.NodeGroup) error {
 	if p.Spec.BootstrapSecret != "" {
 		return nil
 	}
@@ -57,7 +57,7 @@ func (r resource) EnsureCreated(ctx context.Context, p *pass.Pool) error {
 	return chain.WakeAfter(due)
 }
 
-func (r resource) EnsureDeleted(ctx context.Context, p *pass.Pool) error {
+func (r resource) EnsureDeleted(ctx context.Context, p *scope.NodeGroup) error {
 	stored, err := r.deps.Secrets(p.ClusterKey()).Get(ctx, secretName(p))
 	if err != nil || stored == nil {
 		return err
@@ -66,7 +66,7 @@ func (r resource) EnsureDeleted(ctx context.Context, p *pass.Pool) error {
 }
 
 // ensureSecret returns the pool's Secret. Deleting it asks for a new token.
-func (r resource) ensureSecret(ctx context.Context, p *pass.Pool) (*corev1.Secret, error) {
+func (r resource) ensureSecret(ctx context.Context, p *scope.NodeGroup) (*corev1.Secret, error) {
 	secrets := r.deps.Secrets(p.ClusterKey())
 	stored, err := secrets.Get(ctx, secretName(p))
 	if err != nil || (stored != nil && stored.DeletionTimestamp == nil) {
@@ -93,7 +93,7 @@ func (r resource) ensureSecret(ctx context.Context, p *pass.Pool) (*corev1.Secre
 
 // retire lets the Secret go whether or not the token could be revoked: once
 // nobody prolongs it, it expires.
-func (r resource) retire(ctx context.Context, p *pass.Pool, stored *corev1.Secret) error {
+func (r resource) retire(ctx context.Context, p *scope.NodeGroup, stored *corev1.Secret) error {
 	if t, ok := tokenIn(stored); ok {
 		if err := r.revoke(ctx, p, t); err != nil {
 			r.deps.Log.LogCtx(ctx, "level", "info", "message", "leaving the join token to expire", "reason", err.Error())
@@ -102,7 +102,7 @@ func (r resource) retire(ctx context.Context, p *pass.Pool, stored *corev1.Secre
 	return r.deps.Secrets(p.ClusterKey()).Release(ctx, stored)
 }
 
-func secretName(p *pass.Pool) string { return p.AzureMachinePool.Name + secretSuffix }
+func secretName(p *scope.NodeGroup) string { return p.AzureMachinePool.Name + secretSuffix }
 
 // token is a bootstrap token. Its id is public.
 type token struct{ id, secret string }

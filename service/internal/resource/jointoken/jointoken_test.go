@@ -22,7 +22,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/logging"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 	"github.com/azure-operator/azure-operator/service/internal/workload"
 )
 
@@ -32,7 +32,7 @@ type fixture struct {
 	t                    *testing.T
 	management, workload client.Client
 	clock                *clocktesting.FakePassiveClock
-	resource             chain.Resource[*pass.Pool]
+	resource             chain.Resource[*scope.NodeGroup]
 	down                 bool
 }
 
@@ -43,7 +43,7 @@ func newFixture(t *testing.T) *fixture {
 	}
 	log, err := logging.New(io.Discard, "debug")
 	require.NoError(t, err)
-	f.resource = New(&pass.Deps{Client: f.management, Live: f.management, Workload: f, Clock: f.clock, Log: log})
+	f.resource = New(&scope.Deps{Client: f.management, Live: f.management, Workload: f, Clock: f.clock, Log: log})
 	return f
 }
 
@@ -57,12 +57,12 @@ func (f *fixture) Client(context.Context, types.NamespacedName) (client.Client, 
 	return client.New(&rest.Config{Host: "https://127.0.0.1:6443", Dial: refuse}, client.Options{})
 }
 
-func newPass() *pass.Pool {
+func newPass() *scope.NodeGroup {
 	pool := &expv1.AzureMachinePool{ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: "workers"}}
-	return &pass.Pool{Base: pass.Base{Object: pool, Placement: model.Placement{Cluster: "demo"}}, AzureMachinePool: pool}
+	return &scope.NodeGroup{Base: scope.Base{Object: pool, Placement: model.Placement{Cluster: "demo"}}, AzureMachinePool: pool}
 }
 
-// run makes a pass, and returns the token that it set, if any.
+// run makes a reconcile, and returns the token that it set, if any.
 func (f *fixture) run() (string, chain.Outcome) {
 	p := newPass()
 	p.MastersVersion.Set(model.Version{Minor: 34})

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 	"github.com/azure-operator/azure-operator/service/internal/workload"
 )
 
@@ -25,7 +25,7 @@ const (
 )
 
 // register makes the workload cluster accept the token, and returns how soon it must be prolonged.
-func (r resource) register(ctx context.Context, p *pass.Pool, t token) (time.Duration, error) {
+func (r resource) register(ctx context.Context, p *scope.NodeGroup, t token) (time.Duration, error) {
 	api, err := r.deps.Workload.Client(ctx, p.ClusterKey())
 	if err != nil {
 		return 0, err
@@ -53,14 +53,14 @@ func (r resource) register(ctx context.Context, p *pass.Pool, t token) (time.Dur
 	if err != nil {
 		return 0, workload.Explain(err)
 	}
-	r.deps.API(p).NoteToken(&p.Trail, record)
+	r.deps.API(p).TrackToken(&p.ReadSet, record)
 	if done != controllerutil.OperationResultNone {
 		r.deps.Log.LogCtx(ctx, "level", "info", "message", string(done)+" the join token in the workload cluster", "id", t.id, "expires", expires)
 	}
 	return expires.Sub(now) - prolongBefore, nil
 }
 
-func (r resource) revoke(ctx context.Context, p *pass.Pool, t token) error {
+func (r resource) revoke(ctx context.Context, p *scope.NodeGroup, t token) error {
 	api, err := r.deps.Workload.Client(ctx, p.ClusterKey())
 	if err != nil {
 		return err

@@ -46,7 +46,7 @@ func block(ctx context.Context, r *run) (state, error) {
 	}
 
 	ids := r.ruleIDs()
-	if err := r.deps.Claims(r).Add(ctx, ids...); err != nil {
+	if err := r.deps.OwnedIDs(r).Add(ctx, ids...); err != nil {
 		return "", err
 	}
 	var errs []error
@@ -66,7 +66,7 @@ func unblock(ctx context.Context, r *run) (state, error) {
 
 // removeRules deletes the rule that denies first, and the first rule last, which so tells whether any is left.
 func (r *run) removeRules(ctx context.Context) error {
-	ids, claims := r.ruleIDs(), r.deps.Claims(r)
+	ids, claims := r.ruleIDs(), r.deps.OwnedIDs(r)
 	if !claims.Has(ids[0]) {
 		if _, err := azure.Get[azure.Resource](ctx, r.Azure, ids[0]); err != nil {
 			return azure.IgnoreNotFound(err)

@@ -32,12 +32,12 @@ func (r *run) due() []master {
 	switch {
 	case len(missing) == 0:
 		return nil
-	case r.record.Move != nil && r.record.Move.Joined < len(existing):
+	case r.record.Migration != nil && r.record.Migration.Joined < len(existing):
 		return nil
-	case r.record.Move == nil && len(r.seen.where(joined)) < len(existing):
+	case r.record.Migration == nil && len(r.seen.where(joined)) < len(existing):
 		return nil
 	// One member is rolled before it grows. Two must become three first, or the roll would cost quorum.
-	case r.record.Move == nil && len(existing) == 1 && r.upgrading():
+	case r.record.Migration == nil && len(existing) == 1 && r.upgrading():
 		return nil
 	}
 	// etcd takes new members one at a time.
@@ -52,15 +52,15 @@ func (r *run) checksum() string {
 // deploy submits a template of what is missing. Azure refuses a new image or
 // custom data for an existing VM, so living masters are left out of it.
 func deploy(ctx context.Context, r *run) (state, error) {
-	if r.wantsMove() {
+	if r.wantsMigration() {
 		return CheckFlatcarMigrationNeeded, nil
 	}
 	if last, err := find[azure.Resource](ctx, r, r.Placement.MastersDeployment()); err != nil {
 		return "", err
 	} else if last != nil && last.Busy() {
-		return DeploymentInitialized, nil // The pass that submitted it did not live to say so.
+		return DeploymentInitialized, nil // The reconcile that submitted it did not live to say so.
 	}
-	if err := r.removeStillborn(ctx); err != nil {
+	if err := r.deleteFailedVMs(ctx); err != nil {
 		return "", err
 	}
 	due := r.due()
@@ -86,14 +86,14 @@ func (r *run) submit(ctx context.Context, due []master) error {
 	if err := azure.Submit(ctx, r.Azure, r.Placement.MastersDeployment(), template.Deployment(r.Azure)); err != nil {
 		return err
 	}
-	if planned := r.founded() == "" || r.record.Replacement != nil || r.record.Move != nil; !planned && hasDisk(due[0]) {
+	if planned := r.clusterUID() == "" || r.record.Replacement != nil || r.record.Migration != nil; !planned && hasDisk(due[0]) {
 		r.event(corev1.EventTypeWarning, "Repaired", "the VM of %s was missing in Azure, and is made again around its etcd disk", due[0].name())
 	}
 	return nil
 }
 
-// removeStillborn deletes VMs that Azure failed to make. Their NICs and disks stay.
-func (r *run) removeStillborn(ctx context.Context) error {
+// deleteFailedVMs deletes VMs that Azure failed to make. Their NICs and disks stay.
+func (r *run) deleteFailedVMs(ctx context.Context) error {
 	return each(ctx, r.seen.where(hasVM), func(ctx context.Context, m master) error {
 		if m.vm.Busy() {
 			return waiting("waiting for Azure to finish with %s", m.name())

@@ -16,10 +16,10 @@ func (r *run) gateOf(s state) string {
 }
 
 // gate names one gate of one move, so that a confirmation fits no other.
-func (r *run) gate(s state) string { return string(s) + "-" + stamp(r.record.Move.Started) }
+func (r *run) gate(s state) string { return string(s) + "-" + stamp(r.record.Migration.Started) }
 
-// pass returns nil if the user has confirmed the state's gate, and else a stall that says how to.
-func (r *run) pass(ctx context.Context, s state, why string) error {
+// awaitGate returns nil if the user has confirmed the state's gate, and else a stall that says how to.
+func (r *run) awaitGate(ctx context.Context, s state, why string) error {
 	gate := r.gate(s)
 	if r.Spec.Confirmed == gate {
 		return nil

@@ -14,8 +14,8 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/workload"
 )
 
-// founded returns the cluster's identity, or "" if its API has never been seen.
-func (r *run) founded() string { return r.Object.GetAnnotations()[model.FoundedAnnotation] }
+// clusterUID returns the cluster's identity, or "" if its API has never been seen.
+func (r *run) clusterUID() string { return r.Object.GetAnnotations()[model.ClusterUIDAnnotation] }
 
 // runningVersion returns the version of the last finished creation or upgrade.
 func (r *run) runningVersion() (model.Version, bool) {
@@ -27,7 +27,7 @@ func (r *run) runningVersion() (model.Version, bool) {
 // on a master: from then on nothing may start it empty, and workers may join.
 func (r *run) noteServing(ctx context.Context) error {
 	serving := append(r.seen.where(joined), r.seen.other.where(joined)...)
-	if r.founded() == "" {
+	if r.clusterUID() == "" {
 		if err := r.learnIdentity(ctx, len(serving) > 0); err != nil {
 			return chain.Halt(err)
 		}
@@ -53,16 +53,16 @@ func (r *run) learnIdentity(ctx context.Context, serving bool) error {
 	if err != nil || ca == nil {
 		return err
 	}
-	identity := ca.Annotations[model.FoundedAnnotation]
+	identity := ca.Annotations[model.ClusterUIDAnnotation]
 	if identity == "" && serving {
 		if identity, err = r.clusterIdentity(ctx); err != nil {
 			return err
 		}
-		if err := r.deps.Edit(ctx, ca, func() { model.Annotate(ca, model.FoundedAnnotation, identity) }); err != nil {
+		if err := r.deps.Edit(ctx, ca, func() { model.Annotate(ca, model.ClusterUIDAnnotation, identity) }); err != nil {
 			return err
 		}
 	}
-	return r.deps.Edit(ctx, r.Object, func() { model.Annotate(r.Object, model.FoundedAnnotation, identity) })
+	return r.deps.Edit(ctx, r.Object, func() { model.Annotate(r.Object, model.ClusterUIDAnnotation, identity) })
 }
 
 // clusterIdentity returns the UID of kube-system, which is the same for as long as etcd's data is.

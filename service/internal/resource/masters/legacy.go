@@ -10,9 +10,9 @@ import (
 // deallocateLegacy stops the legacy masters, and only then snapshots their
 // disks, so that the snapshots hold every write that was ever acknowledged.
 func deallocateLegacy(ctx context.Context, r *run) (state, error) {
-	m, legacy := r.record.Move, r.legacy()
+	m, legacy := r.record.Migration, r.legacy()
 	if m.Source == "" {
-		if err := r.level(ctx, legacy); err != nil {
+		if err := r.syncMember(ctx, legacy); err != nil {
 			return "", err
 		}
 	}
@@ -32,49 +32,49 @@ func deallocateLegacy(ctx context.Context, r *run) (state, error) {
 	return BlockAPICalls, r.deleteSet(ctx, legacy)
 }
 
-// level picks the member to start again from, and makes sure that it does not
+// syncMember picks the member to start again from, and makes sure that it does not
 // lag: with all API servers stopped, a linearizable read brings it up to the last write.
-func (r *run) level(ctx context.Context, legacy set) error {
-	move, disks, vms := r.record.Move, legacy.where(hasDisk), legacy.where(hasVM)
+func (r *run) syncMember(ctx context.Context, legacy set) error {
+	migration, disks, vms := r.record.Migration, legacy.where(hasDisk), legacy.where(hasVM)
 	if len(disks) == 0 {
 		return chain.Stalled("EtcdDataLost", "the legacy masters have no etcd disk: give them their old image back, and restore a snapshot")
 	}
-	donor := disks[0]
+	source := disks[0]
 	// A lone member cannot lag, so it need not run.
 	alone := len(disks) == 1 && len(vms) == 0
 	if len(disks) == 1 && len(vms) == 1 {
-		power, err := r.power(ctx, donor.VM)
+		power, err := r.power(ctx, source.VM)
 		if err != nil {
 			return err
 		}
 		alone = power != running
 	}
 	if !alone {
-		if err := each(ctx, vms, r.freeze); err != nil {
+		if err := each(ctx, vms, r.stopAPIServer); err != nil {
 			return err
 		}
-		frozen := legacy.where(func(m master) bool { return r.done("freeze " + m.name()) })
-		if len(frozen) <= len(disks)/2 {
+		stoppedServers := legacy.where(func(m master) bool { return r.done("freeze " + m.name()) })
+		if len(stoppedServers) <= len(disks)/2 {
 			return chain.Stalled("NoQuorum", "too few legacy masters work to tell which has the last write: give them their old image back, which repairs them, and migrate then")
 		}
-		donor = frozen[move.Donors%len(frozen)]
-		report, err := r.runScript(ctx, donor.VM, remote.Level())
+		source = stoppedServers[migration.FailedSources%len(stoppedServers)]
+		report, err := r.runScript(ctx, source.VM, remote.SyncMember())
 		if broken(err) { // Its etcd is down, or a reboot has thawed it.
-			move.Donors, r.record.Done = move.Donors+1, nil
+			migration.FailedSources, r.record.Done = migration.FailedSources+1, nil
 			return chain.Join(err, r.save(ctx))
 		} else if err != nil {
 			return err
 		}
-		move.Revision = report.Revision
+		migration.Revision = report.Revision
 	}
-	move.Source = r.snapshotID(donor, move.Started)
+	migration.Source = r.snapshotID(source, migration.Started)
 	return r.save(ctx)
 }
 
-// freeze returns nil once the master's API server is stopped: by a script or, if it runs none, with its VM.
-func (r *run) freeze(ctx context.Context, m master) error {
+// stopAPIServer returns nil once the master's API server is stopped: by a script or, if it runs none, with its VM.
+func (r *run) stopAPIServer(ctx context.Context, m master) error {
 	if !r.done("broken " + m.name()) {
-		err := r.once(ctx, "freeze "+m.name(), func() error { return r.startAndRun(ctx, m, remote.Freeze()) })
+		err := r.once(ctx, "freeze "+m.name(), func() error { return r.startAndRun(ctx, m, remote.StopAPIServer()) })
 		if !broken(err) {
 			return err
 		}
@@ -95,7 +95,7 @@ func (r *run) startAndRun(ctx context.Context, m master, script string) error {
 
 // deleteLegacy is the point of no return.
 func deleteLegacy(ctx context.Context, r *run) (state, error) {
-	m := r.record.Move
+	m := r.record.Migration
 	if m.From == m.To {
 		return UnblockAPICalls, nil
 	}
@@ -113,7 +113,7 @@ func rollBack(ctx context.Context, r *run) (state, error) {
 		if err := awaitNoDeployment(ctx, r.Masters); err != nil {
 			return err
 		}
-		// What the deployment made in its last moments was not there to be seen when this pass began.
+		// What the deployment made in its last moments was not there to be seen when this reconcile began.
 		if err := r.observe(ctx); err != nil {
 			return err
 		}
@@ -129,15 +129,15 @@ func rollBack(ctx context.Context, r *run) (state, error) {
 		return "", err
 	}
 
-	r.record.Move.RolledBack, r.record.Failures = true, 0
-	if r.record.Move.Restore {
+	r.record.Migration.RolledBack, r.record.Failures = true, 0
+	if r.record.Migration.Restore {
 		return UnblockAPICalls, nil // There was nothing that served.
 	}
-	return UnblockAPICalls, r.revive(ctx, r.legacy())
+	return UnblockAPICalls, r.restartLegacy(ctx, r.legacy())
 }
 
-// revive returns nil once the legacy masters serve. A minority that does not is repaired afterwards.
-func (r *run) revive(ctx context.Context, legacy set) error {
+// restartLegacy returns nil once the legacy masters serve. A minority that does not is repaired afterwards.
+func (r *run) restartLegacy(ctx context.Context, legacy set) error {
 	vms, quorum := legacy.where(hasVM), len(legacy.where(hasDisk))/2+1
 	if len(vms) < quorum {
 		return nil // They get their VMs back once the move is over.
@@ -150,12 +150,12 @@ func (r *run) revive(ctx context.Context, legacy set) error {
 			return r.startAndRun(ctx, m, remote.RestartKubelet())
 		})
 	})
-	thawed := legacy.where(func(m master) bool { return r.done("thaw " + m.name()) })
-	if len(thawed) < quorum || (err != nil && !broken(err)) {
+	restarted := legacy.where(func(m master) bool { return r.done("thaw " + m.name()) })
+	if len(restarted) < quorum || (err != nil && !broken(err)) {
 		return err
 	}
-	errs := make([]error, len(thawed))
-	for i, m := range thawed {
+	errs := make([]error, len(restarted))
+	for i, m := range restarted {
 		if _, errs[i] = r.runScript(ctx, m.VM, remote.Inspect()); errs[i] == nil {
 			return nil
 		}

@@ -15,30 +15,30 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/statemachine"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // New returns the resource.
-func New(deps *pass.Deps) chain.Resource[*pass.Masters] {
+func New(deps *scope.Deps) chain.Resource[*scope.Masters] {
 	return chain.NewResource("masters",
-		func(ctx context.Context, p *pass.Masters) error { return (&run{Masters: p, deps: deps}).step(ctx) },
-		func(ctx context.Context, p *pass.Masters) error { return remove(ctx, deps, p) },
+		func(ctx context.Context, p *scope.Masters) error { return (&run{Masters: p, deps: deps}).step(ctx) },
+		func(ctx context.Context, p *scope.Masters) error { return remove(ctx, deps, p) },
 	)
 }
 
-// run is one pass of the state machine.
+// run is one reconcile of the state machine.
 type run struct {
-	*pass.Masters
-	deps   *pass.Deps
+	*scope.Masters
+	deps   *scope.Deps
 	record record
 	seen   observation
 }
 
 func (r *run) step(ctx context.Context) error {
 	if err := model.ReadAnnotation(r.Object, model.MastersAnnotation, &r.record); err != nil {
-		return pass.Invalid(err)
+		return scope.Invalid(err)
 	}
-	if s := (annotations{}).Load(r); r.record.Move == nil && slices.Contains(moving, s) {
+	if s := (annotations{}).Load(r); r.record.Migration == nil && slices.Contains(migrating, s) {
 		return chain.Stalled("UnknownState", "the masters are in %s, but the annotation %s has no move on record: restore it, or remove %s to start over",
 			s, model.MastersAnnotation, model.StageAnnotation)
 	}
@@ -65,7 +65,7 @@ func (r *run) step(ctx context.Context) error {
 		r.event(corev1.EventTypeNormal, string(to), "the masters went from %s to %s", from, to)
 	}
 	if !since.IsZero() {
-		r.Stage.Set(pass.Stage{Name: string(to), Since: since.Time})
+		r.Stage.Set(scope.Stage{Name: string(to), Since: since.Time})
 	}
 	if outcome := chain.OutcomeOf(err); outcome.State == chain.StatePending && to != DeploymentCompleted && outcome.Reason != reasonWindow {
 		outcome.Reason = string(to)
@@ -81,20 +81,20 @@ func (r *run) event(severity, reason, format string, args ...any) {
 }
 
 // remove deletes the masters with all their data. Only the cluster's own deletion gets this far.
-func remove(ctx context.Context, deps *pass.Deps, p *pass.Masters) error {
+func remove(ctx context.Context, deps *scope.Deps, p *scope.Masters) error {
 	if err := awaitNoDeployment(ctx, p); err != nil {
 		return err
 	}
-	sweep := func(t model.Type) error { return azure.Sweep(ctx, p.Azure, t, p.Azure.Owns) }
+	sweep := func(t model.Type) error { return azure.DeleteAll(ctx, p.Azure, t, p.Azure.Owns) }
 	if err := chain.Join(sweep(model.VirtualMachines), azure.DeleteOwned(ctx, p.Azure, p.Placement.MastersDeployment())); err != nil {
 		return err
 	}
 	return chain.Join(sweep(model.ScaleSets), sweep(model.NetworkInterfaces), sweep(model.Disks), sweep(model.Snapshots),
-		deps.Claims(p).Delete(ctx, isSecurityRule))
+		deps.OwnedIDs(p).Delete(ctx, isSecurityRule))
 }
 
 // awaitNoDeployment comes before deleting VMs: a deployment that still runs could make one afterwards.
-func awaitNoDeployment(ctx context.Context, p *pass.Masters) error {
+func awaitNoDeployment(ctx context.Context, p *scope.Masters) error {
 	id := p.Placement.MastersDeployment()
 	deployment, err := azure.Get[azure.Resource](ctx, p.Azure, id)
 	if err == nil && deployment.Busy() && p.Azure.Owns(*deployment) {

@@ -16,7 +16,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 	"github.com/azure-operator/azure-operator/service/internal/workload"
 )
 
@@ -40,7 +40,7 @@ func TestTheManualsDiagramIsTheTables(t *testing.T) {
 func cluster(masters string, replicas int, wanted string) *run {
 	obj := &infrav1.AzureMachine{}
 	model.Annotate(obj, model.RunningVersionAnnotation, "v1.33.2")
-	r := &run{Masters: &pass.Masters{Base: pass.Base{Object: obj}}, deps: &pass.Deps{Clock: clocktesting.NewFakePassiveClock(time.Now())}}
+	r := &run{Masters: &scope.Masters{Base: scope.Base{Object: obj}}, deps: &scope.Deps{Clock: clocktesting.NewFakePassiveClock(time.Now())}}
 	r.Spec.Replicas = replicas
 	r.Spec.Version, _ = model.ParseVersion(wanted)
 	for i, letter := range masters {
@@ -111,7 +111,7 @@ func TestTheOldImageRollsBackUntilTheLegacyMastersAreDeleted(t *testing.T) {
 	for _, row := range Table {
 		if slices.Contains(row.Next, RollingBack) {
 			r := cluster("---", 1, "1.33.2")
-			r.record.Move = &move{From: model.Ubuntu, To: model.Flatcar}
+			r.record.Migration = &etcdMigration{From: model.Ubuntu, To: model.Flatcar}
 			next, err := row.Run(t.Context(), r)
 			require.NoError(t, err)
 			assert.Equal(t, RollingBack, next)
@@ -125,7 +125,7 @@ func TestTheOldImageRollsBackUntilTheLegacyMastersAreDeleted(t *testing.T) {
 }
 
 func TestNamingAnotherSnapshotUndoesARestore(t *testing.T) {
-	restore := move{Restore: true, From: model.Ubuntu, To: model.Ubuntu, Source: "/snapshots/bad"}
+	restore := etcdMigration{Restore: true, From: model.Ubuntu, To: model.Ubuntu, Source: "/snapshots/bad"}
 	for name, undone := range map[string]bool{"bad": false, "": false, "good": true} {
 		assert.Equal(t, undone, restore.undoneBy(model.Masters{RestoreFrom: name}), name)
 	}

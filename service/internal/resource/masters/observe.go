@@ -10,7 +10,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 	"github.com/azure-operator/azure-operator/service/internal/workload"
 )
 
@@ -82,8 +82,8 @@ func (r *run) observe(ctx context.Context) error {
 		return err
 	}
 	wanted, other := r.Spec.Image.OS(), model.Flatcar
-	if r.record.Move != nil {
-		wanted = r.record.Move.To
+	if r.record.Migration != nil {
+		wanted = r.record.Migration.To
 	}
 	if wanted == other {
 		other = model.Ubuntu
@@ -96,9 +96,9 @@ func (r *run) observe(ctx context.Context) error {
 	case len(r.seen.where(hasVM))+len(r.seen.other.where(hasVM)) == 0:
 		r.seen.unreachable = waiting("there is no master")
 	default:
-		r.seen.nodes, r.seen.unreachable = r.deps.API(r).Nodes(ctx, &r.Trail, r.Placement.Cluster+"-master")
-		r.seen.meet(r.seen.nodes)
-		r.seen.other.meet(r.seen.nodes)
+		r.seen.nodes, r.seen.unreachable = r.deps.API(r).Nodes(ctx, &r.ReadSet, r.Placement.Cluster+"-master")
+		r.seen.matchNodes(r.seen.nodes)
+		r.seen.other.matchNodes(r.seen.nodes)
 	}
 	return nil
 }
@@ -123,8 +123,8 @@ func (r *run) setOf(os model.OS, vms []*armcompute.VirtualMachine, disks []*armc
 	return s
 }
 
-// meet gives each master its node.
-func (s set) meet(nodes workload.Nodes) {
+// matchNodes gives each master its node.
+func (s set) matchNodes(nodes workload.Nodes) {
 	for i, m := range s.masters {
 		if node, ok := nodes.Of(m.name()); ok && node.RunsOn(m.vmID) {
 			s.masters[i].node = node
@@ -137,7 +137,7 @@ func (r *run) wanted() []master {
 	return r.seen.where(func(m master) bool { return m.Index < r.Spec.Replicas || hasVM(m) || hasDisk(m) })
 }
 
-// outdated reports whether a master's VM must be made anew.
+// outdated reports whether a master's VM must be recreated.
 func (r *run) outdated(m master) bool {
 	if m.vm == nil {
 		return false
@@ -146,10 +146,10 @@ func (r *run) outdated(m master) bool {
 	return m.vm.Tag(hashTag) != r.Spec.Hash() || (err == nil && r.deps.Clock.Since(created) > renewalAge)
 }
 
-func (r *run) machines() (machines []pass.Machine) {
+func (r *run) machines() (machines []scope.Machine) {
 	for _, m := range append(r.seen.where(hasVM), r.seen.other.where(hasVM)...) {
-		if !slices.ContainsFunc(machines, func(seen pass.Machine) bool { return seen.Index == m.Index }) {
-			machines = append(machines, pass.Machine{
+		if !slices.ContainsFunc(machines, func(seen scope.Machine) bool { return seen.Index == m.Index }) {
+			machines = append(machines, scope.Machine{
 				ID: m.VM, Index: m.Index, ComputerName: m.name(), State: m.vm.Properties.ProvisioningState, UpToDate: !r.outdated(m), Node: m.node,
 			})
 		}

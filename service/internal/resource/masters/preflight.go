@@ -11,7 +11,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/machines"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // galleryVersion is the API version of galleries, which differs from the rest of Compute's.
@@ -22,7 +22,7 @@ func (r *run) preflight(ctx context.Context) error {
 	if err := r.checkCustomData(); err != nil {
 		return err
 	}
-	size, err := r.offer(ctx)
+	size, err := r.sku(ctx)
 	if err != nil {
 		return err
 	}
@@ -55,12 +55,12 @@ func (r *run) checkCustomData() error {
 	longest := r.boot(r.seen.masters[0], netip.MustParseAddr("255.255.255.255"))
 	longest.Restore = stamp(r.now())
 	if _, err := longest.CustomData(); err != nil {
-		return pass.Invalid(err)
+		return scope.Invalid(err)
 	}
 	return nil
 }
 
-func (r *run) offer(ctx context.Context) (azure.Size, error) {
+func (r *run) sku(ctx context.Context) (azure.Size, error) {
 	region, err := r.Azure.Region(ctx)
 	if err != nil {
 		return azure.Size{}, err

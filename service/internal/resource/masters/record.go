@@ -26,22 +26,22 @@ type record struct {
 	// FailedAt is when the failure of the last was first seen.
 	FailedAt metav1.Time `json:"failedAt,omitzero"`
 
-	Silence     *silence     `json:"silence,omitempty"`
-	Replacement *replacement `json:"replacement,omitempty"`
-	Move        *move        `json:"move,omitempty"`
+	Unreachable *unreachableVM `json:"silence,omitempty"`
+	Replacement *replacement   `json:"replacement,omitempty"`
+	Migration   *etcdMigration `json:"move,omitempty"`
 	// Restore is the request for a restore that was last heard. Each is heard once.
 	Restore *restoreRequest `json:"restore,omitempty"`
 	// Finding is why a person must intervene.
 	Finding string `json:"finding,omitempty"`
 }
 
-// silence is a master's VM that has not been heard from.
-type silence struct {
+// unreachableVM is a master's VM that has not been heard from.
+type unreachableVM struct {
 	VMID  string      `json:"vmID"`
 	Since metav1.Time `json:"since"`
 }
 
-// replacement is one master's VM being made anew around its NIC and disk.
+// replacement is one master's VM being recreated around its NIC and disk.
 type replacement struct {
 	Index int `json:"index"`
 	// VMID tells the VM that must go from its successor.
@@ -51,9 +51,9 @@ type replacement struct {
 	Repair bool `json:"repair,omitempty"`
 }
 
-// move is etcd's data on its way to new masters, through a snapshot: a
+// etcdMigration is etcd's data on its way to new masters, through a snapshot: a
 // migration to another operating system, or a restore.
-type move struct {
+type etcdMigration struct {
 	Started metav1.Time `json:"started"`
 	// From is empty if there are no masters to move from.
 	From model.OS `json:"from,omitempty"`
@@ -64,8 +64,8 @@ type move struct {
 	// the last that etcd was seen at before it was taken, if known.
 	Source   model.ID `json:"source,omitempty"`
 	Revision int64    `json:"revision,omitempty"`
-	// Donors counts the legacy members that could not be brought up to the last write.
-	Donors int `json:"donors,omitempty"`
+	// FailedSources counts the legacy members that could not be brought up to the last write.
+	FailedSources int `json:"donors,omitempty"`
 	// Serving says that the first new master has been seen to serve the data, and
 	// Joined how many have been seen healthy together.
 	Serving    bool `json:"serving,omitempty"`
@@ -74,7 +74,7 @@ type move struct {
 }
 
 // undoneBy reports whether the spec has the old image back, or names another snapshot.
-func (m *move) undoneBy(spec model.Masters) bool {
+func (m *etcdMigration) undoneBy(spec model.Masters) bool {
 	renamed := m.Restore && spec.RestoreFrom != "" && spec.RestoreFrom != m.Source.Name()
 	return renamed || (m.From != m.To && spec.Image.OS() == m.From)
 }
@@ -115,7 +115,7 @@ func (annotations) Load(r *run) state { return state(r.Object.GetAnnotations()[m
 
 func (a annotations) Swap(ctx context.Context, r *run, from, to state) error {
 	if a.Load(r) != from {
-		return chain.Stop("Changed", "the masters' state changed during the pass")
+		return chain.Stop("Changed", "the masters' state changed during the reconcile")
 	}
 	r.record.Since, r.record.Done = r.now(), nil
 	return r.deps.Edit(ctx, r.Object, func() {

@@ -10,13 +10,13 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/bootstrap/remote"
 )
 
-// repairAfter is how long a master may stay silent before its VM is made anew.
+// repairAfter is how long a master may stay silent before its VM is recreated.
 const repairAfter = 15 * time.Minute
 
 // repair starts masters that were switched off, and reports whether it has
 // marked for replacement one that runs and has been silent for too long.
 func (r *run) repair(ctx context.Context) (bool, error) {
-	suspects := r.seen.where(func(m master) bool { return hasVM(m) && silent(m) })
+	suspects := r.seen.where(func(m master) bool { return hasVM(m) && unreachable(m) })
 	for _, m := range suspects {
 		if power, err := r.power(ctx, m.VM); err != nil {
 			return false, err
@@ -26,15 +26,15 @@ func (r *run) repair(ctx context.Context) (bool, error) {
 	}
 	// With several silent, the fault is more likely the network's, and a repair would cost quorum.
 	if len(suspects) != 1 {
-		r.record.Silence = nil
+		r.record.Unreachable = nil
 		return false, r.save(ctx)
 	}
 	m := suspects[0]
-	if r.record.Silence == nil || r.record.Silence.VMID != m.vmID {
-		r.record.Silence = &silence{VMID: m.vmID, Since: r.now()}
+	if r.record.Unreachable == nil || r.record.Unreachable.VMID != m.vmID {
+		r.record.Unreachable = &unreachableVM{VMID: m.vmID, Since: r.now()}
 		return false, r.save(ctx)
 	}
-	if r.deps.Clock.Since(r.record.Silence.Since.Time) < repairAfter || r.refusal() != nil {
+	if r.deps.Clock.Since(r.record.Unreachable.Since.Time) < repairAfter || r.refusal() != nil {
 		return false, nil
 	}
 	if r.seen.unreachable != nil {

@@ -15,21 +15,21 @@ func awaitRestore(ctx context.Context, r *run) (state, error) {
 	if next, err := r.rebuild(ctx); next != "" || err != nil {
 		return next, err
 	}
-	var disproved bool
+	var mismatch bool
 	err := r.once(ctx, "serving", func() error {
 		report, err := r.runScript(ctx, r.seen.masters[0].VM, remote.Inspect())
-		if disproved = err == nil && r.disprove(report.ClusterID, report.RestoredRevision); disproved {
+		if mismatch = err == nil && r.dataMismatch(report.ClusterID, report.RestoredRevision); mismatch {
 			return waiting("the proof failed")
 		}
 		return err
 	})
-	if disproved {
+	if mismatch {
 		return ManualInterventionRequired, nil
 	}
 	if err == nil && r.Spec.PauseAfterRestore {
-		err = r.pass(ctx, WaitForRestore, fmt.Sprintf("etcd serves from the snapshot on %s, and the API is still closed", r.seen.masters[0].name()))
+		err = r.awaitGate(ctx, WaitForRestore, fmt.Sprintf("etcd serves from the snapshot on %s, and the API is still closed", r.seen.masters[0].name()))
 	}
-	r.record.Move.Serving = true
+	r.record.Migration.Serving = true
 	return WaitForMastersToBecomeReady, err
 }
 
@@ -48,9 +48,9 @@ func (r *run) rebuild(ctx context.Context) (state, error) {
 	return "", nil
 }
 
-// prove is awaitMasters while the API is closed. It asks a master, grows the
+// verifyRestore is awaitMasters while the API is closed. It asks a master, grows the
 // cluster a member at a time, and lets the legacy masters go only if the data is the same.
-func prove(ctx context.Context, r *run) (state, error) {
+func verifyRestore(ctx context.Context, r *run) (state, error) {
 	if next, err := r.rebuild(ctx); next != "" || err != nil {
 		return next, err
 	}
@@ -58,7 +58,7 @@ func prove(ctx context.Context, r *run) (state, error) {
 	if err != nil {
 		return "", err
 	}
-	if r.disprove(report.ClusterID, report.Revision) {
+	if r.dataMismatch(report.ClusterID, report.Revision) {
 		return ManualInterventionRequired, nil
 	}
 	existing := r.seen.where(hasVM)
@@ -73,19 +73,19 @@ func prove(ctx context.Context, r *run) (state, error) {
 			return "", err
 		}
 	}
-	if r.record.Move.Joined = len(existing); len(r.due()) > 0 {
+	if r.record.Migration.Joined = len(existing); len(r.due()) > 0 {
 		return DeploymentUninitialized, nil
 	}
 	return DeleteLegacyVMSS, nil
 }
 
-// disprove reports whether the new masters do not hold the cluster's data, and notes why.
-func (r *run) disprove(identity string, revision int64) bool {
-	m := r.record.Move
+// dataMismatch reports whether the new masters do not hold the cluster's data, and notes why.
+func (r *run) dataMismatch(identity string, revision int64) bool {
+	m := r.record.Migration
 	var finding string
 	switch {
-	case r.founded() != "" && identity != r.founded():
-		finding = fmt.Sprintf("they serve another cluster: kube-system has the UID %s, not %s", identity, r.founded())
+	case r.clusterUID() != "" && identity != r.clusterUID():
+		finding = fmt.Sprintf("they serve another cluster: kube-system has the UID %s, not %s", identity, r.clusterUID())
 	case revision < m.Revision:
 		finding = fmt.Sprintf("they are at etcd's revision %d, and %d was seen before", revision, m.Revision)
 	default:

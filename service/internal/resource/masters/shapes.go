@@ -39,7 +39,7 @@ func (b *builder) vm(m master, zones []*string, customData *string) armcompute.V
 		},
 		Properties: &armcompute.VirtualMachineProperties{
 			VirtualMachineScaleSet: &armcompute.SubResource{ID: b.seen.ID().Ptr()},
-			HardwareProfile:        &armcompute.HardwareProfile{VMSize: new(armcompute.VirtualMachineSizeTypes(p.Offer.Name))},
+			HardwareProfile:        &armcompute.HardwareProfile{VMSize: new(armcompute.VirtualMachineSizeTypes(p.SKU.Name))},
 			DiagnosticsProfile:     p.Diagnostics(),
 			OSProfile: &armcompute.OSProfile{
 				ComputerName: new(m.name()), AdminUsername: new(machines.AdminUser), LinuxConfiguration: p.Linux(), CustomData: customData,

@@ -52,12 +52,12 @@ var Table = statemachine.Table[*run]{
 	row(RollingBack, rollBack, UnblockAPICalls),
 	row(UnblockAPICalls, unblock, RestartKubeletOnWorkers),
 	row(RestartKubeletOnWorkers, restartKubelets, DeploymentCompleted),
-	row(DeploymentCompleted, rest, CheckFlatcarMigrationNeeded, WaitForMastersToBecomeReady),
-	reversible(ManualInterventionRequired, awaitPerson, CheckFlatcarMigrationNeeded),
+	row(DeploymentCompleted, maintain, CheckFlatcarMigrationNeeded, WaitForMastersToBecomeReady),
+	reversible(ManualInterventionRequired, awaitIntervention, CheckFlatcarMigrationNeeded),
 }
 
-// moving are the states that mean nothing without the record of a move.
-var moving = []state{
+// migrating are the states that mean nothing without the record of a move.
+var migrating = []state{
 	WaitForBackupConfirmation, DeallocateLegacyInstance, BlockAPICalls, WaitForRestore,
 	DeleteLegacyVMSS, RollingBack, UnblockAPICalls, RestartKubeletOnWorkers,
 }
@@ -71,7 +71,7 @@ func row(s state, do work, next ...state) statemachine.Row[*run] {
 // reversible is a state in which the user can still undo a move.
 func reversible(s state, do work, next ...state) statemachine.Row[*run] {
 	return row(s, func(ctx context.Context, r *run) (state, error) {
-		if r.record.Move != nil && r.record.Move.undoneBy(r.Spec) {
+		if r.record.Migration != nil && r.record.Migration.undoneBy(r.Spec) {
 			return RollingBack, nil
 		}
 		return do(ctx, r)

@@ -16,7 +16,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/bootstrap/remote"
 	"github.com/azure-operator/azure-operator/service/internal/machines"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // addressTag is on an etcd disk, and holds the address by which its member's peers know it.
@@ -57,7 +57,7 @@ func (b *builder) declareSet(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if b.profile.Offer, err = b.offer(ctx); err != nil {
+	if b.profile.SKU, err = b.sku(ctx); err != nil {
 		return err
 	}
 	set, err := find[armcompute.VirtualMachineScaleSet](ctx, b.run, b.seen.ID())
@@ -69,8 +69,8 @@ func (b *builder) declareSet(ctx context.Context) error {
 		return nil
 	}
 
-	b.zones = b.Cluster.MasterZones(b.profile.Offer.Zones)
-	if err := machines.CheckZones("the AzureCluster's spec.failureDomains", b.zones, b.profile.Offer); err != nil {
+	b.zones = b.Cluster.MasterZones(b.profile.SKU.Zones)
+	if err := machines.CheckZones("the AzureCluster's spec.failureDomains", b.zones, b.profile.SKU); err != nil {
 		return err
 	}
 	set = &armcompute.VirtualMachineScaleSet{Properties: &armcompute.VirtualMachineScaleSetProperties{
@@ -86,7 +86,7 @@ func (b *builder) declareSet(ctx context.Context) error {
 }
 
 func (b *builder) declareMaster(ctx context.Context, m master) error {
-	// A deployment would overwrite a stranger's VM of the same name.
+	// A deployment would overwrite someone else's VM of the same name.
 	if _, err := find[azure.Resource](ctx, b.run, m.VM); err != nil {
 		return err
 	}
@@ -101,9 +101,9 @@ func (b *builder) declareMaster(ctx context.Context, m master) error {
 	version := b.profile.Version.String()
 	boot := b.boot(m, address)
 	boot.Version = version
-	if move := b.record.Move; move != nil && len(b.others(m)) == 0 {
-		boot.Restore = stamp(move.Started)
-	} else if boot.Founder, err = b.mayFound(ctx, m); err != nil {
+	if migration := b.record.Migration; migration != nil && len(b.others(m)) == 0 {
+		boot.Restore = stamp(migration.Started)
+	} else if boot.MayInit, err = b.mayInit(ctx, m); err != nil {
 		return err
 	}
 	disk, err := b.declareDisk(ctx, m, boot)
@@ -112,7 +112,7 @@ func (b *builder) declareMaster(ctx context.Context, m master) error {
 	}
 	document, err := boot.CustomData()
 	if err != nil {
-		return pass.Invalid(err)
+		return scope.Invalid(err)
 	}
 	tags := model.Tags{hashTag: b.profile.Hash(), versionTag: version, createdTag: b.now().UTC().Format(time.RFC3339)}
 	maps.Copy(tags, b.Spec.Tags)
@@ -142,10 +142,10 @@ func (b *builder) declareDisk(ctx context.Context, m master, boot bootstrap.Mast
 	switch members := b.seen.where(joined); {
 	case boot.Restore != "":
 		disk.Properties = &armcompute.DiskProperties{CreationData: &armcompute.CreationData{
-			CreateOption: new(armcompute.DiskCreateOptionCopy), SourceResourceID: b.Placement.ID(model.Snapshots, b.record.Move.Source.Name()).Ptr(),
+			CreateOption: new(armcompute.DiskCreateOptionCopy), SourceResourceID: b.Placement.ID(model.Snapshots, b.record.Migration.Source.Name()).Ptr(),
 		}}
-	case boot.Founder:
-	case b.record.Move != nil:
+	case boot.MayInit:
+	case b.record.Migration != nil:
 		_, err = b.runScript(ctx, b.others(m)[0].VM, remote.Forget(boot.Name, boot.Address))
 	case len(members) > 0:
 		// etcd refuses a member that it knows and that has forgotten everything.
@@ -163,12 +163,12 @@ func (b *builder) declareDisk(ctx context.Context, m master, boot bootstrap.Mast
 	return disk, nil
 }
 
-// mayFound reports whether the master may start a new cluster should its disk be
+// mayInit reports whether the master may start a new cluster should its disk be
 // empty. Only the first may, and only while nothing else shows that there was one.
-func (b *builder) mayFound(ctx context.Context, m master) (bool, error) {
-	if m.Index != 0 || b.founded() != "" {
+func (b *builder) mayInit(ctx context.Context, m master) (bool, error) {
+	if m.Index != 0 || b.clusterUID() != "" {
 		return false, nil
 	}
-	traces, err := b.Traces(ctx)
-	return !slices.ContainsFunc(traces, func(id model.ID) bool { return !id.Equal(m.EtcdDisk) }), err
+	found, err := b.DisksAndSnapshots(ctx)
+	return !slices.ContainsFunc(found, func(id model.ID) bool { return !id.Equal(m.EtcdDisk) }), err
 }

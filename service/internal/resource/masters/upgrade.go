@@ -10,7 +10,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/bootstrap/remote"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 	"github.com/azure-operator/azure-operator/service/internal/workload"
 )
 
@@ -19,9 +19,9 @@ const drainTimeout = 10 * time.Minute
 
 func checkUpgrade(_ context.Context, r *run) (state, error) {
 	switch {
-	case r.record.Move != nil && !r.record.Move.Serving:
+	case r.record.Migration != nil && !r.record.Migration.Serving:
 		return WaitForRestore, nil
-	case r.record.Move == nil && r.upgrading():
+	case r.record.Migration == nil && r.upgrading():
 		return MasterInstancesUpgrading, nil
 	}
 	return WaitForMastersToBecomeReady, nil
@@ -40,18 +40,18 @@ func upgrade(ctx context.Context, r *run) (state, error) {
 	if err := r.refusal(); err != nil {
 		return "", err
 	}
-	if r.wantsMove() || len(r.due()) > 0 {
+	if r.wantsMigration() || len(r.due()) > 0 {
 		return CheckFlatcarMigrationNeeded, nil
 	}
 	if current := r.record.Replacement; current != nil {
 		m := r.seen.masters[current.Index]
 		if m.vmID == current.VMID {
-			return CheckFlatcarMigrationNeeded, r.takeDown(ctx, m, current)
+			return CheckFlatcarMigrationNeeded, r.drainAndDelete(ctx, m, current)
 		}
-		if err := r.welcome(ctx, m); err != nil {
+		if err := r.awaitAndUncordon(ctx, m); err != nil {
 			return r.orRepair(ctx, err)
 		}
-		r.record.Replacement, r.record.Silence, r.record.Done = nil, nil, nil
+		r.record.Replacement, r.record.Unreachable, r.record.Done = nil, nil, nil
 		if err := r.save(ctx); err != nil {
 			return "", err
 		}
@@ -82,7 +82,7 @@ const reasonWindow = "WaitingForWindow"
 
 func (r *run) awaitWindow(m master) error {
 	now := r.deps.Clock.Now()
-	if opens := r.Cluster.Window.Opens(now); opens.After(now) && r.founded() != "" {
+	if opens := r.Cluster.Window.Opens(now); opens.After(now) && r.clusterUID() != "" {
 		return chain.Pending(reasonWindow, "%s will be replaced in the maintenance window, which opens at %s",
 			m.name(), opens.Format(time.RFC3339)).After(opens.Sub(now))
 	}
@@ -101,7 +101,7 @@ func (r *run) beginReplacement(ctx context.Context, m master) error {
 	if m.vm.Tag(hashTag) == r.Spec.Hash() {
 		why = "its certificates are due for renewal"
 	}
-	r.deps.Depart(pass.Departure{Machine: m.VM, Cause: model.Outdated, Why: why})
+	r.deps.AnnounceDeletion(scope.Deletion{Machine: m.VM, Cause: model.Outdated, Why: why})
 	r.event(corev1.EventTypeNormal, "ReplacingMaster", "the VM of %s is made anew, since %s", m.name(), why)
 	return waiting("replacing %s", m.name())
 }
@@ -119,33 +119,33 @@ func (r *run) awaitOthers(m master) error {
 	return nil
 }
 
-// takeDown returns nil once the master's VM is gone, or need no longer go.
-func (r *run) takeDown(ctx context.Context, m master, current *replacement) error {
+// drainAndDelete returns nil once the master's VM is gone, or need no longer go.
+func (r *run) drainAndDelete(ctx context.Context, m master, current *replacement) error {
 	// Until Azure has begun, the leave to go is asked for anew each time.
 	if m.vm.Properties.ProvisioningState != "Deleting" {
-		if !r.outdated(m) && (!current.Repair || !silent(m)) { // It was changed back, or has recovered.
+		if !r.outdated(m) && (!current.Repair || !unreachable(m)) { // It was changed back, or has recovered.
 			current.VMID = ""
 			return nil
 		}
-		if err := r.clear(ctx, m, current); err != nil {
+		if err := r.prepareDeletion(ctx, m, current); err != nil {
 			return err
 		}
 	}
 	return r.deleteVM(ctx, m)
 }
 
-// clear returns nil when the cluster can do without the master, as of this moment.
-func (r *run) clear(ctx context.Context, m master, current *replacement) error {
+// prepareDeletion returns nil when the cluster can do without the master, as of this moment.
+func (r *run) prepareDeletion(ctx context.Context, m master, current *replacement) error {
 	if err := r.awaitOthers(m); err != nil {
 		return err
 	}
 	// A snapshot says that there was a cluster, and would keep the first master from founding it.
-	if r.founded() != "" && r.outdated(m) {
+	if r.clusterUID() != "" && r.outdated(m) {
 		if err := r.snapshot(ctx, m, current.Started); err != nil {
 			return err
 		}
 	}
-	if !silent(m) {
+	if !unreachable(m) {
 		if err := r.once(ctx, "drain", func() error { return r.drain(ctx, m, current) }); err != nil {
 			return err
 		}
@@ -176,12 +176,12 @@ func (r *run) drain(ctx context.Context, m master, current *replacement) error {
 	return err
 }
 
-// welcome returns nil once the master's new VM is Ready, or has to go again.
-func (r *run) welcome(ctx context.Context, m master) error {
+// awaitAndUncordon returns nil once the master's new VM is Ready, or has to go again.
+func (r *run) awaitAndUncordon(ctx context.Context, m master) error {
 	if !hasVM(m) || (r.outdated(m) && !healthy(m)) {
 		return nil
 	}
-	if r.founded() == "" {
+	if r.clusterUID() == "" {
 		return nil // There is no cluster to keep whole yet.
 	}
 	if err := chain.Join(r.seen.unreachable, awaitHealthy(m)); err != nil {

@@ -27,7 +27,7 @@ func (r *run) nextVersion() model.Version {
 
 // refusal returns a stall if the spec asks for a change that cannot be made safely.
 func (r *run) refusal() error {
-	if existing := max(len(r.seen.where(hasDisk)), len(r.seen.other.where(hasDisk))); existing > r.Spec.Replicas && r.record.Move == nil {
+	if existing := max(len(r.seen.where(hasDisk)), len(r.seen.other.where(hasDisk))); existing > r.Spec.Replicas && r.record.Migration == nil {
 		return chain.Stalled("UnsupportedChange", "%s: three masters cannot become one: set it to 3 again", r.field("spec.replicas", model.ReplicasAnnotation))
 	}
 	if running, known := r.runningVersion(); known {
@@ -58,7 +58,7 @@ func (r *run) versionRefusal(running model.Version) error {
 	if err := model.CheckUpgrade(running, newest, target); err != nil {
 		return refuse("%v", err)
 	}
-	if target != running && (r.record.Move != nil || r.seen.other.inUse()) {
+	if target != running && (r.record.Migration != nil || r.seen.other.inUse()) {
 		return refuse("the version cannot change during a migration or a restore: set %s again, and upgrade afterwards", running)
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.seen.nodes)) {

@@ -34,13 +34,13 @@ func restartKubelets(ctx context.Context, r *run) (state, error) {
 	if err := chain.Join(errs...); err != nil {
 		return "", err
 	}
-	if !r.record.Move.RolledBack {
+	if !r.record.Migration.RolledBack {
 		// A snapshot can be from before the last upgrade.
 		if err := chain.Join(r.upgradeKubeadmObjects(ctx), r.pruneSnapshots(ctx)); err != nil {
 			return "", err
 		}
 	}
-	r.record.Move, r.record.Finding = nil, ""
+	r.record.Migration, r.record.Finding = nil, ""
 	return DeploymentCompleted, nil
 }
 

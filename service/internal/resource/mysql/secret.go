@@ -12,7 +12,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // The Secret's keys.
@@ -29,7 +29,7 @@ const serverAnnotation = model.Prefix + "server"
 type credentials struct{ username, password string }
 
 // credentials returns the administrator's, once they are saved. live is nil if there is no server yet.
-func (k keeper) credentials(ctx context.Context, p *pass.Server, live *arm.ServerProperties) (credentials, error) {
+func (k keeper) credentials(ctx context.Context, p *scope.Server, live *arm.ServerProperties) (credentials, error) {
 	name := p.Object.GetName()
 	secret, err := k.secret(ctx, p)
 	switch {
@@ -65,7 +65,7 @@ func (k keeper) credentials(ctx context.Context, p *pass.Server, live *arm.Serve
 }
 
 // protect keeps the password of a protected server from going with its namespace.
-func protect(secret *corev1.Secret, p *pass.Server) {
+func protect(secret *corev1.Secret, p *scope.Server) {
 	if policy, _ := model.DeletionPolicyOf(p.Object); policy != model.PolicyProtect {
 		controllerutil.RemoveFinalizer(secret, model.Finalizer)
 	} else if secret.DeletionTimestamp == nil {
@@ -74,7 +74,7 @@ func protect(secret *corev1.Secret, p *pass.Server) {
 }
 
 // newSecret has no owner reference: after a restore, the garbage collector would take the only copy of the password.
-func newSecret(p *pass.Server) *corev1.Secret {
+func newSecret(p *scope.Server) *corev1.Secret {
 	name := p.Object.GetName()
 	return &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{Namespace: p.Object.GetNamespace(), Name: name, Labels: map[string]string{model.ServerLabel: name}},
@@ -88,11 +88,11 @@ func newSecret(p *pass.Server) *corev1.Secret {
 }
 
 // secret returns the Secret that has the server's name, or nil.
-func (k keeper) secret(ctx context.Context, p *pass.Server) (*corev1.Secret, error) {
-	p.Trail.Spoil() // It has no cluster's label, so the cache does not watch it.
+func (k keeper) secret(ctx context.Context, p *scope.Server) (*corev1.Secret, error) {
+	p.ReadSet.Invalidate() // It has no cluster's label, so the cache does not watch it.
 	return k.deps.Secrets(p.ClusterKey()).Get(ctx, p.Object.GetName())
 }
 
-func isFor(secret *corev1.Secret, p *pass.Server) bool {
+func isFor(secret *corev1.Secret, p *scope.Server) bool {
 	return secret.Labels[model.ServerLabel] == p.Object.GetName()
 }

@@ -12,22 +12,22 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 const defaultVersion = "8.4"
 
-type keeper struct{ deps *pass.Deps }
+type keeper struct{ deps *scope.Deps }
 
 // Server returns the resource.
-func Server(deps *pass.Deps) chain.Resource[*pass.Server] {
+func Server(deps *scope.Deps) chain.Resource[*scope.Server] {
 	k := keeper{deps}
-	return chain.NewResource("server", pass.Resuming(deps, k.ensure), pass.Resuming(deps, k.remove))
+	return chain.NewResource("server", scope.Resuming(deps, k.ensure), scope.Resuming(deps, k.remove))
 }
 
-func idOf(p *pass.Server) model.ID { return p.Placement.ID(model.MySQLServers, p.Object.GetName()) }
+func idOf(p *scope.Server) model.ID { return p.Placement.ID(model.MySQLServers, p.Object.GetName()) }
 
-func (k keeper) ensure(ctx context.Context, p *pass.Server) error {
+func (k keeper) ensure(ctx context.Context, p *scope.Server) error {
 	live, err := observe(ctx, p)
 	if err != nil {
 		return err
@@ -54,7 +54,7 @@ func (k keeper) ensure(ctx context.Context, p *pass.Server) error {
 }
 
 // observe returns the properties of our server, or nil if it can be created.
-func observe(ctx context.Context, p *pass.Server) (*arm.ServerProperties, error) {
+func observe(ctx context.Context, p *scope.Server) (*arm.ServerProperties, error) {
 	live, err := azure.Get[arm.Server](ctx, p.Azure, idOf(p))
 	if azure.IgnoreNotFound(err) != nil {
 		return nil, err
@@ -105,7 +105,7 @@ func given[V comparable](value V) *V {
 	return &value
 }
 
-func (k keeper) remove(ctx context.Context, p *pass.Server) error {
+func (k keeper) remove(ctx context.Context, p *scope.Server) error {
 	if err := azure.DeleteOwned(ctx, p.Azure, idOf(p)); err != nil {
 		return err
 	}

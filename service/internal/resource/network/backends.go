@@ -9,20 +9,20 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/machines"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // Backends puts the masters back into their load balancers' pools. Their own
 // controller cannot be left to: without the pools, it waits for their API.
-func Backends() chain.Resource[*pass.Infrastructure] {
-	return resource("backends", func(ctx context.Context, p *pass.Infrastructure) error {
+func Backends() chain.Resource[*scope.Infrastructure] {
+	return resource("backends", func(ctx context.Context, p *scope.Infrastructure) error {
 		vnet, err := p.VNet.Get()
-		if err = chain.Join(err, pass.Await(p.LoadBalancer, p.Outbound)); err != nil {
+		if err = chain.Join(err, scope.Await(p.LoadBalancer, p.Outbound)); err != nil {
 			return err
 		}
 		subnet := subnetOf(vnet, p.Cluster.Network.ControlPlane.ID)
 		if subnet == nil {
-			return nil // It was made in this pass, so it has no masters.
+			return nil // It was made in this reconcile, so it has no masters.
 		}
 		nics, err := azure.List[armnetwork.Interface](ctx, p.Azure, p.Placement.Group().All(model.NetworkInterfaces))
 		if err != nil {

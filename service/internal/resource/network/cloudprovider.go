@@ -12,7 +12,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // The cloud provider names a Service's frontend after its UID.
@@ -20,8 +20,8 @@ var serviceFrontend = regexp.MustCompile(`^a[0-9a-f]{31}`)
 
 // Services deletes the load balancers and addresses that the cluster's cloud
 // provider made for Services. Its API is gone by then, and cannot be asked to.
-func Services() chain.Resource[*pass.Infrastructure] {
-	return chain.NewResource("services", nil, func(ctx context.Context, p *pass.Infrastructure) error {
+func Services() chain.Resource[*scope.Infrastructure] {
+	return chain.NewResource("services", nil, func(ctx context.Context, p *scope.Infrastructure) error {
 		balancers, err := azure.List[armnetwork.LoadBalancer](ctx, p.Azure, p.Placement.Group().All(model.LoadBalancers))
 		if err != nil {
 			return err
@@ -40,13 +40,13 @@ func Services() chain.Resource[*pass.Infrastructure] {
 		if err := chain.Join(errs...); err != nil {
 			return err
 		}
-		return azure.Sweep(ctx, p.Azure, model.PublicIPs, func(r azure.Resource) bool { return taggedFor(r, p.Placement.Cluster) })
+		return azure.DeleteAll(ctx, p.Azure, model.PublicIPs, func(r azure.Resource) bool { return taggedFor(r, p.Placement.Cluster) })
 	})
 }
 
 // ranHere tells this cluster from a namesake in a shared group that was refused
 // there: the cloud provider marks its things with the cluster's name alone.
-func ranHere(ctx context.Context, p *pass.Infrastructure) (bool, error) {
+func ranHere(ctx context.Context, p *scope.Infrastructure) (bool, error) {
 	contents, err := azure.List[azure.Resource](ctx, p.Azure, p.Placement.Group().Children("resources"))
 	if err != nil || slices.ContainsFunc(contents, func(r *azure.Resource) bool { return p.Azure.Owns(*r) }) {
 		return err == nil, err

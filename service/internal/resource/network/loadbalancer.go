@@ -11,12 +11,12 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // LoadBalancer keeps the API's address and load balancer, and publishes a public one's endpoint.
-func LoadBalancer(deps *pass.Deps) chain.Resource[*pass.Infrastructure] {
-	return resource("loadbalancer", func(ctx context.Context, p *pass.Infrastructure) error {
+func LoadBalancer(deps *scope.Deps) chain.Resource[*scope.Infrastructure] {
+	return resource("loadbalancer", func(ctx context.Context, p *scope.Infrastructure) error {
 		if p.Cluster.API.Private {
 			return p.LoadBalancer.Unless(ensureInternal(ctx, p))
 		}
@@ -28,7 +28,7 @@ func LoadBalancer(deps *pass.Deps) chain.Resource[*pass.Infrastructure] {
 	}, model.LoadBalancers)
 }
 
-func publish(ctx context.Context, deps *pass.Deps, p *pass.Infrastructure, host string) error {
+func publish(ctx context.Context, deps *scope.Deps, p *scope.Infrastructure, host string) error {
 	if written := p.Cluster.API.Host; written != "" && written != host {
 		return chain.Stalled("InvalidSpec", "spec.controlPlaneEndpoint.host: the load balancer is at %s, not at %q: remove this field", host, written)
 	}
@@ -39,7 +39,7 @@ func publish(ctx context.Context, deps *pass.Deps, p *pass.Infrastructure, host 
 
 // ensurePublic returns the address's DNS name, which, unlike the address, is the
 // same when it has to be made again. Only someone else's address can lack one.
-func ensurePublic(ctx context.Context, p *pass.Infrastructure) (host string, err error) {
+func ensurePublic(ctx context.Context, p *scope.Infrastructure) (host string, err error) {
 	api, want := p.Cluster.API, publicIP()
 	want.Properties.DNSSettings = &armnetwork.PublicIPAddressDNSSettings{DomainNameLabel: &api.DNSLabel}
 	ip, err := ensureFrontendIP(ctx, p, api.PublicIP, want)
@@ -56,8 +56,8 @@ func ensurePublic(ctx context.Context, p *pass.Infrastructure) (host string, err
 	return host, err
 }
 
-func ensureInternal(ctx context.Context, p *pass.Infrastructure) error {
-	if err := pass.Await(p.Subnets); err != nil {
+func ensureInternal(ctx context.Context, p *scope.Infrastructure) error {
+	if err := scope.Await(p.Subnets); err != nil {
 		return err
 	}
 	api := p.Cluster.API

@@ -11,17 +11,17 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // resource returns a resource that runs once the group exists, and on deletion
 // removes what the cluster has of the types, in their order.
-func resource(name string, ensure chain.Step[*pass.Infrastructure], types ...model.Type) chain.Resource[*pass.Infrastructure] {
-	return chain.NewResource(name, inGroup(ensure), func(ctx context.Context, p *pass.Infrastructure) error {
+func resource(name string, ensure chain.Step[*scope.Infrastructure], types ...model.Type) chain.Resource[*scope.Infrastructure] {
+	return chain.NewResource(name, inGroup(ensure), func(ctx context.Context, p *scope.Infrastructure) error {
 		var held error
 		for _, t := range types {
-			// What a stranger holds may stay for good, and must not keep the rest.
-			if err := sweep(ctx, p, t); azure.IsInUse(err) {
+			// What someone else holds may stay for good, and must not keep the rest.
+			if err := deleteAll(ctx, p, t); azure.IsInUse(err) {
 				held = err
 			} else if err != nil {
 				return err
@@ -31,9 +31,9 @@ func resource(name string, ensure chain.Step[*pass.Infrastructure], types ...mod
 	})
 }
 
-// sweep deletes what the cluster has of a type, in its group and elsewhere.
-func sweep(ctx context.Context, p *pass.Infrastructure, t model.Type) error {
-	errs := []error{azure.Sweep(ctx, p.Azure, t, p.Azure.InCluster)}
+// deleteAll deletes what the cluster has of a type, in its group and elsewhere.
+func deleteAll(ctx context.Context, p *scope.Infrastructure, t model.Type) error {
+	errs := []error{azure.DeleteAll(ctx, p.Azure, t, p.Azure.InCluster)}
 	for _, id := range p.Placement.Elsewhere {
 		if id.Is(t) {
 			errs = append(errs, azure.DeleteOwned(ctx, p.Azure, id))
@@ -47,9 +47,9 @@ func in(collection string, keep ...model.ID) func(model.ID) bool {
 	return func(id model.ID) bool { return id.In(collection) && !slices.ContainsFunc(keep, id.Equal) }
 }
 
-func inGroup(ensure chain.Step[*pass.Infrastructure]) chain.Step[*pass.Infrastructure] {
-	return func(ctx context.Context, p *pass.Infrastructure) error {
-		if err := pass.Await(p.Group); err != nil {
+func inGroup(ensure chain.Step[*scope.Infrastructure]) chain.Step[*scope.Infrastructure] {
+	return func(ctx context.Context, p *scope.Infrastructure) error {
+		if err := scope.Await(p.Group); err != nil {
 			return err
 		}
 		return ensure(ctx, p)
@@ -57,8 +57,8 @@ func inGroup(ensure chain.Step[*pass.Infrastructure]) chain.Step[*pass.Infrastru
 }
 
 // VNet keeps the virtual network. Subnets and ranges that others add to it stay.
-func VNet() chain.Resource[*pass.Infrastructure] {
-	return resource("vnet", func(ctx context.Context, p *pass.Infrastructure) error {
+func VNet() chain.Resource[*scope.Infrastructure] {
+	return resource("vnet", func(ctx context.Context, p *scope.Infrastructure) error {
 		network, err := p.Network.Get()
 		if err != nil {
 			return err
@@ -84,8 +84,8 @@ func VNet() chain.Resource[*pass.Infrastructure] {
 }
 
 // RouteTables keeps the route tables, whose routes are the cloud provider's or the user's.
-func RouteTables() chain.Resource[*pass.Infrastructure] {
-	return resource("routetables", func(ctx context.Context, p *pass.Infrastructure) error {
+func RouteTables() chain.Resource[*scope.Infrastructure] {
+	return resource("routetables", func(ctx context.Context, p *scope.Infrastructure) error {
 		network := p.Cluster.Network
 		var errs []error
 		for _, table := range slices.Compact([]model.Ref{network.RouteTable, network.ControlPlaneRouteTable}) {

@@ -11,12 +11,12 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/machines"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // NATGateways keeps the way out of the cluster's own subnets, which no machine can boot without.
-func NATGateways(deps *pass.Deps) chain.Resource[*pass.Infrastructure] {
-	return resource("natgateways", func(ctx context.Context, p *pass.Infrastructure) error {
+func NATGateways(deps *scope.Deps) chain.Resource[*scope.Infrastructure] {
+	return resource("natgateways", func(ctx context.Context, p *scope.Infrastructure) error {
 		n := p.Cluster.Network
 		vnet, err := p.VNet.Get()
 		if err != nil && p.OwnVNet { // A gateway takes longer to make than the VNet does.
@@ -28,7 +28,7 @@ func NATGateways(deps *pass.Deps) chain.Resource[*pass.Infrastructure] {
 		needed := func(gateway model.Ref) bool {
 			return slices.ContainsFunc(n.Subnets(), func(s model.Subnet) bool {
 				live := subnetOf(vnet, s.ID)
-				ours := live == nil || deps.Claims(p).Has(s.ID) || (slices.Contains(p.Pools, s.ID.Name()) && behindOurGroup(n, live))
+				ours := live == nil || deps.OwnedIDs(p).Has(s.ID) || (slices.Contains(p.Pools, s.ID.Name()) && behindOurGroup(n, live))
 				return ours && gateway.ID != "" && n.LinksOf(s.ID).NATGateway == gateway.ID
 			})
 		}
@@ -43,7 +43,7 @@ func NATGateways(deps *pass.Deps) chain.Resource[*pass.Infrastructure] {
 	}, model.NATGateways, model.PublicIPs)
 }
 
-func ensureNATGateway(ctx context.Context, p *pass.Infrastructure, gateway, address model.Ref) error {
+func ensureNATGateway(ctx context.Context, p *scope.Infrastructure, gateway, address model.Ref) error {
 	if gateway.Named {
 		// Someone else's comes with its addresses.
 		live, err := azure.Get[azure.Resource](ctx, p.Azure, gateway.ID)
@@ -63,8 +63,8 @@ func ensureNATGateway(ctx context.Context, p *pass.Infrastructure, gateway, addr
 
 // Outbound keeps a load balancer for the machines in someone else's subnets that
 // have no way out. It goes with the cluster's other load balancers.
-func Outbound(deps *pass.Deps) chain.Resource[*pass.Infrastructure] {
-	return resource("outbound", func(ctx context.Context, p *pass.Infrastructure) error {
+func Outbound(deps *scope.Deps) chain.Resource[*scope.Infrastructure] {
+	return resource("outbound", func(ctx context.Context, p *scope.Infrastructure) error {
 		vnet, err := p.VNet.Get()
 		if err != nil {
 			return err
@@ -72,7 +72,7 @@ func Outbound(deps *pass.Deps) chain.Resource[*pass.Infrastructure] {
 		n := p.Cluster.Network
 		needed := slices.ContainsFunc(n.Subnets(), func(s model.Subnet) bool {
 			live := subnetOf(vnet, s.ID)
-			return live != nil && !deps.Claims(p).Has(s.ID) && machines.Attach(p.Cluster, live).Outbound == n.Outbound
+			return live != nil && !deps.OwnedIDs(p).Has(s.ID) && machines.Attach(p.Cluster, live).Outbound == n.Outbound
 		})
 		if needed {
 			err = ensureOutbound(ctx, p, n.Outbound)
@@ -81,7 +81,7 @@ func Outbound(deps *pass.Deps) chain.Resource[*pass.Infrastructure] {
 	})
 }
 
-func ensureOutbound(ctx context.Context, p *pass.Infrastructure, o model.Outbound) error {
+func ensureOutbound(ctx context.Context, p *scope.Infrastructure, o model.Outbound) error {
 	if _, err := ensureFrontendIP(ctx, p, o.PublicIP, publicIP()); err != nil {
 		return err
 	}
@@ -121,7 +121,7 @@ func outboundLoadBalancer(o model.Outbound) armnetwork.LoadBalancer {
 }
 
 // ensureFrontendIP keeps a load balancer's address. A new one spans the region's zones, which cannot change later.
-func ensureFrontendIP(ctx context.Context, p *pass.Infrastructure, ref model.Ref, want armnetwork.PublicIPAddress) (*armnetwork.PublicIPAddress, error) {
+func ensureFrontendIP(ctx context.Context, p *scope.Infrastructure, ref model.Ref, want armnetwork.PublicIPAddress) (*armnetwork.PublicIPAddress, error) {
 	return azure.Own(ctx, p.Azure, ref, p.Cluster.Tags, func(ip *armnetwork.PublicIPAddress) error {
 		if ip.ID == nil {
 			ip.Zones = zonesOf(p)
@@ -131,7 +131,7 @@ func ensureFrontendIP(ctx context.Context, p *pass.Infrastructure, ref model.Ref
 }
 
 // zonesOf returns the region's zones, which are known once the group exists.
-func zonesOf(p *pass.Infrastructure) []*string {
+func zonesOf(p *scope.Infrastructure) []*string {
 	if zones, _ := p.Zones.Lookup(); len(zones) > 0 {
 		return to.SliceOfPtrs(zones...)
 	}

@@ -9,25 +9,25 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 const peerings = "virtualNetworkPeerings"
 
 // Peerings keeps both halves of the VNet's peerings. Others' peerings stay.
-func Peerings(deps *pass.Deps) chain.Resource[*pass.Infrastructure] {
-	return chain.NewResource("peerings", func(ctx context.Context, p *pass.Infrastructure) error {
+func Peerings(deps *scope.Deps) chain.Resource[*scope.Infrastructure] {
+	return chain.NewResource("peerings", func(ctx context.Context, p *scope.Infrastructure) error {
 		vnet, err := p.VNet.Get()
 		if err != nil {
 			return err
 		}
-		k := peeringKeeper{azure: p.Azure, claims: deps.Claims(p), ownVNet: p.Azure.Owns(azure.ResourceOf(vnet))}
+		k := peeringKeeper{azure: p.Azure, owned: deps.OwnedIDs(p), ownVNet: p.Azure.Owns(azure.ResourceOf(vnet))}
 		var wanted []model.ID
 		for _, peering := range p.Cluster.Network.Peerings {
 			wanted = append(wanted, peering.Forward.ID, peering.Reverse.ID)
 		}
 		// First, since a new peer may have the ranges of an old one.
-		if err := k.claims.Delete(ctx, in(peerings, wanted...)); err != nil {
+		if err := k.owned.Delete(ctx, in(peerings, wanted...)); err != nil {
 			return err
 		}
 		var errs []error
@@ -35,14 +35,14 @@ func Peerings(deps *pass.Deps) chain.Resource[*pass.Infrastructure] {
 			errs = append(errs, k.ensure(ctx, peering))
 		}
 		return chain.Join(errs...)
-	}, func(ctx context.Context, p *pass.Infrastructure) error {
-		return deps.Claims(p).Delete(ctx, in(peerings))
+	}, func(ctx context.Context, p *scope.Infrastructure) error {
+		return deps.OwnedIDs(p).Delete(ctx, in(peerings))
 	})
 }
 
 type peeringKeeper struct {
 	azure   *azure.Client
-	claims  pass.Claims
+	owned   scope.OwnedIDs
 	ownVNet bool
 }
 
@@ -59,7 +59,7 @@ func (k peeringKeeper) ensure(ctx context.Context, peering model.Peering) error 
 	}
 	// One after the other: Azure refuses a peering to a VNet that is being written.
 	for _, half := range ours {
-		if err := k.claims.Add(ctx, half.ID); err != nil {
+		if err := k.owned.Add(ctx, half.ID); err != nil {
 			return err
 		}
 		_, err := azure.Ensure(ctx, k.azure, half.ID, azure.With(armnetwork.VirtualNetworkPeering{
@@ -85,7 +85,7 @@ func (k peeringKeeper) prepare(ctx context.Context, half model.PeeringHalf) (our
 	}
 	id := model.IDOf(live.ID)
 	// With our name and our VNet at one end, it is ours even if the claim was lost.
-	ours = id.Equal(half.ID) && (k.claims.Has(id) || k.ownVNet)
+	ours = id.Equal(half.ID) && (k.owned.Has(id) || k.ownVNet)
 	switch {
 	case ptr.Deref(live.Properties.PeeringState, "") != armnetwork.VirtualNetworkPeeringStateDisconnected:
 		return ours, nil

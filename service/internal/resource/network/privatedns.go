@@ -10,7 +10,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 const (
@@ -22,9 +22,9 @@ const (
 
 // PrivateDNS keeps the name of an internal load balancer, lets the cluster's
 // VNet and its peers resolve it, and publishes it as the endpoint.
-func PrivateDNS(deps *pass.Deps) chain.Resource[*pass.Infrastructure] {
-	return chain.NewResource("privatedns", inGroup(func(ctx context.Context, p *pass.Infrastructure) error {
-		api, claims := p.Cluster.API, deps.Claims(p)
+func PrivateDNS(deps *scope.Deps) chain.Resource[*scope.Infrastructure] {
+	return chain.NewResource("privatedns", inGroup(func(ctx context.Context, p *scope.Infrastructure) error {
+		api, owned := p.Cluster.API, deps.OwnedIDs(p)
 		if !api.Private {
 			return nil
 		}
@@ -32,25 +32,25 @@ func PrivateDNS(deps *pass.Deps) chain.Resource[*pass.Infrastructure] {
 		if err != nil {
 			return err
 		}
-		if err := chain.Join(ensureRecord(ctx, p, claims, zone), ensureLinks(ctx, p, claims)); err != nil {
+		if err := chain.Join(ensureRecord(ctx, p, owned, zone), ensureLinks(ctx, p, owned)); err != nil {
 			return err
 		}
 		return publish(ctx, deps, p, api.PrivateHost())
-	}), func(ctx context.Context, p *pass.Infrastructure) error {
-		if err := deps.Claims(p).Delete(ctx, func(id model.ID) bool { return id.Is(model.PrivateDNSZones) }); err != nil {
+	}), func(ctx context.Context, p *scope.Infrastructure) error {
+		if err := deps.OwnedIDs(p).Delete(ctx, func(id model.ID) bool { return id.Is(model.PrivateDNSZones) }); err != nil {
 			return err
 		}
-		return sweep(ctx, p, model.PrivateDNSZones)
+		return deleteAll(ctx, p, model.PrivateDNSZones)
 	})
 }
 
-func ensureRecord(ctx context.Context, p *pass.Infrastructure, claims pass.Claims, zone *armprivatedns.PrivateZone) error {
+func ensureRecord(ctx context.Context, p *scope.Infrastructure, owned scope.OwnedIDs, zone *armprivatedns.PrivateZone) error {
 	address, err := p.PrivateIP.Get()
 	if err != nil {
 		return err
 	}
 	id := p.Cluster.API.Record()
-	if !claims.Has(id) && !p.Azure.Owns(azure.ResourceOf(zone)) {
+	if !owned.Has(id) && !p.Azure.Owns(azure.ResourceOf(zone)) {
 		live, err := azure.Get[armprivatedns.RecordSet](ctx, p.Azure, id)
 		switch {
 		case azure.IsNotFound(err):
@@ -60,7 +60,7 @@ func ensureRecord(ctx context.Context, p *pass.Infrastructure, claims pass.Claim
 			return chain.Stalled("NameInUse", "%s is someone else's, and does not lead to %s: delete it, or use another spec.networkSpec.privateDNSZoneName", id.Describe(), address)
 		}
 	}
-	if err := claims.Add(ctx, id); err != nil {
+	if err := owned.Add(ctx, id); err != nil {
 		return err
 	}
 	_, err = azure.Ensure(ctx, p.Azure, id, azure.With(armprivatedns.RecordSet{
@@ -73,7 +73,7 @@ func leadsTo(record *armprivatedns.RecordSet, address string) bool {
 	return slices.ContainsFunc(filled(&record.Properties).ARecords, func(a *armprivatedns.ARecord) bool { return ptr.Deref(a.IPv4Address, "") == address })
 }
 
-func ensureLinks(ctx context.Context, p *pass.Infrastructure, claims pass.Claims) error {
+func ensureLinks(ctx context.Context, p *scope.Infrastructure, owned scope.OwnedIDs) error {
 	if _, err := p.VNet.Get(); err != nil {
 		return err
 	}
@@ -91,7 +91,7 @@ func ensureLinks(ctx context.Context, p *pass.Infrastructure, claims pass.Claims
 		namesake := first(existing, func(l *armprivatedns.VirtualNetworkLink) bool { return model.IDOf(l.ID).Equal(link.ID) })
 		switch {
 		case namesake == live:
-			wanted, errs = append(wanted, link.ID), append(errs, ensureLink(ctx, p, claims, link))
+			wanted, errs = append(wanted, link.ID), append(errs, ensureLink(ctx, p, owned, link))
 		case namesake != nil && !p.Azure.Owns(azure.ResourceOf(namesake)):
 			errs = append(errs, azure.Foreign(azure.ResourceOf(namesake)))
 		default:
@@ -101,19 +101,19 @@ func ensureLinks(ctx context.Context, p *pass.Infrastructure, claims pass.Claims
 	// Links carry tags, so one that is listed as someone else's is theirs whatever was claimed.
 	for _, live := range existing {
 		if r := azure.ResourceOf(live); !p.Azure.Owns(r) {
-			errs = append(errs, claims.Drop(ctx, r.ID))
+			errs = append(errs, owned.Drop(ctx, r.ID))
 			wanted = append(wanted, r.ID)
 		}
 	}
-	return chain.Join(append(errs, claims.Delete(ctx, in(zoneLinks, wanted...)))...)
+	return chain.Join(append(errs, owned.Delete(ctx, in(zoneLinks, wanted...)))...)
 }
 
 func linked(link *armprivatedns.VirtualNetworkLink) model.ID {
 	return model.IDOf(filled(&filled(&link.Properties).VirtualNetwork).ID)
 }
 
-func ensureLink(ctx context.Context, p *pass.Infrastructure, claims pass.Claims, link model.DNSLink) error {
-	if err := claims.Add(ctx, link.ID); err != nil {
+func ensureLink(ctx context.Context, p *scope.Infrastructure, owned scope.OwnedIDs, link model.DNSLink) error {
+	if err := owned.Add(ctx, link.ID); err != nil {
 		return err
 	}
 	_, err := azure.Own(ctx, p.Azure, model.Ref{ID: link.ID}, p.Cluster.Tags, azure.With(armprivatedns.VirtualNetworkLink{

@@ -13,36 +13,36 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/machines"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 const securityRules = "securityRules"
 
 // SecurityGroups keeps the masters' security group and the workers'. Our rules
 // in someone else's are deleted after it, when the machines they guard are gone.
-func SecurityGroups(deps *pass.Deps) chain.Resource[*pass.Infrastructure] {
-	return chain.NewResource("securitygroups", inGroup(func(ctx context.Context, p *pass.Infrastructure) error {
+func SecurityGroups(deps *scope.Deps) chain.Resource[*scope.Infrastructure] {
+	return chain.NewResource("securitygroups", inGroup(func(ctx context.Context, p *scope.Infrastructure) error {
 		network := p.Cluster.Network
 		_, masters := azure.Own(ctx, p.Azure, network.ControlPlaneSecurityGroup, p.Cluster.Tags, azure.With(armnetwork.SecurityGroup{}))
 		_, workers := azure.Own(ctx, p.Azure, network.NodeSecurityGroup, p.Cluster.Tags, azure.With(armnetwork.SecurityGroup{}))
 		return p.SecurityGroups.Unless(chain.Join(masters, workers))
-	}), func(ctx context.Context, p *pass.Infrastructure) error {
-		if err := sweep(ctx, p, model.SecurityGroups); err != nil {
+	}), func(ctx context.Context, p *scope.Infrastructure) error {
+		if err := deleteAll(ctx, p, model.SecurityGroups); err != nil {
 			return err
 		}
-		return deps.Claims(p).Delete(ctx, in(securityRules))
+		return deps.OwnedIDs(p).Delete(ctx, in(securityRules))
 	})
 }
 
 // SecurityRules keeps the manifest's rules, and those that open the API's port.
-func SecurityRules(deps *pass.Deps) chain.Resource[*pass.Infrastructure] {
-	return resource("securityrules", func(ctx context.Context, p *pass.Infrastructure) error {
-		if err := pass.Await(p.SecurityGroups); err != nil {
+func SecurityRules(deps *scope.Deps) chain.Resource[*scope.Infrastructure] {
+	return resource("securityrules", func(ctx context.Context, p *scope.Infrastructure) error {
+		if err := scope.Await(p.SecurityGroups); err != nil {
 			return err
 		}
 		n := p.Cluster.Network
-		masters := ruleKeeper{azure: p.Azure, claims: deps.Claims(p), group: n.ControlPlaneSecurityGroup.ID}
-		workers := ruleKeeper{azure: p.Azure, claims: deps.Claims(p), group: n.NodeSecurityGroup.ID}
+		masters := ruleKeeper{azure: p.Azure, owned: deps.OwnedIDs(p), group: n.ControlPlaneSecurityGroup.ID}
+		workers := ruleKeeper{azure: p.Azure, owned: deps.OwnedIDs(p), group: n.NodeSecurityGroup.ID}
 		admitted, err := clusterSources(ctx, p)
 		if err == nil {
 			err = masters.ensure(ctx, n.ControlPlaneRules, admitted)
@@ -52,12 +52,12 @@ func SecurityRules(deps *pass.Deps) chain.Resource[*pass.Infrastructure] {
 }
 
 // clusterSources returns where the cluster's machines reach the API from, if the user has narrowed its sources.
-func clusterSources(ctx context.Context, p *pass.Infrastructure) (sources []string, err error) {
+func clusterSources(ctx context.Context, p *scope.Infrastructure) (sources []string, err error) {
 	if !p.Cluster.Network.APINarrowed {
 		return nil, nil
 	}
 	network, err := p.Network.Get()
-	if err = chain.Join(err, pass.Await(p.Subnets, p.NATGateways, p.LoadBalancer, p.Outbound)); err != nil {
+	if err = chain.Join(err, scope.Await(p.Subnets, p.NATGateways, p.LoadBalancer, p.Outbound)); err != nil {
 		return nil, err
 	}
 	for _, r := range network.Ranges {
@@ -75,9 +75,9 @@ func clusterSources(ctx context.Context, p *pass.Infrastructure) (sources []stri
 
 // ruleKeeper keeps our rules in one security group, whoever owns that.
 type ruleKeeper struct {
-	azure  *azure.Client
-	claims pass.Claims
-	group  model.ID
+	azure *azure.Client
+	owned scope.OwnedIDs
+	group model.ID
 }
 
 func (k ruleKeeper) id(name string) model.ID { return k.group.Child(securityRules, name) }
@@ -96,10 +96,10 @@ func (k ruleKeeper) ensure(ctx context.Context, rules []model.SecurityRule, admi
 	if err != nil {
 		return err
 	}
-	stale := slices.DeleteFunc(k.claims.All(), func(id model.ID) bool { return !id.Parent().Equal(k.group) || slices.ContainsFunc(ids, id.Equal) })
+	stale := slices.DeleteFunc(k.owned.All(), func(id model.ID) bool { return !id.Parent().Equal(k.group) || slices.ContainsFunc(ids, id.Equal) })
 	_, err = azure.Ensure(ctx, k.azure, k.group, func(group *armnetwork.SecurityGroup) error {
 		if group.ID == nil {
-			return nil // The next pass makes it again.
+			return nil // The next reconcile makes it again.
 		}
 		p := filled(&group.Properties)
 		p.SecurityRules = slices.DeleteFunc(p.SecurityRules, func(r *armnetwork.SecurityRule) bool {
@@ -118,7 +118,7 @@ func (k ruleKeeper) ensure(ctx context.Context, rules []model.SecurityRule, admi
 	if err != nil {
 		return err
 	}
-	return k.claims.Drop(ctx, stale...)
+	return k.owned.Drop(ctx, stale...)
 }
 
 // claim claims the rules, and returns those that are ours. In someone else's
@@ -127,13 +127,13 @@ func (k ruleKeeper) claim(ctx context.Context, group *armnetwork.SecurityGroup, 
 	for _, rule := range rules {
 		id, live := k.id(rule.Name), ruleOf(group, rule.Name)
 		switch {
-		case live == nil || k.claims.Has(id) || k.azure.Owns(azure.ResourceOf(group)):
+		case live == nil || k.owned.Has(id) || k.azure.Owns(azure.ResourceOf(group)):
 			ours, ids = append(ours, rule), append(ids, id)
 		case azure.Changes(live, func(r *armnetwork.SecurityRule) { setRule(r, rule) }):
 			return nil, nil, chain.Stalled("NameInUse", "%s is someone else's, and differs from the cluster's rule of that name: make them the same, or rename one", id.Describe())
 		}
 	}
-	return ours, ids, k.claims.Add(ctx, ids...)
+	return ours, ids, k.owned.Add(ctx, ids...)
 }
 
 func ruleOf(group *armnetwork.SecurityGroup, name string) *armnetwork.SecurityRule {

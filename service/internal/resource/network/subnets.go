@@ -12,19 +12,19 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/machines"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // Subnets keeps the control plane's subnet, and the listed ones that are no pool's own.
-func Subnets(deps *pass.Deps) chain.Resource[*pass.Infrastructure] {
-	return chain.NewResource("subnets", func(ctx context.Context, p *pass.Infrastructure) error {
+func Subnets(deps *scope.Deps) chain.Resource[*scope.Infrastructure] {
+	return chain.NewResource("subnets", func(ctx context.Context, p *scope.Infrastructure) error {
 		network, unallocated := p.Network.Get()
 		_, unbuilt := p.VNet.Get()
-		if err := chain.Join(unallocated, unbuilt, pass.Await(p.SecurityGroups, p.RouteTables)); err != nil {
+		if err := chain.Join(unallocated, unbuilt, scope.Await(p.SecurityGroups, p.RouteTables)); err != nil {
 			return err
 		}
-		keeper := subnetKeeper{azure: p.Azure, claims: deps.Claims(p), network: network}
-		gateways := pass.Await(p.NATGateways)
+		keeper := subnetKeeper{azure: p.Azure, owned: deps.OwnedIDs(p), network: network}
+		gateways := scope.Await(p.NATGateways)
 		var errs []error
 		for _, subnet := range network.Subnets() {
 			switch {
@@ -40,26 +40,26 @@ func Subnets(deps *pass.Deps) chain.Resource[*pass.Infrastructure] {
 			_, listed := network.Subnet(id.Name())
 			return isSubnet(id) && !listed
 		}
-		return chain.Join(p.Subnets.Unless(chain.Join(errs...)), keeper.claims.Delete(ctx, unlisted))
-	}, func(ctx context.Context, p *pass.Infrastructure) error {
-		if err := deps.Claims(p).Delete(ctx, isSubnet); err != nil {
+		return chain.Join(p.Subnets.Unless(chain.Join(errs...)), keeper.owned.Delete(ctx, unlisted))
+	}, func(ctx context.Context, p *scope.Infrastructure) error {
+		if err := deps.OwnedIDs(p).Delete(ctx, isSubnet); err != nil {
 			return err
 		}
 		// Our own VNet goes at once: subnets that are left in it may link to what is deleted next.
-		return sweep(ctx, p, model.VirtualNetworks)
+		return deleteAll(ctx, p, model.VirtualNetworks)
 	})
 }
 
 // PoolSubnet keeps a pool's own subnet, or waits for the listed one that it names.
-func PoolSubnet(deps *pass.Deps) chain.Resource[*pass.Pool] {
-	return chain.NewResource("subnet", func(ctx context.Context, p *pass.Pool) (err error) {
+func PoolSubnet(deps *scope.Deps) chain.Resource[*scope.NodeGroup] {
+	return chain.NewResource("subnet", func(ctx context.Context, p *scope.NodeGroup) (err error) {
 		subnet := p.Spec.Subnet
 		if subnet.Range, err = p.Range.Get(); err != nil {
 			return err
 		}
 		var live *armnetwork.Subnet
 		if p.Spec.OwnSubnet {
-			keeper := subnetKeeper{azure: p.Azure, claims: deps.Claims(p), inherited: p.Inherited, network: p.Cluster.Network}
+			keeper := subnetKeeper{azure: p.Azure, owned: deps.OwnedIDs(p), inherited: p.ClusterOwnedIDs, network: p.Cluster.Network}
 			live, err = keeper.ensure(ctx, subnet)
 		} else {
 			live, err = azure.Get[armnetwork.Subnet](ctx, p.Azure, subnet.ID)
@@ -68,8 +68,8 @@ func PoolSubnet(deps *pass.Deps) chain.Resource[*pass.Pool] {
 			p.Attachment.Set(machines.Attach(p.Cluster, live))
 		}
 		return err
-	}, func(ctx context.Context, p *pass.Pool) error {
-		err := deps.Claims(p).Delete(ctx, isSubnet)
+	}, func(ctx context.Context, p *scope.NodeGroup) error {
+		err := deps.OwnedIDs(p).Delete(ctx, isSubnet)
 		if azure.IsInUse(err) {
 			return handOver(ctx, deps, p, err)
 		}
@@ -79,32 +79,32 @@ func PoolSubnet(deps *pass.Deps) chain.Resource[*pass.Pool] {
 
 // handOver leaves a subnet that is still in use to an AzureCluster that is about
 // to be deleted. What holds it may be a Service's load balancer, which goes only after the pools.
-func handOver(ctx context.Context, deps *pass.Deps, p *pass.Pool, inUse error) error {
+func handOver(ctx context.Context, deps *scope.Deps, p *scope.NodeGroup, inUse error) error {
 	var infra infrav1.AzureCluster
 	err := deps.Live.Get(ctx, client.ObjectKey{Namespace: p.Object.GetNamespace(), Name: p.Placement.Infrastructure}, &infra)
-	if err != nil || infra.Annotations[model.DoomedAnnotation] != string(infra.UID) {
+	if err != nil || infra.Annotations[model.DeletionApprovedAnnotation] != string(infra.UID) {
 		return inUse
 	}
-	subnets := slices.DeleteFunc(deps.Claims(p).All(), func(id model.ID) bool { return !isSubnet(id) })
-	return deps.Claims(&pass.Base{Object: &infra}).Add(ctx, subnets...)
+	subnets := slices.DeleteFunc(deps.OwnedIDs(p).All(), func(id model.ID) bool { return !isSubnet(id) })
+	return deps.OwnedIDs(&scope.Base{Object: &infra}).Add(ctx, subnets...)
 }
 
 func isSubnet(id model.ID) bool { return id.In("subnets") }
 
 type subnetKeeper struct {
 	azure     *azure.Client
-	claims    pass.Claims
+	owned     scope.OwnedIDs
 	inherited []model.ID
 	network   model.Network
 }
 
 // ensure makes or repairs a subnet of ours. Someone else's is used as it is.
 func (k subnetKeeper) ensure(ctx context.Context, subnet model.Subnet) (*armnetwork.Subnet, error) {
-	if !k.claims.Has(subnet.ID) {
+	if !k.owned.Has(subnet.ID) {
 		if theirs, err := k.foreign(ctx, subnet); err != nil || theirs != nil {
 			return theirs, err
 		}
-		if err := k.claims.Add(ctx, subnet.ID); err != nil {
+		if err := k.owned.Add(ctx, subnet.ID); err != nil {
 			return nil, err
 		}
 	}

@@ -13,12 +13,12 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // Cluster makes a Cluster the owner of its AzureCluster, KubeadmControlPlane, AzureMachine and MachinePools.
-func Cluster(deps *pass.Deps) chain.Resource[*pass.Cluster] {
-	return chain.NewResource("ownerreference", func(ctx context.Context, p *pass.Cluster) error {
+func Cluster(deps *scope.Deps) chain.Resource[*scope.Cluster] {
+	return chain.NewResource("ownerreference", func(ctx context.Context, p *scope.Cluster) error {
 		cluster, masters := p.Object, model.MastersRef(p.Object.Name)
 		a := adopter{deps: deps, owner: cluster, cluster: cluster.Name}
 		errs := []error{adopt(ctx, a, p.AzureCluster, model.KindAzureCluster, cluster.Spec.InfrastructureRef.Name)}
@@ -40,7 +40,7 @@ func Cluster(deps *pass.Deps) chain.Resource[*pass.Cluster] {
 }
 
 // link fills in the fields by which Cluster API's tools find a cluster's control plane.
-func link(ctx context.Context, deps *pass.Deps, p *pass.Cluster) error {
+func link(ctx context.Context, deps *scope.Deps, p *scope.Cluster) error {
 	spec := &p.Object.Spec
 	var endpoint clusterv1beta1.APIEndpoint
 	if p.AzureCluster != nil && p.AzureCluster.Status.Ready {
@@ -58,8 +58,8 @@ func link(ctx context.Context, deps *pass.Deps, p *pass.Cluster) error {
 }
 
 // MachinePool makes a MachinePool the owner of its AzureMachinePool.
-func MachinePool(deps *pass.Deps) chain.Resource[*pass.MachinePool] {
-	return chain.NewResource("ownerreference", func(ctx context.Context, p *pass.MachinePool) error {
+func MachinePool(deps *scope.Deps) chain.Resource[*scope.MachinePool] {
+	return chain.NewResource("ownerreference", func(ctx context.Context, p *scope.MachinePool) error {
 		pool := p.Object
 		if p.Cluster == nil {
 			return chain.Stop("WaitingForCluster", "waiting for the Cluster %s", pool.Spec.ClusterName).UntilWoken()
@@ -73,7 +73,7 @@ func MachinePool(deps *pass.Deps) chain.Resource[*pass.MachinePool] {
 }
 
 type adopter struct {
-	deps    *pass.Deps
+	deps    *scope.Deps
 	owner   client.Object
 	cluster string
 }
@@ -87,14 +87,14 @@ func adopt[C any, P interface {
 	if child == nil {
 		return chain.Pending("WaitingFor"+kind, "waiting for the %s %s", kind, name).UntilWoken()
 	}
-	ownerKind := pass.Kind(a.owner)
+	ownerKind := scope.Kind(a.owner)
 	if current := model.OwnerOf(child, ownerKind); current != nil && current.Name != a.owner.GetName() {
 		return chain.Stalled("AlreadyOwned", "the %s %s belongs to the %s %s: use another, or remove that owner reference", kind, name, ownerKind, current.Name)
 	}
 	if placement, _ := model.PlacementOf(child); placement != nil && placement.Cluster != a.cluster {
 		return chain.Stalled("AlreadyOwned", "the %s %s was built for the Cluster %s: use another", kind, name, placement.Cluster)
 	}
-	if pass.Owned.Inherited(child) {
+	if scope.Owned.Restored(child) {
 		return chain.Pending("WaitingFor"+kind, "waiting for the restored %s %s to be taken up", kind, name)
 	}
 	if child.GetDeletionTimestamp() != nil {

@@ -14,11 +14,11 @@ import (
 	azurev1 "github.com/azure-operator/azure-operator/pkg/apis/azure/v1alpha1"
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // Parent gives a MySQLServer or a MySQLFirewallRule to the nearest parent that exists as an object, if any.
-func Parent[T pass.Pass](deps *pass.Deps) chain.Resource[T] {
+func Parent[T scope.Scope](deps *scope.Deps) chain.Resource[T] {
 	return chain.NewResource("ownerreference", func(ctx context.Context, p T) error {
 		child := p.Subject()
 		if parent, err := nearest(ctx, deps.Client, child); err != nil || reflect.DeepEqual(references(child, parent), child.GetOwnerReferences()) {
@@ -46,7 +46,7 @@ func nearest(ctx context.Context, reader client.Reader, child client.Object) (cl
 		case apierrors.IsNotFound(err):
 		case err != nil:
 			return nil, microerror.Mask(err)
-		case pass.Owned.Inherited(parent):
+		case scope.Owned.Restored(parent):
 		case parent.GetDeletionTimestamp() == nil || (current != nil && current.UID == parent.GetUID()):
 			return parent, nil
 		}
@@ -72,6 +72,6 @@ func references(child, parent client.Object) (refs []metav1.OwnerReference) {
 		return refs
 	}
 	return append(refs, metav1.OwnerReference{
-		APIVersion: azurev1.GroupVersion.String(), Kind: pass.Kind(parent), Name: parent.GetName(), UID: parent.GetUID(),
+		APIVersion: azurev1.GroupVersion.String(), Kind: scope.Kind(parent), Name: parent.GetName(), UID: parent.GetUID(),
 	})
 }

@@ -13,23 +13,23 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // New returns the resource, which must come first: nothing after it runs until the record stands.
-func New[T pass.Placed](deps *pass.Deps) chain.Resource[T] {
+func New[T scope.Placed](deps *scope.Deps) chain.Resource[T] {
 	return chain.NewResource("placement", func(ctx context.Context, p T) error {
 		if err := record(ctx, deps, p.Common()); err != nil {
 			return chain.Halt(err)
 		}
-		return deps.Claims(p).Inherit(ctx)
+		return deps.OwnedIDs(p).LoadFromSecret(ctx)
 	}, nil)
 }
 
-func record(ctx context.Context, deps *pass.Deps, p *pass.Base) error {
+func record(ctx context.Context, deps *scope.Deps, p *scope.Base) error {
 	recorded, err := model.PlacementOf(p.Object)
 	if err != nil {
-		return pass.Invalid(err)
+		return scope.Invalid(err)
 	}
 	if recorded != nil && recorded.CheckChange(p.Placement) == nil &&
 		recorded.Identity == p.Placement.Identity && len(recorded.Fixed) >= len(p.Placement.Fixed) {
@@ -57,7 +57,7 @@ func record(ctx context.Context, deps *pass.Deps, p *pass.Base) error {
 	})
 }
 
-func reach(ctx context.Context, p *pass.Base, recorded *model.Placement) error {
+func reach(ctx context.Context, p *scope.Base, recorded *model.Placement) error {
 	// A firewall rule has no region. At first it claims nothing, but a new identity must reach what it has claimed since.
 	if p.Placement.Location == "" && recorded != nil {
 		_, err := azure.Get[azure.Resource](ctx, p.Azure, p.Placement.Server())
@@ -69,10 +69,10 @@ func reach(ctx context.Context, p *pass.Base, recorded *model.Placement) error {
 
 // mastersRecord returns where the masters say that the cluster is. `kubectl
 // replace` drops an AzureCluster's own record, perhaps in the very edit that moves it.
-func mastersRecord(ctx context.Context, deps *pass.Deps, p *pass.Base) *model.Placement {
+func mastersRecord(ctx context.Context, deps *scope.Deps, p *scope.Base) *model.Placement {
 	var masters infrav1.AzureMachine
 	key := client.ObjectKey{Namespace: p.Object.GetNamespace(), Name: p.Placement.Cluster + model.MastersSuffix}
-	if pass.Kind(p.Object) != model.KindAzureCluster || deps.Client.Get(ctx, key, &masters) != nil {
+	if scope.Kind(p.Object) != model.KindAzureCluster || deps.Client.Get(ctx, key, &masters) != nil {
 		return nil
 	}
 	recorded, _ := model.PlacementOf(&masters)
@@ -80,7 +80,7 @@ func mastersRecord(ctx context.Context, deps *pass.Deps, p *pass.Base) *model.Pl
 }
 
 // disinherit drops the records of a manifest that was copied from another object.
-func disinherit(p *pass.Base) {
+func disinherit(p *scope.Base) {
 	if _, copied := p.Object.GetAnnotations()[model.PlacementAnnotation]; copied {
 		for _, key := range model.Records {
 			model.Annotate(p.Object, key, "")
@@ -88,8 +88,8 @@ func disinherit(p *pass.Base) {
 	}
 }
 
-func madeAnything(ctx context.Context, p *pass.Base, at model.Placement) (bool, error) {
-	if len(model.ClaimsOf(p.Object)) > 0 {
+func madeAnything(ctx context.Context, p *scope.Base, at model.Placement) (bool, error) {
+	if len(model.OwnedIDsOf(p.Object)) > 0 {
 		return true, nil
 	}
 	there := p.Azure.At(at)

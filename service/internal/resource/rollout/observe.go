@@ -7,13 +7,13 @@ import (
 	"time"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 	"github.com/azure-operator/azure-operator/service/internal/workload"
 )
 
 // observe gives the machines their nodes, and reports them. Without the nodes nothing can be decided.
 func (r *run) observe(ctx context.Context) error {
-	nodes, unreachable := r.deps.API(r.pool).Nodes(ctx, &r.pool.Trail, r.Spec.Name)
+	nodes, unreachable := r.deps.API(r.pool).Nodes(ctx, &r.pool.ReadSet, r.Spec.Name)
 	r.Workers = slices.Clone(r.Workers)
 	for i, w := range r.Workers {
 		// A Uniform set may use a name again while its earlier node is still there.
@@ -44,8 +44,8 @@ func (r *run) observe(ctx context.Context) error {
 }
 
 func (r *run) report(ctx context.Context) error {
-	d := decision{Situation: r.Situation, hash: r.Spec.Hash()}
-	var found []pass.Machine
+	d := decision{Input: r.Input, hash: r.Spec.Hash()}
+	var found []scope.Machine
 	var providerIDs []string
 	for _, w := range r.Workers {
 		w.UpToDate = !d.isOutdated(w)
@@ -69,10 +69,10 @@ func (r *run) forgetDeleted(ctx context.Context, nodes workload.Nodes) error {
 		delete(gone, w.Key())
 	}
 	for _, node := range nodes {
-		key := pass.WorkerKey(node.SystemUUID)
+		key := scope.WorkerKey(node.SystemUUID)
 		switch known, isGone := gone[key]; {
 		case !isGone:
-		case node.Ready && !known.Leaving.Final:
+		case node.Ready && !known.Deletion.Final:
 			// A list can miss a machine, and a kubelet does not register twice. One that is really gone soon falls silent.
 			delete(gone, key)
 		default:

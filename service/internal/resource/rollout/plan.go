@@ -7,18 +7,18 @@ import (
 	"time"
 
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
-// maxLeaving bounds the drains that one pass looks after.
-const maxLeaving = 50
+// maxDeleting bounds the drains that one reconcile looks after.
+const maxDeleting = 50
 
-// Situation is all that decides what becomes of a pool's machines.
-type Situation struct {
-	Spec   model.Pool
+// Input is all that decides what becomes of a pool's machines.
+type Input struct {
+	Spec   model.NodeGroup
 	Window model.Window
-	// Census holds the machines with their nodes.
-	pass.Census
+	// Observed holds the machines with their nodes.
+	scope.Observed
 	Record model.PoolRecord
 	Now    time.Time
 }
@@ -31,34 +31,34 @@ type Plan struct {
 	Add int
 	// Remove are the machines that must now begin to leave.
 	Remove []Removal
-	// Reprieve are those that were leaving, and stay after all.
-	Reprieve []pass.Worker
+	// CancelDeletion are those that were leaving, and stay after all.
+	CancelDeletion []scope.Worker
 	// Outdated are the machines that a later step of the roll will remove.
 	Outdated []Removal
 	// Size is the record's next.
 	Size int
-	// Withheld says why a machine that is due for repair stays, if one does.
-	Withheld error
+	// RepairBlocked says why a machine that is due for repair stays, if one does.
+	RepairBlocked error
 }
 
 // Removal is a machine that must go, and why.
 type Removal struct {
-	pass.Worker
+	scope.Worker
 	Cause model.Cause
 	// Why completes the sentence "it goes because".
 	Why string
 }
 
 // Decide returns the next step. It is pure, and serves both orchestration modes.
-func Decide(s Situation) Plan {
-	d := decision{Situation: s, hash: s.Spec.Hash()}
+func Decide(s Input) Plan {
+	d := decision{Input: s, hash: s.Spec.Hash()}
 	for _, w := range s.Workers {
-		if !w.Deleting() && s.leaving(w).Cause == "" {
+		if !w.Deleting() && s.deletionOf(w).Cause == "" {
 			d.staying = append(d.staying, w)
 		}
 	}
 	d.size()
-	d.reprieve()
+	d.cancelDeletions()
 	d.replaceEvicted()
 	d.scaleIn()
 	d.repair()
@@ -67,16 +67,16 @@ func Decide(s Situation) Plan {
 }
 
 type decision struct {
-	Situation
+	Input
 	Plan
 	hash    string
-	staying []pass.Worker
+	staying []scope.Worker
 }
 
-func (s Situation) leaving(w pass.Worker) model.Departure { return s.Record.Machines[w.Key()].Leaving }
+func (s Input) deletionOf(w scope.Worker) model.Deletion { return s.Record.Machines[w.Key()].Deletion }
 
 // outdated says how a machine differs from the spec, or returns "".
-func (d *decision) outdated(w pass.Worker) string {
+func (d *decision) outdated(w scope.Worker) string {
 	switch {
 	case w.Hash != d.hash:
 		return "it was made from an earlier spec"
@@ -86,7 +86,7 @@ func (d *decision) outdated(w pass.Worker) string {
 	return ""
 }
 
-func (d *decision) isOutdated(w pass.Worker) bool { return d.outdated(w) != "" }
+func (d *decision) isOutdated(w scope.Worker) bool { return d.outdated(w) != "" }
 
 // size finds the replicas. Those of an autoscaled pool are Azure's count, less what is the operator's doing.
 func (d *decision) size() {
@@ -101,25 +101,25 @@ func (d *decision) size() {
 	}
 }
 
-// reprieve keeps the machines whose reason to leave the user has taken back.
-func (d *decision) reprieve() {
+// cancelDeletions keeps the machines whose reason to leave the user has taken back.
+func (d *decision) cancelDeletions() {
 	for _, w := range d.Workers {
-		leaving := d.leaving(w)
-		needed := leaving.Cause == model.ScaledIn && len(d.staying) < d.Replicas
-		reverted := leaving.Cause == model.Outdated && !d.isOutdated(w)
-		if (needed || reverted) && !leaving.Final && !w.Deleting() {
-			d.staying, d.Reprieve = append(d.staying, w), append(d.Reprieve, w)
+		deletion := d.deletionOf(w)
+		needed := deletion.Cause == model.ScaledIn && len(d.staying) < d.Replicas
+		reverted := deletion.Cause == model.Outdated && !d.isOutdated(w)
+		if (needed || reverted) && !deletion.Final && !w.Deleting() {
+			d.staying, d.CancelDeletion = append(d.staying, w), append(d.CancelDeletion, w)
 		}
 	}
 }
 
 // remove reports false if too many are leaving already.
-func (d *decision) remove(w pass.Worker, cause model.Cause, why string) bool {
-	if len(d.Workers)-len(d.staying) >= maxLeaving {
+func (d *decision) remove(w scope.Worker, cause model.Cause, why string) bool {
+	if len(d.Workers)-len(d.staying) >= maxDeleting {
 		return false
 	}
 	d.Remove = append(d.Remove, Removal{w, cause, why})
-	d.staying = slices.DeleteFunc(d.staying, func(other pass.Worker) bool { return other.VMID == w.VMID })
+	d.staying = slices.DeleteFunc(d.staying, func(other scope.Worker) bool { return other.VMID == w.VMID })
 	return true
 }
 
@@ -139,7 +139,7 @@ func (d *decision) scaleIn() {
 func (d *decision) roll() {
 	rolling := d.Current && !d.Window.Opens(d.Now).After(d.Now)
 	// The unusable go first, so whatever is left of this is spent on usable ones only once they are all that counts.
-	spare := count(d.staying, func(w pass.Worker) bool { return !unusable(w) || d.isOutdated(w) }) - max(0, d.Replicas-d.Spec.Unavailable)
+	spare := count(d.staying, func(w scope.Worker) bool { return !unusable(w) || d.isOutdated(w) }) - max(0, d.Replicas-d.Spec.Unavailable)
 	for _, w := range d.inOrder(unusable, marked) {
 		switch why := d.outdated(w); {
 		case why == "":
@@ -159,8 +159,8 @@ func (d *decision) roll() {
 }
 
 // inOrder sorts the staying machines: by each of the tests in turn, those that pass first, and then by the delete policy.
-func (d *decision) inOrder(tests ...func(pass.Worker) bool) []pass.Worker {
-	return slices.SortedFunc(slices.Values(d.staying), func(a, b pass.Worker) int {
+func (d *decision) inOrder(tests ...func(scope.Worker) bool) []scope.Worker {
+	return slices.SortedFunc(slices.Values(d.staying), func(a, b scope.Worker) int {
 		for _, test := range tests {
 			if first := test(a); first != test(b) {
 				return map[bool]int{true: -1, false: 1}[first]
@@ -177,12 +177,12 @@ func (d *decision) inOrder(tests ...func(pass.Worker) bool) []pass.Worker {
 	})
 }
 
-func marked(w pass.Worker) bool  { return w.Node.Marked }
-func unready(w pass.Worker) bool { return !w.Node.Ready }
+func marked(w scope.Worker) bool  { return w.Node.DeleteFirst }
+func unready(w scope.Worker) bool { return !w.Node.Ready }
 
-func unusable(w pass.Worker) bool { return unready(w) || w.Node.Cordoned }
+func unusable(w scope.Worker) bool { return unready(w) || w.Node.Cordoned }
 
-func count(workers []pass.Worker, test func(pass.Worker) bool) (n int) {
+func count(workers []scope.Worker, test func(scope.Worker) bool) (n int) {
 	for _, w := range workers {
 		if test(w) {
 			n++
@@ -192,25 +192,25 @@ func count(workers []pass.Worker, test func(pass.Worker) bool) (n int) {
 }
 
 // Apply returns the record as it is once the plan is decided on.
-func (p Plan) Apply(s Situation) model.PoolRecord {
+func (p Plan) Apply(s Input) model.PoolRecord {
 	record := s.Record
 	record.Machines, record.Size, record.Surplus = maps.Clone(record.Machines), p.Size, 0
-	depart := func(w pass.Worker, departure model.Departure) {
+	setDeletion := func(w scope.Worker, deletion model.Deletion) {
 		known := record.Machines[w.Key()]
-		known.Leaving = departure
+		known.Deletion = deletion
 		record.Machines[w.Key()] = known
 	}
-	for _, w := range p.Reprieve {
-		depart(w, model.Departure{})
+	for _, w := range p.CancelDeletion {
+		setDeletion(w, model.Deletion{})
 	}
 	for _, r := range p.Remove {
-		depart(r.Worker, model.Departure{Cause: r.Cause, Since: s.Now})
+		setDeletion(r.Worker, model.Deletion{Cause: r.Cause, Since: s.Now})
 		if r.Cause == model.Unhealthy {
 			record.Repairs = nextRepair(record.Repairs, s.Now)
 		}
 	}
 	if s.Spec.Autoscaled && record.Model != "" {
-		staying := func(w pass.Worker) bool { return !w.Deleting() && record.Machines[w.Key()].Leaving.Cause == "" }
+		staying := func(w scope.Worker) bool { return !w.Deleting() && record.Machines[w.Key()].Deletion.Cause == "" }
 		record.Surplus = count(s.Workers, staying) - p.Replicas
 	}
 	return record

@@ -13,8 +13,8 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
 	"github.com/azure-operator/azure-operator/service/internal/resource/rollout"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 	"github.com/azure-operator/azure-operator/service/internal/workload"
 )
 
@@ -22,9 +22,9 @@ var noon = time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)
 
 // situation describes a pool at its size. Each word is a machine, oldest first, named by its
 // position from 0: "new" or "old", and then any of the traits below, joined by plus signs.
-func situation(replicas int, machines string) rollout.Situation {
-	s := rollout.Situation{Now: noon, Census: pass.Census{Current: true}, Record: model.PoolRecord{Size: replicas, Machines: map[string]model.MachineRecord{}}}
-	s.Spec = model.Pool{
+func situation(replicas int, machines string) rollout.Input {
+	s := rollout.Input{Now: noon, Observed: scope.Observed{Current: true}, Record: model.PoolRecord{Size: replicas, Machines: map[string]model.MachineRecord{}}}
+	s.Spec = model.NodeGroup{
 		Replicas: replicas, Strategy: model.Strategy{Surge: 1, DeletePolicy: model.OldestFirst},
 		Repair: model.Repair{Enabled: true, JoinTimeout: 20 * time.Minute, NotReadyTimeout: 10 * time.Minute, MaxUnhealthy: 1},
 	}
@@ -34,7 +34,7 @@ func situation(replicas int, machines string) rollout.Situation {
 			map[string]func(){
 				"new":      func() {},
 				"old":      func() { w.Hash = "earlier" },
-				"marked":   func() { w.Node.Marked = true },
+				"marked":   func() { w.Node.DeleteFirst = true },
 				"cordoned": func() { w.Node.Cordoned = true },
 				"booting":  func() { w.Node, known.Unready = workload.Node{}, noon.Add(-19*time.Minute) },
 				"lost":     func() { w.Node, known.Unready = workload.Node{}, noon.Add(-20*time.Minute) },
@@ -44,10 +44,10 @@ func situation(replicas int, machines string) rollout.Situation {
 				"failed":   func() { w.State = "Failed" },
 				"off":      func() { w.Power = "deallocated" },
 				"deleting": func() { w.State = "Deleting" },
-				"rolled":   func() { known.Leaving.Cause = model.Outdated },
-				"scaled":   func() { known.Leaving.Cause = model.ScaledIn },
-				"repaired": func() { known.Leaving.Cause = model.Unhealthy },
-				"final":    func() { known.Leaving.Final = true },
+				"rolled":   func() { known.Deletion.Cause = model.Outdated },
+				"scaled":   func() { known.Deletion.Cause = model.ScaledIn },
+				"repaired": func() { known.Deletion.Cause = model.Unhealthy },
+				"final":    func() { known.Deletion.Final = true },
 			}[trait]()
 		}
 		s.Workers, s.Record.Machines[w.Key()] = append(s.Workers, w), known
@@ -55,17 +55,17 @@ func situation(replicas int, machines string) rollout.Situation {
 	return s
 }
 
-func worker(i int, hash string) pass.Worker {
+func worker(i int, hash string) scope.Worker {
 	name := fmt.Sprint(i)
-	return pass.Worker{
-		Machine: pass.Machine{ComputerName: name, State: "Succeeded", Node: workload.Node{Name: name, Ready: true}},
+	return scope.Worker{
+		Machine: scope.Machine{ComputerName: name, State: "Succeeded", Node: workload.Node{Name: name, Ready: true}},
 		VMID:    name, Hash: hash, Created: noon.Add(time.Duration(i) * time.Second),
 	}
 }
 
 func summary(p rollout.Plan) string {
 	var words []string
-	for _, w := range p.Reprieve {
+	for _, w := range p.CancelDeletion {
 		words = append(words, "keep "+w.ComputerName)
 	}
 	for _, r := range p.Remove {
@@ -74,32 +74,32 @@ func summary(p rollout.Plan) string {
 	if p.Add > 0 {
 		words = append(words, fmt.Sprint("add ", p.Add))
 	}
-	if p.Withheld != nil {
-		words = append(words, chain.OutcomeOf(p.Withheld).Reason)
+	if p.RepairBlocked != nil {
+		words = append(words, chain.OutcomeOf(p.RepairBlocked).Reason)
 	}
 	return strings.Join(words, ", ")
 }
 
 func TestWhichMachinesGoAndWhy(t *testing.T) {
-	type change = func(*rollout.Situation)
+	type change = func(*rollout.Input)
 	nights, err := model.WindowOf(&metav1.ObjectMeta{Annotations: map[string]string{model.WindowAnnotation: "0 2 * * * 2h"}})
 	require.NoError(t, err)
-	closed := func(s *rollout.Situation) { s.Window = nights }
-	refused := func(s *rollout.Situation) { s.Current = false }
+	closed := func(s *rollout.Input) { s.Window = nights }
+	refused := func(s *rollout.Input) { s.Current = false }
 	bounds := func(surge, unavailable int) change {
-		return func(s *rollout.Situation) { s.Spec.Surge, s.Spec.Unavailable = surge, unavailable }
+		return func(s *rollout.Input) { s.Spec.Surge, s.Spec.Unavailable = surge, unavailable }
 	}
-	scaled := func(n int) change { return func(s *rollout.Situation) { s.Spec.Replicas = n } }
+	scaled := func(n int) change { return func(s *rollout.Input) { s.Spec.Replicas = n } }
 	repaired := func(n int, ago time.Duration) change {
-		return func(s *rollout.Situation) { s.Record.Repairs = model.Repairs{Count: n, Last: noon.Add(-ago)} }
+		return func(s *rollout.Input) { s.Record.Repairs = model.Repairs{Count: n, Last: noon.Add(-ago)} }
 	}
 	autoscaled := func(surplus int) change {
-		return func(s *rollout.Situation) { s.Spec.Autoscaled, s.Record.Model, s.Record.Surplus = true, "any", surplus }
+		return func(s *rollout.Input) { s.Spec.Autoscaled, s.Record.Model, s.Record.Surplus = true, "any", surplus }
 	}
-	newestFirst := func(s *rollout.Situation) { s.Spec.DeletePolicy = model.NewestFirst }
-	usersAddOns := func(s *rollout.Situation) { s.Spec.Repair.UsersAddOns = true }
-	noRepair := func(s *rollout.Situation) { s.Spec.Repair.Enabled = false }
-	spot := func(s *rollout.Situation) {
+	newestFirst := func(s *rollout.Input) { s.Spec.DeletePolicy = model.NewestFirst }
+	usersAddOns := func(s *rollout.Input) { s.Spec.Repair.UsersAddOns = true }
+	noRepair := func(s *rollout.Input) { s.Spec.Repair.Enabled = false }
+	spot := func(s *rollout.Input) {
 		s.Spec.Spot.Enabled = true
 		for i := range s.Workers {
 			s.Workers[i].Hash = s.Spec.Hash()
@@ -124,7 +124,7 @@ func TestWhichMachinesGoAndWhy(t *testing.T) {
 		{"a second edit drops the broken surge", "old old old old+booting", "Outdated 3", nil},
 		{"a reverted edit keeps the machine", "new+rolled new new old", "keep 0, Outdated 3", nil},
 		{"unless its deletion has begun", "new+rolled+final new new old", "", nil},
-		{"another VMO", "new new new", "add 1", []change{func(s *rollout.Situation) { s.Set = "another" }}},
+		{"another VMO", "new new new", "add 1", []change{func(s *rollout.Input) { s.Set = "another" }}},
 		{"no roll with a refused spec", "old old old", "", []change{refused, bounds(1, 1)}},
 		{"no roll outside the window", "old old old", "", []change{closed, bounds(1, 1)}},
 		{"the surge waits for the window too", "old old old new", "", []change{closed}},
@@ -174,7 +174,7 @@ func TestALargePoolShrinksInSteps(t *testing.T) {
 	var steps []int
 	for plan := rollout.Decide(s); len(plan.Remove) > 0; plan = rollout.Decide(s) {
 		steps, s.Record = append(steps, len(plan.Remove)), plan.Apply(s)
-		s.Workers = slices.DeleteFunc(s.Workers, func(w pass.Worker) bool { return s.Record.Machines[w.Key()].Leaving.Cause != "" })
+		s.Workers = slices.DeleteFunc(s.Workers, func(w scope.Worker) bool { return s.Record.Machines[w.Key()].Deletion.Cause != "" })
 	}
 	assert.Equal(t, []int{50, 50, 10}, steps)
 }

@@ -9,27 +9,27 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
 	"github.com/azure-operator/azure-operator/service/internal/resource/rollout"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 	"github.com/azure-operator/azure-operator/service/internal/workload"
 )
 
 var badHash = model.Machine{Size: "bad"}.Hash()
 
-// fleet is a pool whose machines take their time, in an Azure that sometimes refuses.
-type fleet struct {
-	rollout.Situation
+// vms is a pool whose machines take their time, in an Azure that sometimes refuses.
+type vms struct {
+	rollout.Input
 	random *rand.Rand
 	made   int
 }
 
-func (f *fleet) leaves(w pass.Worker) bool { return f.Record.Machines[w.Key()].Leaving.Cause != "" }
+func (f *vms) leaves(w scope.Worker) bool { return f.Record.Machines[w.Key()].Deletion.Cause != "" }
 
-func (f *fleet) serving() int {
-	return len(slices.DeleteFunc(slices.Clone(f.Workers), func(w pass.Worker) bool { return !w.Node.Ready || f.leaves(w) }))
+func (f *vms) serving() int {
+	return len(slices.DeleteFunc(slices.Clone(f.Workers), func(w scope.Worker) bool { return !w.Node.Ready || f.leaves(w) }))
 }
 
-func (f *fleet) add(n int) {
+func (f *vms) add(n int) {
 	for range n {
 		w := worker(f.made, f.Spec.Hash())
 		w.Node = workload.Node{}
@@ -37,15 +37,15 @@ func (f *fleet) add(n int) {
 	}
 }
 
-// step makes one pass, and lets some time go by. Machines of the size "bad" never join.
-func (f *fleet) step() {
-	plan := rollout.Decide(f.Situation)
-	f.Record = plan.Apply(f.Situation)
+// step makes one reconcile, and lets some time go by. Machines of the size "bad" never join.
+func (f *vms) step() {
+	plan := rollout.Decide(f.Input)
+	f.Record = plan.Apply(f.Input)
 	if f.random.IntN(4) > 0 {
 		f.add(plan.Add)
 		f.Record.Surplus += plan.Add
 	}
-	f.Workers = slices.DeleteFunc(f.Workers, func(w pass.Worker) bool { return f.leaves(w) && f.random.IntN(3) == 0 })
+	f.Workers = slices.DeleteFunc(f.Workers, func(w scope.Worker) bool { return f.leaves(w) && f.random.IntN(3) == 0 })
 	for i, w := range f.Workers {
 		if w.Hash != badHash && f.random.IntN(3) == 0 {
 			f.Workers[i].Node = workload.Node{Name: w.ComputerName, Ready: true}
@@ -57,7 +57,7 @@ func TestAnyRollKeepsItsPromiseAndEnds(t *testing.T) {
 	for seed := range uint64(200) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		replicas := 1 + random.IntN(12)
-		f := fleet{Situation: situation(replicas, strings.Repeat("old ", replicas)), random: random, made: replicas}
+		f := vms{Input: situation(replicas, strings.Repeat("old ", replicas)), random: random, made: replicas}
 		f.Spec.Surge = random.IntN(4)
 		f.Spec.Unavailable = max(random.IntN(3), 1-f.Spec.Surge)
 		f.Spec.DeletePolicy = []model.DeletePolicy{model.OldestFirst, model.NewestFirst, model.AnyFirst}[random.IntN(3)]
@@ -77,7 +77,7 @@ func TestAnyRollKeepsItsPromiseAndEnds(t *testing.T) {
 
 		require.Len(t, f.Workers, replicas, "seed %d", seed)
 		require.Equal(t, replicas, f.serving(), "seed %d", seed)
-		plan := rollout.Decide(f.Situation)
+		plan := rollout.Decide(f.Input)
 		require.Empty(t, summary(plan), "seed %d", seed)
 		require.Empty(t, plan.Outdated, "seed %d", seed)
 	}

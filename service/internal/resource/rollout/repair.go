@@ -9,14 +9,14 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // The pause after a repair doubles with each one, and starts again after a calm spell.
 const (
 	shortestPause = time.Minute
 	longestPause  = time.Hour
-	calmSpell     = 2 * longestPause
+	backoffReset  = 2 * longestPause
 )
 
 // replaceEvicted has no brakes: Azure takes Spot machines in numbers, and they are off already.
@@ -30,23 +30,23 @@ func (d *decision) replaceEvicted() {
 
 // repair removes one broken machine at most.
 func (d *decision) repair() {
-	due := slices.DeleteFunc(d.inOrder(failed), func(w pass.Worker) bool { return !d.due(w) })
+	due := slices.DeleteFunc(d.inOrder(failed), func(w scope.Worker) bool { return !d.due(w) })
 	if !d.Spec.Repair.Enabled || len(due) == 0 {
 		return
 	}
 	w := due[0]
 	// Many at once have a cause that new machines would share. One that Azure
 	// failed to make says nothing of the cluster, and holds nothing.
-	unhealthy := count(d.staying, func(w pass.Worker) bool { return unready(w) && !failed(w) && (joined(w) || d.due(w)) })
-	underWay := slices.ContainsFunc(d.Workers, func(w pass.Worker) bool { return d.leaving(w).Cause == model.Unhealthy })
+	unhealthy := count(d.staying, func(w scope.Worker) bool { return unready(w) && !failed(w) && (joined(w) || d.due(w)) })
+	underWay := slices.ContainsFunc(d.Workers, func(w scope.Worker) bool { return d.deletionOf(w).Cause == model.Unhealthy })
 	switch next := d.Record.Repairs.Last.Add(pauseAfter(d.Record.Repairs)); {
 	case !failed(w) && unhealthy > d.Spec.Repair.MaxUnhealthy:
-		d.Withheld = chain.Stalled("TooManyUnhealthy",
+		d.RepairBlocked = chain.Stalled("TooManyUnhealthy",
 			"repair has stopped, since %d of %d machines are unhealthy and the limit is %d (%s): find the common cause, or raise the annotation %s",
 			unhealthy, len(d.staying), d.Spec.Repair.MaxUnhealthy, describe(w), model.MaxUnhealthyAnnotation)
 	case underWay:
 	case next.After(d.Now):
-		d.Withheld = chain.Pending("WaitingToRepair", "%s, and is replaced at %s, to leave a pause after the last repair",
+		d.RepairBlocked = chain.Pending("WaitingToRepair", "%s, and is replaced at %s, to leave a pause after the last repair",
 			describe(w), next.UTC().Format(time.RFC3339))
 	default:
 		d.remove(w, model.Unhealthy, d.finding(w))
@@ -54,20 +54,20 @@ func (d *decision) repair() {
 }
 
 // due reports whether a machine has been broken for long enough.
-func (d *decision) due(w pass.Worker) bool {
-	if d.Spec.Repair.UsersAddOns && w.Node.LacksAddOn() && !slices.ContainsFunc(d.Workers, func(w pass.Worker) bool { return w.Node.Ready }) {
+func (d *decision) due(w scope.Worker) bool {
+	if d.Spec.Repair.UsersAddOns && w.Node.LacksAddOn() && !slices.ContainsFunc(d.Workers, func(w scope.Worker) bool { return w.Node.Ready }) {
 		return false // Its successor would wait for the user too.
 	}
-	patience := d.Spec.Repair.JoinTimeout
+	timeout := d.Spec.Repair.JoinTimeout
 	if joined(w) {
-		patience = d.Spec.Repair.NotReadyTimeout
+		timeout = d.Spec.Repair.NotReadyTimeout
 	}
 	since := d.Record.Machines[w.Key()].Unready
-	return failed(w) || (unready(w) && !since.IsZero() && d.Now.Sub(since) >= patience)
+	return failed(w) || (unready(w) && !since.IsZero() && d.Now.Sub(since) >= timeout)
 }
 
 // finding says what was seen of a machine, which is all that will be left of it.
-func (d *decision) finding(w pass.Worker) string {
+func (d *decision) finding(w scope.Worker) string {
 	since := cmp.Or(d.Record.Machines[w.Key()].Unready, d.Now)
 	return fmt.Sprintf("it %s (seen so for %s; in Azure it is %s and %s)",
 		problemOf(w), d.Now.Sub(since).Round(time.Second), strings.ToLower(w.State), cmp.Or(w.Power, "has no power state"))
@@ -79,20 +79,20 @@ func pauseAfter(r model.Repairs) time.Duration {
 }
 
 func nextRepair(r model.Repairs, now time.Time) model.Repairs {
-	if now.Sub(r.Last) > calmSpell {
+	if now.Sub(r.Last) > backoffReset {
 		r.Count = 0
 	}
 	return model.Repairs{Count: r.Count + 1, Last: now}
 }
 
-func joined(w pass.Worker) bool { return w.Node.Name != "" }
+func joined(w scope.Worker) bool { return w.Node.Name != "" }
 
 // failed leaves out a machine that has joined: a failed update, such as attaching a volume, does it no harm.
-func failed(w pass.Worker) bool { return strings.EqualFold(w.State, "Failed") && !joined(w) }
+func failed(w scope.Worker) bool { return strings.EqualFold(w.State, "Failed") && !joined(w) }
 
-func describe(w pass.Worker) string { return w.ComputerName + " " + problemOf(w) }
+func describe(w scope.Worker) string { return w.ComputerName + " " + problemOf(w) }
 
-func problemOf(w pass.Worker) string {
+func problemOf(w scope.Worker) string {
 	switch {
 	case failed(w):
 		return "failed to provision with " + cmp.Or(w.Failure, "no reason given")

@@ -12,19 +12,19 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 	"github.com/azure-operator/azure-operator/service/internal/workload"
 )
 
 // New returns the resource. The machines are deleted with their scale set or VMO.
-func New(deps *pass.Deps) chain.Resource[*pass.Pool] {
-	return chain.NewResource("rollout", func(ctx context.Context, p *pass.Pool) error {
-		fleet, err := p.Fleet.Get()
+func New(deps *scope.Deps) chain.Resource[*scope.NodeGroup] {
+	return chain.NewResource("rollout", func(ctx context.Context, p *scope.NodeGroup) error {
+		vms, err := p.VMs.Get()
 		if err != nil {
 			return err
 		}
-		r := run{deps: deps, pool: p, fleet: fleet, Situation: Situation{
-			Spec: p.Spec, Window: p.Cluster.Window, Census: fleet.Census(), Now: deps.Clock.Now().UTC().Truncate(time.Second),
+		r := run{deps: deps, pool: p, vms: vms, Input: Input{
+			Spec: p.Spec, Window: p.Cluster.Window, Observed: vms.Observed(), Now: deps.Clock.Now().UTC().Truncate(time.Second),
 		}}
 		if r.Record, err = p.Record(); err != nil {
 			return err
@@ -36,54 +36,54 @@ func New(deps *pass.Deps) chain.Resource[*pass.Pool] {
 	}, nil)
 }
 
-// run is one pass's work.
+// run is one reconcile's work.
 type run struct {
-	deps  *pass.Deps
-	pool  *pass.Pool
-	fleet pass.Fleet
-	Situation
+	deps *scope.Deps
+	pool *scope.NodeGroup
+	vms  scope.VMs
+	Input
 }
 
 func (r *run) step(ctx context.Context) error {
-	plan := Decide(r.Situation)
-	for _, w := range plan.Reprieve {
+	plan := Decide(r.Input)
+	for _, w := range plan.CancelDeletion {
 		if err := r.uncordon(ctx, w); err != nil {
 			return err
 		}
 	}
 	// A departure is on record before it begins, so a restart goes on with the same machines.
-	r.Record = plan.Apply(r.Situation)
+	r.Record = plan.Apply(r.Input)
 	if err := r.deps.Save(ctx, r.pool, r.Record); err != nil {
 		return err
 	}
 	for _, removal := range plan.Remove {
-		r.deps.Depart(pass.Departure{Machine: removal.ID, Cause: removal.Cause, Why: removal.Why})
+		r.deps.AnnounceDeletion(scope.Deletion{Machine: removal.ID, Cause: removal.Cause, Why: removal.Why})
 		r.event(removal.Cause != model.Outdated && removal.Cause != model.ScaledIn, "Machine"+string(removal.Cause), removal.Worker,
 			"goes because %s", removal.Why)
 	}
 
 	// Deletion comes first, since it frees quota and a Uniform set takes one write at a time.
-	departures := r.seeOff(ctx)
+	deletions := r.drainAndDelete(ctx)
 	var additions error
 	if plan.Add > 0 {
-		additions = r.fleet.Add(ctx, plan.Add)
+		additions = r.vms.Add(ctx, plan.Add)
 	}
-	return chain.Join(departures, plan.Withheld, additions, r.progress(plan), r.follow(ctx, plan))
+	return chain.Join(deletions, plan.RepairBlocked, additions, r.progress(plan), r.follow(ctx, plan))
 }
 
 // progress says what the pool still waits for.
 func (r *run) progress(plan Plan) error {
-	staying := slices.DeleteFunc(slices.Clone(r.Workers), func(w pass.Worker) bool { return w.Deleting() || r.leaving(w).Cause != "" })
-	var culprit string
+	staying := slices.DeleteFunc(slices.Clone(r.Workers), func(w scope.Worker) bool { return w.Deleting() || r.deletionOf(w).Cause != "" })
+	var example string
 	if i := slices.IndexFunc(staying, unready); i >= 0 {
-		culprit = "; " + describe(staying[i])
+		example = "; " + describe(staying[i])
 	}
 	ready, opens := len(staying)-count(staying, unready), r.Window.Opens(r.Now)
 	switch {
 	case len(plan.Outdated) > 0 && !opens.After(r.Now):
-		return chain.Pending("Rolling", "%d of %d machines are yet to be replaced%s", len(plan.Outdated), plan.Replicas, culprit)
+		return chain.Pending("Rolling", "%d of %d machines are yet to be replaced%s", len(plan.Outdated), plan.Replicas, example)
 	case ready < plan.Replicas:
-		return chain.Pending("WaitingForNodes", "%d of %d nodes are Ready%s", ready, plan.Replicas, culprit)
+		return chain.Pending("WaitingForNodes", "%d of %d nodes are Ready%s", ready, plan.Replicas, example)
 	case len(plan.Outdated) > 0:
 		return chain.Pending("WaitingForWindow", "%d of %d machines are yet to be replaced, in the maintenance window that opens at %s",
 			len(plan.Outdated), plan.Replicas, opens.Format(time.RFC3339)).After(opens.Sub(r.Now))
@@ -102,14 +102,14 @@ func (r *run) follow(ctx context.Context, plan Plan) error {
 	return r.deps.Edit(ctx, pool, func() { pool.Spec.Replicas = new(int32(plan.Replicas)) })
 }
 
-func (r *run) uncordon(ctx context.Context, w pass.Worker) error {
+func (r *run) uncordon(ctx context.Context, w scope.Worker) error {
 	if !joined(w) {
 		return nil
 	}
 	return workload.Uncordon(ctx, r.deps.Workload, r.pool.ClusterKey(), w.Node.Name)
 }
 
-func (r *run) event(warning bool, reason string, w pass.Worker, format string, args ...any) {
+func (r *run) event(warning bool, reason string, w scope.Worker, format string, args ...any) {
 	kind := corev1.EventTypeNormal
 	if warning {
 		kind = corev1.EventTypeWarning

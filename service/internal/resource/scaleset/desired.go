@@ -14,14 +14,14 @@ import (
 )
 
 // desired returns the set for a pool. live is empty if there is none yet.
-func desired(pool model.Pool, b machines.Blueprint, live *armcompute.VirtualMachineScaleSet) armcompute.VirtualMachineScaleSet {
+func desired(pool model.NodeGroup, b machines.VMSpec, live *armcompute.VirtualMachineScaleSet) armcompute.VirtualMachineScaleSet {
 	p := b.Profile
 	// The type cannot change, so a default stays unless the size does not take it.
-	if has := osDiskTypeOf(live); p.OSDisk.StorageType == "" && (p.Offer.PremiumDisks || !strings.HasPrefix(string(has), "Premium")) {
+	if has := osDiskTypeOf(live); p.OSDisk.StorageType == "" && (p.SKU.PremiumDisks || !strings.HasPrefix(string(has), "Premium")) {
 		p.OSDisk.StorageType = string(has)
 	}
 	set := armcompute.VirtualMachineScaleSet{
-		SKU:  &armcompute.SKU{Name: &p.Offer.Name},
+		SKU:  &armcompute.SKU{Name: &p.SKU.Name},
 		Plan: p.Plan(),
 		Properties: &armcompute.VirtualMachineScaleSetProperties{
 			OrchestrationMode: new(armcompute.OrchestrationModeUniform),
@@ -35,7 +35,7 @@ func desired(pool model.Pool, b machines.Blueprint, live *armcompute.VirtualMach
 				DiagnosticsProfile: p.Diagnostics(),
 				OSProfile: &armcompute.VirtualMachineScaleSetOSProfile{
 					ComputerNamePrefix: &pool.Name, AdminUsername: new(machines.AdminUser),
-					LinuxConfiguration: p.Linux(), CustomData: new(machines.CustomData(b.Document)),
+					LinuxConfiguration: p.Linux(), CustomData: new(machines.CustomData(b.BootstrapData)),
 				},
 				StorageProfile: storage(p),
 				NetworkProfile: network(pool, b.Attachment),

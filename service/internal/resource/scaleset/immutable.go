@@ -14,7 +14,7 @@ import (
 )
 
 // checkChange returns a stall that names each field whose change Azure refuses on a Uniform set.
-func checkChange(live *armcompute.VirtualMachineScaleSet, want armcompute.VirtualMachineScaleSet, pool model.Pool) error {
+func checkChange(live *armcompute.VirtualMachineScaleSet, want armcompute.VirtualMachineScaleSet, pool model.NodeGroup) error {
 	was, is := live.Properties.VirtualMachineProfile, want.Properties.VirtualMachineProfile
 	var fields []string
 	for field, changed := range map[string]bool{

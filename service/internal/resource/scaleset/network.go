@@ -6,7 +6,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/model"
 )
 
-func network(pool model.Pool, a model.Attachment) *armcompute.VirtualMachineScaleSetNetworkProfile {
+func network(pool model.NodeGroup, a model.Attachment) *armcompute.VirtualMachineScaleSetNetworkProfile {
 	address := &armcompute.VirtualMachineScaleSetIPConfigurationProperties{
 		Primary: new(true), Subnet: &armcompute.APIEntityReference{ID: a.Subnet.Ptr()},
 	}

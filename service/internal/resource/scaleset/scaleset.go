@@ -14,7 +14,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/machines"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 const (
@@ -33,17 +33,17 @@ func Routine(w azure.Write) bool {
 }
 
 // New returns the resource.
-func New(deps *pass.Deps) chain.Resource[*pass.Pool] { return resource{deps} }
+func New(deps *scope.Deps) chain.Resource[*scope.NodeGroup] { return resource{deps} }
 
-type resource struct{ deps *pass.Deps }
+type resource struct{ deps *scope.Deps }
 
 func (resource) Name() string { return "scaleset" }
 
-func (r resource) EnsureCreated(ctx context.Context, p *pass.Pool) error {
+func (r resource) EnsureCreated(ctx context.Context, p *scope.NodeGroup) error {
 	if !p.Uniform {
 		return nil
 	}
-	blueprint, unusable := machines.NewBlueprint(ctx, r.deps, p)
+	spec, unusable := machines.NewVMSpec(ctx, r.deps, p)
 	if _, served := p.MastersVersion.Lookup(); !served {
 		return unusable
 	}
@@ -53,24 +53,24 @@ func (r resource) EnsureCreated(ctx context.Context, p *pass.Pool) error {
 		return err
 	}
 	if unusable == nil && f.set != nil {
-		unusable = checkChange(f.set, desired(p.Spec, blueprint, f.set), p.Spec)
+		unusable = checkChange(f.set, desired(p.Spec, spec, f.set), p.Spec)
 	}
 	// A set that is busy is as good as its model.
-	f.census.Current = unusable == nil && f.model() == p.Spec.Hash()
-	p.Fleet.Set(f)
+	f.observed.Current = unusable == nil && f.model() == p.Spec.Hash()
+	p.VMs.Set(f)
 	if unusable != nil {
 		return unusable
 	}
-	return ensure(ctx, p, blueprint)
+	return ensure(ctx, p, spec)
 }
 
-func (resource) EnsureDeleted(ctx context.Context, p *pass.Pool) error {
+func (resource) EnsureDeleted(ctx context.Context, p *scope.NodeGroup) error {
 	return azure.DeleteOwned(ctx, p.Azure, p.Placement.ScaleSet(p.Object.GetName()))
 }
 
 // ensure keeps the set's model and tags. Its capacity is the rollout's, once it exists.
-func ensure(ctx context.Context, p *pass.Pool, b machines.Blueprint) error {
-	tags := model.Tags{bootstrapTag: fmt.Sprintf("%.8x", sha256.Sum256(b.Document)), machines.HashTag: p.Spec.Hash()}
+func ensure(ctx context.Context, p *scope.NodeGroup, b machines.VMSpec) error {
+	tags := model.Tags{bootstrapTag: fmt.Sprintf("%.8x", sha256.Sum256(b.BootstrapData)), machines.HashTag: p.Spec.Hash()}
 	maps.Copy(tags, p.Spec.Tags)
 	_, err := azure.Own(ctx, p.Azure, model.Ref{ID: p.Placement.ScaleSet(p.Spec.Name)}, tags, func(set *armcompute.VirtualMachineScaleSet) error {
 		return update(set, desired(p.Spec, b, set))

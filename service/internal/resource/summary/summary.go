@@ -13,12 +13,12 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // Cluster is done when the infrastructure, the masters and all pools are.
-func Cluster() chain.Resource[*pass.Cluster] {
-	return chain.NewResource("summary", func(_ context.Context, p *pass.Cluster) error {
+func Cluster() chain.Resource[*scope.Cluster] {
+	return chain.NewResource("summary", func(_ context.Context, p *scope.Cluster) error {
 		var errs []error
 		if p.AzureCluster != nil {
 			errs = append(errs, child(p.AzureCluster))
@@ -37,9 +37,9 @@ func Cluster() chain.Resource[*pass.Cluster] {
 }
 
 // ControlPlane is done when its AzureMachine is.
-func ControlPlane() chain.Resource[*pass.ControlPlane] {
-	return chain.NewResource("summary", func(_ context.Context, p *pass.ControlPlane) error {
-		if !pass.Observed(p.AzureMachine) {
+func ControlPlane() chain.Resource[*scope.ControlPlane] {
+	return chain.NewResource("summary", func(_ context.Context, p *scope.ControlPlane) error {
+		if !scope.IsObserved(p.AzureMachine) {
 			return notYet(p.AzureMachine)
 		}
 		return chain.Join(child(p.AzureMachine), mastersCaughtUp(p.AzureMachine))
@@ -47,8 +47,8 @@ func ControlPlane() chain.Resource[*pass.ControlPlane] {
 }
 
 // MachinePool is done when its AzureMachinePool is.
-func MachinePool() chain.Resource[*pass.MachinePool] {
-	return chain.NewResource("summary", func(_ context.Context, p *pass.MachinePool) error {
+func MachinePool() chain.Resource[*scope.MachinePool] {
+	return chain.NewResource("summary", func(_ context.Context, p *scope.MachinePool) error {
 		if p.AzureMachinePool == nil {
 			return nil
 		}
@@ -57,7 +57,7 @@ func MachinePool() chain.Resource[*pass.MachinePool] {
 }
 
 func child(obj client.Object) error {
-	kind, conditions := pass.Kind(obj), pass.ConditionsOf(obj).GetConditions()
+	kind, conditions := scope.Kind(obj), scope.ConditionsOf(obj).GetConditions()
 	ready := meta.FindStatusCondition(conditions, chain.ConditionReady)
 	switch {
 	case ready == nil || (ready.ObservedGeneration != 0 && ready.ObservedGeneration != obj.GetGeneration()):
@@ -77,7 +77,7 @@ func child(obj client.Object) error {
 }
 
 func notYet(obj client.Object) error {
-	return chain.Pending("WaitingFor"+pass.Kind(obj), "waiting for the %s %s to take up its spec", pass.Kind(obj), obj.GetName()).UntilWoken()
+	return chain.Pending("WaitingFor"+scope.Kind(obj), "waiting for the %s %s to take up its spec", scope.Kind(obj), obj.GetName()).UntilWoken()
 }
 
 // The conditions of Azure's kinds do not say which spec they are about, so right
@@ -86,13 +86,13 @@ func notYet(obj client.Object) error {
 func mastersCaughtUp(masters *infrav1.AzureMachine) error {
 	annotations := masters.Annotations
 	wanted, _ := model.ParseVersion(annotations[model.VersionAnnotation])
-	if annotations[model.RunningVersionAnnotation] != wanted.String() || pass.CountMasters(masters).Ready != model.WantedMasters(masters) {
+	if annotations[model.RunningVersionAnnotation] != wanted.String() || scope.CountMasters(masters).Ready != model.WantedMasters(masters) {
 		return notYet(masters)
 	}
 	return nil
 }
 
-func poolCaughtUp(p *pass.MachinePool) error {
+func poolCaughtUp(p *scope.MachinePool) error {
 	spec, status := p.Object.Spec, p.AzureMachinePool.Status
 	wanted, _ := model.ParseVersion(spec.Template.Spec.Version)
 	if status.Version != wanted.String() || status.Replicas != ptr.Deref(spec.Replicas, 1) {

@@ -19,13 +19,13 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // Refuse returns the resource. It must come before the placement is recorded: without
-// that record nothing is made, no machine's pass begins, and deletion touches nothing.
-func Refuse(deps *pass.Deps) chain.Resource[*pass.Infrastructure] {
-	return chain.NewResource("upstream", func(ctx context.Context, p *pass.Infrastructure) error {
+// that record nothing is made, no machine's reconcile begins, and deletion touches nothing.
+func Refuse(deps *scope.Deps) chain.Resource[*scope.Infrastructure] {
+	return chain.NewResource("upstream", func(ctx context.Context, p *scope.Infrastructure) error {
 		recorded, damaged := model.PlacementOf(p.Object)
 		if damaged != nil || (recorded != nil && recorded.CheckChange(p.Placement) == nil) {
 			return nil
@@ -42,11 +42,11 @@ func Refuse(deps *pass.Deps) chain.Resource[*pass.Infrastructure] {
 	}, nil)
 }
 
-func inKubernetes(ctx context.Context, deps *pass.Deps, p *pass.Infrastructure) (sign string, err error) {
+func inKubernetes(ctx context.Context, deps *scope.Deps, p *scope.Infrastructure) (sign string, err error) {
 	if controllerutil.ContainsFinalizer(p.Object, infrav1.ClusterFinalizer) {
 		return "the AzureCluster has the finalizer " + infrav1.ClusterFinalizer, nil
 	}
-	if c := meta.FindStatusCondition(pass.ConditionsOf(p.Object).GetConditions(), string(infrav1.ResourceGroupReadyCondition)); c != nil {
+	if c := meta.FindStatusCondition(scope.ConditionsOf(p.Object).GetConditions(), string(infrav1.ResourceGroupReadyCondition)); c != nil {
 		return "the AzureCluster has the condition " + c.Type, nil
 	}
 	// Upstream labels its Secrets, so the cache holds them. A CA of the user's own has no such owner.
@@ -61,7 +61,7 @@ func inKubernetes(ctx context.Context, deps *pass.Deps, p *pass.Infrastructure) 
 }
 
 // inAzure looks for this very cluster's tag. A group or a VNet of another of upstream's clusters may be shared.
-func inAzure(ctx context.Context, p *pass.Infrastructure) (sign string, err error) {
+func inAzure(ctx context.Context, p *scope.Infrastructure) (sign string, err error) {
 	if _, err := p.Azure.Region(ctx); err != nil {
 		return "", err
 	}

@@ -10,14 +10,14 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // CleanUp returns the second phase.
-func CleanUp(deps *pass.Deps) chain.Resource[*pass.Pool] {
-	return chain.NewResource("vmocleanup", func(ctx context.Context, p *pass.Pool) error {
-		observed, _ := p.Fleet.Lookup()
-		f, flexible := observed.(*fleet)
+func CleanUp(deps *scope.Deps) chain.Resource[*scope.NodeGroup] {
+	return chain.NewResource("vmocleanup", func(ctx context.Context, p *scope.NodeGroup) error {
+		observed, _ := p.VMs.Lookup()
+		f, flexible := observed.(*vmSet)
 		if !flexible {
 			return nil
 		}
@@ -28,9 +28,9 @@ func CleanUp(deps *pass.Deps) chain.Resource[*pass.Pool] {
 }
 
 // pruneSets deletes the empty VMOs that are not wanted. One leaves the record only once it is gone.
-func (f *fleet) pruneSets(ctx context.Context, deps *pass.Deps) error {
+func (f *vmSet) pruneSets(ctx context.Context, deps *scope.Deps) error {
 	p := f.pool
-	if !f.census.Current {
+	if !f.observed.Current {
 		return nil // With a spec that cannot be followed, the user may yet go back.
 	}
 	record, err := p.Record()
@@ -39,7 +39,7 @@ func (f *fleet) pruneSets(ctx context.Context, deps *pass.Deps) error {
 	}
 	var errs []error
 	record.VMOs = slices.DeleteFunc(record.VMOs, func(v model.VMO) bool {
-		if v.ID.Equal(f.census.Set) || slices.ContainsFunc(f.occupied, v.ID.Equal) {
+		if v.ID.Equal(f.observed.Set) || slices.ContainsFunc(f.occupied, v.ID.Equal) {
 			return false
 		}
 		err := azure.DeleteOwned(ctx, p.Azure, v.ID)
@@ -51,14 +51,14 @@ func (f *fleet) pruneSets(ctx context.Context, deps *pass.Deps) error {
 
 // pruneParts deletes the NICs or disks that have no VM, and returns the others.
 // Azure deletes them with their VM, unless its creation never got that far.
-func (f *fleet) pruneParts(ctx context.Context, t model.Type) (kept []azure.Resource, err error) {
+func (f *vmSet) pruneParts(ctx context.Context, t model.Type) (kept []azure.Resource, err error) {
 	parts, err := owned(ctx, f.pool, t)
 	errs := []error{err}
 	for _, part := range parts {
 		vm, named := vmOf(f.pool, part)
 		switch {
 		case !named || slices.Contains(f.adding, vm):
-		case slices.ContainsFunc(f.census.Workers, func(w pass.Worker) bool { return w.ComputerName == vm }):
+		case slices.ContainsFunc(f.observed.Workers, func(w scope.Worker) bool { return w.ComputerName == vm }):
 			kept = append(kept, part)
 		default:
 			// A VM that someone has taken out of its VMO, or stripped of our tags, keeps its parts.
@@ -73,8 +73,8 @@ func (f *fleet) pruneParts(ctx context.Context, t model.Type) (kept []azure.Reso
 }
 
 // deleteAll finds what a Flexible pool has by its tags, and so needs neither spec nor record.
-func deleteAll(ctx context.Context, p *pass.Pool) error {
-	if err := azure.Sweep(ctx, p.Azure, model.VirtualMachines, p.Azure.Owns); err != nil {
+func deleteAll(ctx context.Context, p *scope.NodeGroup) error {
+	if err := azure.DeleteAll(ctx, p.Azure, model.VirtualMachines, p.Azure.Owns); err != nil {
 		return err
 	}
 	part := func(r azure.Resource) bool {
@@ -82,15 +82,15 @@ func deleteAll(ctx context.Context, p *pass.Pool) error {
 		return named && p.Azure.Owns(r)
 	}
 	return chain.Join(
-		azure.Sweep(ctx, p.Azure, model.ScaleSets, func(set azure.Resource) bool { return p.Azure.Owns(set) && isVMO(p, set) }),
-		azure.Sweep(ctx, p.Azure, model.NetworkInterfaces, part),
-		azure.Sweep(ctx, p.Azure, model.Disks, part),
+		azure.DeleteAll(ctx, p.Azure, model.ScaleSets, func(set azure.Resource) bool { return p.Azure.Owns(set) && isVMO(p, set) }),
+		azure.DeleteAll(ctx, p.Azure, model.NetworkInterfaces, part),
+		azure.DeleteAll(ctx, p.Azure, model.Disks, part),
 	)
 }
 
 // vmOf names the VM for which a NIC or disk was made. A volume that was only
 // attached to one has another kind of name, whatever its tags.
-func vmOf(p *pass.Pool, part azure.Resource) (vm string, ok bool) {
+func vmOf(p *scope.NodeGroup, part azure.Resource) (vm string, ok bool) {
 	vm, _, ok = strings.Cut(strings.ToLower(part.ID.Name()), partSeparator)
 	return vm, ok && strings.HasPrefix(vm, p.Object.GetName()+"-")
 }

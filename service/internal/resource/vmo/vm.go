@@ -16,12 +16,12 @@ import (
 // partSeparator ends a VM's name in those of its NIC and disks. No VM's name holds it.
 const partSeparator = "_"
 
-func (f *fleet) nic(vm string) model.ID {
+func (f *vmSet) nic(vm string) model.ID {
 	return f.pool.Placement.ID(model.NetworkInterfaces, vm+partSeparator+"nic")
 }
 
-func (f *fleet) ensureNIC(ctx context.Context, vm string) error {
-	a := f.blueprint.Attachment
+func (f *vmSet) ensureNIC(ctx context.Context, vm string) error {
+	a := f.spec.Attachment
 	address := &armnetwork.InterfaceIPConfigurationPropertiesFormat{
 		Primary: new(true), PrivateIPAllocationMethod: new(armnetwork.IPAllocationMethodDynamic), Subnet: &armnetwork.Subnet{ID: a.Subnet.Ptr()},
 	}
@@ -29,7 +29,7 @@ func (f *fleet) ensureNIC(ctx context.Context, vm string) error {
 		address.LoadBalancerBackendAddressPools = []*armnetwork.BackendAddressPool{{ID: a.Outbound.Pool.Ptr()}}
 	}
 	nic := &armnetwork.InterfacePropertiesFormat{
-		EnableAcceleratedNetworking: &f.blueprint.AcceleratedNetworking,
+		EnableAcceleratedNetworking: &f.spec.AcceleratedNetworking,
 		// A pod network that routes, where a user brings one, sends from pods' addresses.
 		EnableIPForwarding: new(true),
 		IPConfigurations:   []*armnetwork.InterfaceIPConfiguration{{Name: new("ipconfig"), Properties: address}},
@@ -42,7 +42,7 @@ func (f *fleet) ensureNIC(ctx context.Context, vm string) error {
 }
 
 // createVM leaves a VM that exists as it is: its hash must stay that of what it booted from.
-func (f *fleet) createVM(ctx context.Context, name, zone string) error {
+func (f *vmSet) createVM(ctx context.Context, name, zone string) error {
 	p := f.pool
 	tags := model.Tags{machines.HashTag: p.Spec.Hash()}
 	maps.Copy(tags, p.Spec.Tags)
@@ -59,15 +59,15 @@ func (f *fleet) createVM(ctx context.Context, name, zone string) error {
 	return err
 }
 
-func (f *fleet) vm(name, zone string) armcompute.VirtualMachine {
-	b := f.blueprint
+func (f *vmSet) vm(name, zone string) armcompute.VirtualMachine {
+	b := f.spec
 	vm := armcompute.VirtualMachine{Plan: b.Plan(), Properties: &armcompute.VirtualMachineProperties{
-		VirtualMachineScaleSet: &armcompute.SubResource{ID: f.census.Set.Ptr()},
-		HardwareProfile:        &armcompute.HardwareProfile{VMSize: new(armcompute.VirtualMachineSizeTypes(b.Offer.Name))},
+		VirtualMachineScaleSet: &armcompute.SubResource{ID: f.observed.Set.Ptr()},
+		HardwareProfile:        &armcompute.HardwareProfile{VMSize: new(armcompute.VirtualMachineSizeTypes(b.SKU.Name))},
 		DiagnosticsProfile:     b.Diagnostics(),
 		StorageProfile:         storage(b.Profile, name),
 		OSProfile: &armcompute.OSProfile{
-			ComputerName: &name, AdminUsername: new(machines.AdminUser), LinuxConfiguration: b.Linux(), CustomData: new(machines.CustomData(b.Document)),
+			ComputerName: &name, AdminUsername: new(machines.AdminUser), LinuxConfiguration: b.Linux(), CustomData: new(machines.CustomData(b.BootstrapData)),
 		},
 		NetworkProfile: &armcompute.NetworkProfile{NetworkInterfaces: []*armcompute.NetworkInterfaceReference{{
 			ID:         f.nic(name).Ptr(),

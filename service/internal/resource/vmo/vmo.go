@@ -19,12 +19,12 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/machines"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/pass"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // New returns the first phase. It leaves any pool that is not Flexible to the scale set's resource.
-func New(deps *pass.Deps) chain.Resource[*pass.Pool] {
-	return chain.NewResource("vmo", func(ctx context.Context, p *pass.Pool) error {
+func New(deps *scope.Deps) chain.Resource[*scope.NodeGroup] {
+	return chain.NewResource("vmo", func(ctx context.Context, p *scope.NodeGroup) error {
 		record, err := p.Record()
 		if err != nil {
 			return err
@@ -39,16 +39,16 @@ func New(deps *pass.Deps) chain.Resource[*pass.Pool] {
 		if p.Uniform = slices.ContainsFunc(sets, func(set azure.Resource) bool { return !isVMO(p, set) }); p.Uniform {
 			return nil
 		}
-		return ensure(ctx, deps, &fleet{pool: p, sets: sets}, record)
+		return ensure(ctx, deps, &vmSet{pool: p, sets: sets}, record)
 	}, nil)
 }
 
-func ensure(ctx context.Context, deps *pass.Deps, f *fleet, record model.PoolRecord) error {
+func ensure(ctx context.Context, deps *scope.Deps, f *vmSet, record model.PoolRecord) error {
 	p := f.pool
 	wanted, unusable := wantedVMO(ctx, p)
 	if unusable == nil {
-		f.census.Set = wanted.id
-		f.blueprint, unusable = machines.NewBlueprint(ctx, deps, p)
+		f.observed.Set = wanted.id
+		f.spec, unusable = machines.NewVMSpec(ctx, deps, p)
 	}
 	if _, served := p.MastersVersion.Lookup(); !served {
 		return unusable
@@ -70,8 +70,8 @@ func ensure(ctx context.Context, deps *pass.Deps, f *fleet, record model.PoolRec
 	if unusable == nil {
 		_, unusable = azure.Own(ctx, p.Azure, model.Ref{ID: wanted.id}, p.Spec.Tags, azure.With(wanted.set))
 	}
-	f.serial, f.census.Current = record.Serial, unusable == nil
-	p.Fleet.Set(f)
+	f.serial, f.observed.Current = record.Serial, unusable == nil
+	p.VMs.Set(f)
 	return chain.Join(unusable, retag[armcompute.VirtualMachine](ctx, p, f.vms))
 }
 
@@ -81,7 +81,7 @@ type vmo struct {
 }
 
 // wantedVMO returns the pool's VMO. What Azure cannot change on one is in its name.
-func wantedVMO(ctx context.Context, p *pass.Pool) (vmo, error) {
+func wantedVMO(ctx context.Context, p *scope.NodeGroup) (vmo, error) {
 	if !p.Spec.Flexible {
 		return vmo{}, chain.Stalled("ImmutableField", "spec.orchestrationMode cannot change once the pool exists: change it back, and move the workloads to a new pool")
 	}
@@ -109,18 +109,18 @@ func wantedVMO(ctx context.Context, p *pass.Pool) (vmo, error) {
 }
 
 // isVMO tells one of the pool's scale sets from its Uniform one.
-func isVMO(p *pass.Pool, set azure.Resource) bool {
+func isVMO(p *scope.NodeGroup, set azure.Resource) bool {
 	return !set.ID.Equal(p.Placement.ScaleSet(p.Object.GetName()))
 }
 
-func remember(record *model.PoolRecord, p *pass.Pool, id model.ID) {
+func remember(record *model.PoolRecord, p *scope.NodeGroup, id model.ID) {
 	if !slices.ContainsFunc(record.VMOs, func(v model.VMO) bool { return v.ID.Equal(id) }) {
 		record.VMOs = append(record.VMOs, model.VMO{Pool: p.Spec.Name, Name: id.Name(), ID: id})
 	}
 }
 
 // owned lists the pool's resources of a type. Tags decide, never names or the record.
-func owned(ctx context.Context, p *pass.Pool, t model.Type) ([]azure.Resource, error) {
+func owned(ctx context.Context, p *scope.NodeGroup, t model.Type) ([]azure.Resource, error) {
 	all, err := azure.List[azure.Resource](ctx, p.Azure, p.Placement.Group().All(t))
 	var ours []azure.Resource
 	for _, r := range all {
@@ -132,7 +132,7 @@ func owned(ctx context.Context, p *pass.Pool, t model.Type) ([]azure.Resource, e
 }
 
 // retag brings the user's tags up to date, and spends no request on a resource that has them.
-func retag[A any](ctx context.Context, p *pass.Pool, resources []azure.Resource) error {
+func retag[A any](ctx context.Context, p *scope.NodeGroup, resources []azure.Resource) error {
 	// The driver's list of the user's tags is absent when there are none.
 	wanted := map[string]*string{model.TagPrefix + "tags": new("")}
 	maps.Copy(wanted, p.Azure.Tags(p.Spec.Tags))

@@ -1,0 +1,67 @@
+package azure
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"regexp"
+	"time"
+
+	"github.com/azure-operator/azure-operator/pkg/chain"
+	"github.com/azure-operator/azure-operator/service/internal/model"
+)
+
+// Operation is a running operation in a form that outlives the driver.
+type Operation struct {
+	Verb   string   `json:"verb"`
+	ID     model.ID `json:"id"`
+	Digest string   `json:"intent"`
+	// Status is the Azure-AsyncOperation link.
+	Status string `json:"status"`
+}
+
+var operationPath = regexp.MustCompile(`(?i)^/subscriptions/[\w-]+/providers/[\w.]+/locations/[\w -]+/\w*operations?/[\w-]+$`)
+
+// Began returns the last operation that this client began.
+func (c *Client) Began() (Operation, bool) {
+	if op := c.began.Load(); op != nil {
+		return *op, true
+	}
+	return Operation{}, false
+}
+
+// Await polls a ticket's operation. Until that has ended, the error is a wait;
+// afterwards it is the operation's failure, whoever else has heard of it.
+func (c *Client) Await(ctx context.Context, t Operation) (ended bool, err error) {
+	// Anyone can write a ticket, and must not hold another's slot with it, or plant a refusal there.
+	if link, err := url.Parse(t.Status); err != nil || !operationPath.MatchString(link.Path) {
+		return true, nil
+	}
+	defer c.lock(t.ID)()
+	w := write{Write: Write{Verb: t.Verb, ID: t.ID}, digest: t.Digest}
+	op, taken := c.driver.operations.get(w.slot())
+	if taken && op.status == t.Status {
+		return c.settle(ctx, op)
+	}
+	if err := c.checkTenancy(ctx, t.ID, nil, nil); err != nil {
+		return errors.Is(err, errNotOpen), err
+	}
+	op = &operation{write: w, status: t.Status, started: time.Now()}
+	ended, err = c.settle(ctx, op)
+	// Only Azure's word that the operation runs gives it the slot: a link that cannot be polled would never end.
+	if running := !ended && !op.due.IsZero(); running && !taken {
+		c.driver.operations.Set(w.slot(), op, operationLife)
+	}
+	return ended, err
+}
+
+// AwaitTurn returns nil if a write to the resource would not have to wait for a
+// relative's. Its message stays the same however long the queue is.
+func (c *Client) AwaitTurn(ctx context.Context, id model.ID) error {
+	defer c.lock(id)()
+	err := c.await(ctx, Write{Verb: "update", ID: id})
+	if waiting := chain.OutcomeOf(err); waiting.State == chain.StatePending && waiting.Cause == nil {
+		return chain.Pending(waiting.Reason, "waiting for another operation on %s", id.Root().Describe()).After(waiting.Delay)
+	}
+	return err
+}

@@ -1,0 +1,128 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/time/rate"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/azure-operator/azure-operator/pkg/chain"
+	"github.com/azure-operator/azure-operator/service/internal/azure"
+	"github.com/azure-operator/azure-operator/service/internal/drift"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
+)
+
+const (
+	// maxIdle is how long an object that is watched in full goes without a reconcile. It bounds the harm of a change that no list shows.
+	maxIdle = 24 * time.Hour
+	// Nodes that are waited for are looked at after a hundredth of the wait so far, within these bounds.
+	shortestPoll, longestPoll = 250 * time.Millisecond, 30 * time.Second
+	pollsPerSecond            = 20
+)
+
+// detectors wake objects for changes in Azure and in workload clusters.
+type detectors struct {
+	// idle watches all that a Ready object's reconcile has read, and waiting the nodes of one that waits.
+	idle, waiting *drift.Detector
+	// queues holds each kind's priorityqueue.PriorityQueue, from when its controller starts.
+	queues sync.Map
+}
+
+// startDetectors lets objects rest. Without them, each gets a reconcile every resync.
+func (r *common) startDetectors(mgr manager.Manager, metrics prometheus.Registerer) error {
+	l := &detectors{}
+	wake := func(priority int) func(drift.Key) {
+		return func(key drift.Key) {
+			stored, _ := l.queues.Load(key.Kind)
+			queue, _ := stored.(priorityqueue.PriorityQueue[reconcile.Request])
+			queue.AddWithOpts(priorityqueue.AddOpts{Priority: &priority}, reconcile.Request{NamespacedName: key.NamespacedName})
+		}
+	}
+	l.idle = drift.New(drift.Config{Clock: r.deps.Clock, Enqueue: wake(handler.LowPriority / 2)})
+	l.waiting = drift.New(drift.Config{Clock: r.deps.Clock, Enqueue: wake(0), Pace: rate.NewLimiter(pollsPerSecond, pollsPerSecond)})
+	r.detectors = l
+	return errors.Join(mgr.Add(l.idle), mgr.Add(l.waiting), metrics.Register(prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "azure_operator_resting_objects",
+		Help: "Objects that get no reconcile until something that they read has changed.",
+	}, func() float64 { return float64(l.idle.Idle()) })))
+}
+
+// complete has the manager run a kind's controller, which the drift detectors can wake.
+func (l *detectors) complete(b *builder.Builder, kind Kind) error {
+	name := scope.Kind(kind.Object)
+	wakes := source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+		l.queues.Store(name, queue)
+		return nil
+	})
+	return b.WatchesRawSource(wakes).Complete(reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+		key := drift.Key{Kind: name, NamespacedName: req.NamespacedName}
+		defer l.idle.During(key)()
+		defer l.waiting.During(key)()
+		return kind.Reconciler.Reconcile(ctx, req)
+	}))
+}
+
+func keyOf(obj client.Object) drift.Key {
+	return drift.Key{Kind: scope.Kind(obj), NamespacedName: client.ObjectKeyFromObject(obj)}
+}
+
+// idleFor hands an object to a drift detector after its reconcile, and returns how long it may go without another, or zero for a resync.
+func (r *common) idleFor(p scope.Scope, outcome chain.Outcome) time.Duration {
+	obj := p.Subject()
+	if r.detectors == nil || obj.GetDeletionTimestamp() != nil {
+		return 0
+	}
+	switch p := p.(type) {
+	case *scope.Cluster, *scope.MachinePool: // They read nothing but the cache.
+		if outcome.State == chain.StateDone || outcome.Watched {
+			return maxIdle
+		}
+	case scope.Placed:
+		return r.watchReads(obj, &p.Common().ReadSet, outcome)
+	}
+	return 0
+}
+
+func (r *common) watchReads(obj client.Object, reads *drift.ReadSet, outcome chain.Outcome) time.Duration {
+	if outcome.State != chain.StateDone {
+		if awaited := reads.Awaited(); len(awaited) > 0 && outcome.State != chain.StatePaused {
+			every := min(max(chain.ReconcilingFor(scope.ConditionsOf(obj))/100, shortestPoll), longestPoll)
+			if outcome.State == chain.StateStalled {
+				every = longestPoll
+			}
+			r.detectors.waiting.Watch(keyOf(obj), drift.Watch{Fingerprints: awaited, Every: every})
+		}
+		return 0
+	}
+	fingerprints, whole := reads.Fingerprints()
+	if !whole {
+		return 0
+	}
+	// Looks come a tenth of a resync early, which leaves time for the reconcile.
+	until := r.deps.Clock.Now().Add(min(cmp.Or(outcome.Delay, maxIdle), maxIdle))
+	r.detectors.idle.Watch(keyOf(obj), drift.Watch{Fingerprints: fingerprints, Every: r.resync - r.resync/10, Until: until})
+	return max(maxIdle, r.resync)
+}
+
+// azureReconcile describes a reconcile to its client. asked says that the object's spec is other than what was last applied.
+func (r *common) azureReconcile(p *scope.Base, asked bool) azure.Reconcile {
+	described := azure.Reconcile{ReadSet: &p.ReadSet}
+	if isReady(p.Object) {
+		// What woke the object may be newer than a read that the driver has kept.
+		described.Since = time.Now()
+		described.Routine = !asked && r.detectors != nil && !r.detectors.idle.Changed(keyOf(p.Object))
+	}
+	return described
+}

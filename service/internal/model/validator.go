@@ -1,0 +1,158 @@
+package model
+
+import (
+	"fmt"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+// InvalidError lists what is wrong with manifests, each problem with its
+// field's path and the remedy.
+type InvalidError struct{ Problems []string }
+
+func (e *InvalidError) Error() string { return strings.Join(e.Problems, "; ") }
+
+// validator collects what is wrong while a manifest is read, so that the user
+// hears of everything at once.
+type validator struct {
+	// object prefixes the paths in an object other than the one being reconciled.
+	object string
+	found  []string
+}
+
+var (
+	specPath       = field.NewPath("spec")
+	networkPath    = specPath.Child("networkSpec")
+	annotationPath = field.NewPath("metadata", "annotations")
+)
+
+func (p *validator) add(path *field.Path, format string, args ...any) {
+	p.found = append(p.found, fmt.Sprintf("%s%s: %s", p.object, path, fmt.Sprintf(format, args...)))
+}
+
+// in reads part of another object.
+func (p *validator) in(kind, name string, read func()) {
+	p.object = fmt.Sprintf("%s %s: ", kind, name)
+	read()
+	p.object = ""
+}
+
+func (p *validator) err() error {
+	if len(p.found) == 0 {
+		return nil
+	}
+	return &InvalidError{Problems: p.found}
+}
+
+// nameRule is what Azure accepts as the name of a kind of resource.
+type nameRule struct {
+	pattern *regexp.Regexp
+	advice  string
+}
+
+var (
+	groupName   = nameRule{regexp.MustCompile(`^[\w.()-]{0,89}[\w()-]$`), "use up to 90 letters, digits and _-.() and no final period"}
+	networkName = nameRule{regexp.MustCompile(`^[a-zA-Z0-9]([\w.-]{0,78}\w)?$`), "use up to 80 letters, digits and _-. with a letter or digit at each end"}
+	vnetName    = nameRule{regexp.MustCompile(`^[a-zA-Z0-9][\w.-]{0,62}\w$`), "use 2 to 64 letters, digits and _-. with a letter or digit at each end"}
+	// Object names become host names, with suffixes of up to 19 characters.
+	objectName = nameRule{regexp.MustCompile(`^[a-z]([a-z0-9-]{0,42}[a-z0-9])?$`), "use up to 44 lower-case letters, digits and hyphens, starting with a letter"}
+	guid       = nameRule{regexp.MustCompile(`^(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`), "give a GUID"}
+	regionName = nameRule{regexp.MustCompile(`^[a-z0-9]+$`), "name an Azure region, such as westeurope"}
+)
+
+func (p *validator) name(path *field.Path, value string, rule nameRule) string {
+	if !rule.pattern.MatchString(value) {
+		p.add(path, "%q is not valid: %s", value, rule.advice)
+	}
+	return value
+}
+
+// nameOr returns the name that the user wrote, or else fallback.
+func (p *validator) nameOr(path *field.Path, value, fallback string, rule nameRule) string {
+	if value = strings.TrimSpace(value); value == "" {
+		return fallback
+	}
+	return p.name(path, value, rule)
+}
+
+// location reads a region as "westeurope" or as "West Europe".
+func (p *validator) location(path *field.Path, value string) string {
+	return p.name(path, NormalLocation(value), regionName)
+}
+
+// NormalLocation returns a region's name in lower case and without spaces.
+func NormalLocation(s string) string { return strings.ToLower(strings.Join(strings.Fields(s), "")) }
+
+func (p *validator) prefixes(path *field.Path, values []string) []netip.Prefix {
+	var prefixes []netip.Prefix
+	for i, value := range values {
+		prefix, err := netip.ParsePrefix(strings.TrimSpace(value))
+		switch {
+		case err != nil || !prefix.Addr().Is4():
+			p.add(path.Index(i), "%q is not an IPv4 range: write one such as 10.1.0.0/20", value)
+		case prefix != prefix.Masked():
+			p.add(path.Index(i), "%s does not start at its first address: write %s", prefix, prefix.Masked())
+		default:
+			prefixes = append(prefixes, prefix)
+		}
+	}
+	return prefixes
+}
+
+// prefix reads a list that may hold one range at most.
+func (p *validator) prefix(path *field.Path, values []string, fallback netip.Prefix) netip.Prefix {
+	if len(values) > 1 {
+		p.add(path, "only one range is supported")
+	}
+	if prefixes := p.prefixes(path, values); len(prefixes) > 0 {
+		return prefixes[0]
+	}
+	return fallback
+}
+
+// bits reads an annotation that holds a prefix length, as 22 or /22.
+func (p *validator) bits(annotations map[string]string, key string, fallback int) int {
+	value, set := annotations[key]
+	if !set {
+		return fallback
+	}
+	bits, err := strconv.Atoi(strings.TrimPrefix(strings.TrimSpace(value), "/"))
+	if err != nil || bits < 8 || bits > 29 {
+		p.add(annotationPath.Key(key), "%q is not a prefix length: write one from 8 to 29", value)
+	}
+	return bits
+}
+
+// oneOf returns the choice that value names, in any letter case, or "" for an empty value.
+func oneOf[S ~string](p *validator, path *field.Path, value string, choices ...S) S {
+	value = strings.TrimSpace(value)
+	i := slices.IndexFunc(choices, func(c S) bool { return strings.EqualFold(string(c), value) })
+	if i >= 0 {
+		return choices[i]
+	}
+	if value != "" {
+		p.add(path, "%q is not supported: use one of %q", value, choices)
+	}
+	return ""
+}
+
+// switchedOn reads an annotation that is true or false.
+func (p *validator) switchedOn(annotations map[string]string, key string, fallback bool) bool {
+	value := oneOf(p, annotationPath.Key(key), annotations[key], "true", "false")
+	return value == "true" || (value == "" && fallback)
+}
+
+// zones reads availability zones into ascending order.
+func (p *validator) zones(path *field.Path, values []string) []string {
+	for _, zone := range values {
+		if n, err := strconv.Atoi(zone); err != nil || n < 1 {
+			p.add(path, "%q is not an availability zone: use its number, such as \"1\"", zone)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(values)))
+}

@@ -1,0 +1,18 @@
+package scope
+
+import "github.com/azure-operator/azure-operator/service/internal/model"
+
+// Deletion is the decision that a machine goes.
+type Deletion struct {
+	Machine model.ID
+	Cause   model.Cause
+	// Why completes the sentence "it goes because".
+	Why string
+}
+
+// AnnounceDeletion tells whoever listens of a decision that has just been recorded.
+func (d *Deps) AnnounceDeletion(deletion Deletion) {
+	if d.OnDeletion != nil {
+		d.OnDeletion(deletion)
+	}
+}

@@ -1,0 +1,128 @@
+// Package scope holds what one reconcile of an object carries, and the
+// dependencies through which its resources have their effects.
+package scope
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/giantswarm/microerror"
+	"github.com/giantswarm/micrologger"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/events"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/azure-operator/azure-operator/pkg/chain"
+	"github.com/azure-operator/azure-operator/service/internal/azure"
+	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/workload"
+)
+
+// Deps is every way in which a resource reaches the world.
+type Deps struct {
+	// Client reads the management cluster from a cache, and writes to it. Of
+	// Secrets, the cache holds only those with a cluster's label.
+	Client client.Client
+	// Live reads the management cluster itself.
+	Live client.Reader
+	// Azure works as the daemon's own identity, and AzureAs as a tenant's.
+	Azure    *azure.Driver
+	AzureAs  func(model.IdentityRef) *azure.Driver
+	Workload workload.Clusters
+
+	Clock    clock.PassiveClock
+	Log      micrologger.Logger
+	Events   events.EventRecorder
+	Settings model.Settings
+	// OnDeletion, if set, hears which machines go, and why.
+	OnDeletion func(Deletion)
+}
+
+// Edit lets change alter obj's metadata and spec, and writes the difference, if
+// any, under an optimistic lock. A conflict is returned, with obj read afresh
+// for the retry.
+func (d *Deps) Edit(ctx context.Context, obj client.Object, change func()) error {
+	before := obj.DeepCopyObject().(client.Object) //nolint:forcetypeassert // A copy has its original's type.
+	if change(); reflect.DeepEqual(before, obj) {
+		return nil // Most edits change nothing, and a patch is costly to work out.
+	}
+	patch, err := client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}).Data(obj)
+	if err != nil {
+		return microerror.Mask(err)
+	}
+	fields := slices.DeleteFunc(fieldsOf("", patch), func(field string) bool { return field == "metadata.resourceVersion" })
+	if len(fields) == 0 {
+		return nil
+	}
+
+	if err = d.Client.Patch(ctx, obj, client.RawPatch(types.MergePatchType, patch)); err == nil {
+		d.logWrite(ctx, "update", obj, fields)
+		return nil
+	}
+	// Whatever follows must not take the change for made.
+	reflect.ValueOf(obj).Elem().Set(reflect.ValueOf(before).Elem())
+	if apierrors.IsConflict(err) {
+		return d.refresh(ctx, obj, err)
+	}
+	return microerror.Mask(err)
+}
+
+func (d *Deps) refresh(ctx context.Context, obj client.Object, conflict error) error {
+	fresh := reflect.New(reflect.TypeOf(obj).Elem()).Interface().(client.Object) //nolint:forcetypeassert // It has obj's type.
+	if err := d.Live.Get(ctx, client.ObjectKeyFromObject(obj), fresh); err != nil {
+		return microerror.Mask(err)
+	}
+	// The reconcile was planned for what the object was. If that changed, it must start over.
+	if fresh.GetUID() != obj.GetUID() || fresh.GetGeneration() != obj.GetGeneration() {
+		return chain.Stop("Changed", "%s changed during the reconcile", obj.GetName()).Because(conflict)
+	}
+	reflect.ValueOf(obj).Elem().Set(reflect.ValueOf(fresh).Elem())
+	return microerror.Mask(conflict)
+}
+
+// Create creates an object in the management cluster.
+func (d *Deps) Create(ctx context.Context, obj client.Object) error {
+	if err := d.Client.Create(ctx, obj); err != nil {
+		return microerror.Mask(err)
+	}
+	d.logWrite(ctx, "create", obj, nil)
+	return nil
+}
+
+// Delete deletes this very object, and not a successor of the same name.
+func (d *Deps) Delete(ctx context.Context, obj client.Object) error {
+	if obj.GetDeletionTimestamp() != nil {
+		return nil
+	}
+	if err := d.Client.Delete(ctx, obj, client.Preconditions{UID: new(obj.GetUID())}); err != nil {
+		return microerror.Mask(client.IgnoreNotFound(err))
+	}
+	d.logWrite(ctx, "delete", obj, nil)
+	return nil
+}
+
+func (d *Deps) logWrite(ctx context.Context, verb string, obj client.Object, fields []string) {
+	d.Log.LogCtx(ctx, "level", "info", "message", "wrote to Kubernetes", "verb", verb,
+		"kind", Kind(obj), "object", client.ObjectKeyFromObject(obj).String(), "fields", fields)
+}
+
+// fieldsOf returns the paths that a merge patch sets, without their values, which may be secret.
+func fieldsOf(path string, patch json.RawMessage) []string {
+	var members map[string]json.RawMessage
+	if json.Unmarshal(patch, &members) != nil || len(members) == 0 {
+		return []string{path[1:]}
+	}
+	var fields []string
+	for _, name := range slices.Sorted(maps.Keys(members)) {
+		fields = append(fields, fieldsOf(path+"."+name, members[name])...)
+	}
+	return fields
+}
+
+// Kind returns an object's kind, which typed clients leave out of the object itself.
+func Kind(obj client.Object) string { return reflect.TypeOf(obj).Elem().Name() }

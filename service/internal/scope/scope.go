@@ -1,0 +1,111 @@
+package scope
+
+import (
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/azure-operator/azure-operator/pkg/chain"
+	"github.com/azure-operator/azure-operator/service/internal/azure"
+	"github.com/azure-operator/azure-operator/service/internal/drift"
+	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/workload"
+)
+
+// Base is what every reconcile of an object with things in Azure carries.
+//
+// While the object is being deleted, Base and the object are all that a reconcile
+// has: the models stay zero, since deletion must not need a valid spec.
+type Base struct {
+	Object client.Object
+	// Placement is where the spec wants the things or, on deletion, where the
+	// object's record says they are.
+	Placement model.Placement
+	Azure     *azure.Client
+	// ReadSet is what the reconcile has read of things whose change would not wake it.
+	ReadSet drift.ReadSet
+}
+
+// Scope is any reconcile.
+type Scope interface {
+	// Subject returns the object that the reconcile is over.
+	Subject() client.Object
+}
+
+// Subject implements Scope.
+func (b *Base) Subject() client.Object { return b.Object }
+
+// Placed is any reconcile with a Base.
+type Placed interface{ Common() *Base }
+
+// Common returns the reconcile's Base.
+func (b *Base) Common() *Base { return b }
+
+// ClusterKey names the Cluster that the object belongs to.
+func (b *Base) ClusterKey() types.NamespacedName {
+	return types.NamespacedName{Namespace: b.Object.GetNamespace(), Name: b.Placement.Cluster}
+}
+
+// API returns the reconcile's workload cluster.
+func (d *Deps) API(p Placed) workload.API {
+	return workload.API{Clusters: d.Workload, Cluster: p.Common().ClusterKey()}
+}
+
+// Exists is known once something is there in Azure. Its ID is in the model.
+type Exists struct{ value chain.Value[struct{}] }
+
+// Unless makes the thing known unless there is an error, which it returns.
+func (e *Exists) Unless(err error) error {
+	if err == nil {
+		e.value.Set(struct{}{})
+	}
+	return err
+}
+
+// Await returns a pending outcome until all the things exist.
+func Await(things ...Exists) error {
+	for _, thing := range things {
+		if _, err := thing.value.Get(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Machine is a VM as it was observed, with its node.
+type Machine struct {
+	ID           model.ID
+	ComputerName string
+	// Index tells the masters of a cluster apart.
+	Index int
+	// State is Azure's provisioning state.
+	State string
+	// UpToDate says that the machine is what the spec asks for.
+	UpToDate bool
+	// Node is zero if the machine has not joined, or the API did not answer.
+	Node workload.Node
+}
+
+// CountReady returns how many of the machines have a Ready node.
+func CountReady(machines []Machine) (n int) {
+	for _, m := range machines {
+		if m.Node.Ready {
+			n++
+		}
+	}
+	return n
+}
+
+// Invalid returns the stall for what the model found wrong with a manifest.
+func Invalid(err error) error { return chain.Stalled("InvalidSpec", "%v", err).Because(err) }
+
+// Some lists the first few items for a message, and counts the rest.
+func Some(items []string) string {
+	const shown = 3
+	if len(items) <= shown {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
+}

@@ -1,0 +1,104 @@
+package scope
+
+import (
+	"context"
+
+	"github.com/giantswarm/microerror"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/azure-operator/azure-operator/service/internal/model"
+)
+
+// The label that tells the Secrets which the operator made from those that users supplied.
+const (
+	managedByLabel = "app.kubernetes.io/managed-by"
+	managedBy      = "azure-operator"
+)
+
+// Secrets are one cluster's Secrets. They carry its label and our finalizer, and
+// no owner reference: after a restore, the garbage collector would take a CA
+// whose owner has a new UID.
+type Secrets struct {
+	deps    *Deps
+	cluster types.NamespacedName
+}
+
+// Secrets returns the Secrets of the named Cluster.
+func (d *Deps) Secrets(cluster types.NamespacedName) Secrets { return Secrets{d, cluster} }
+
+// Get returns a Secret of the cluster's namespace, or nil if there is none.
+// That it is missing is never the cache's word.
+func (s Secrets) Get(ctx context.Context, name string) (*corev1.Secret, error) {
+	secret, key := &corev1.Secret{}, types.NamespacedName{Namespace: s.cluster.Namespace, Name: name}
+	err := s.deps.Client.Get(ctx, key, secret)
+	if apierrors.IsNotFound(err) {
+		err = s.deps.Live.Get(ctx, key, secret)
+	}
+	if err != nil {
+		return nil, microerror.Mask(client.IgnoreNotFound(err))
+	}
+	return secret, nil
+}
+
+// Create stores a new Secret. It fails if there is one of that name.
+func (s Secrets) Create(ctx context.Context, name string, data map[string][]byte) (*corev1.Secret, error) {
+	secret := s.New(name, data)
+	return secret, s.deps.Create(ctx, secret)
+}
+
+// New returns a Secret that is yet to be stored.
+func (s Secrets) New(name string, data map[string][]byte) *corev1.Secret {
+	return &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: s.cluster.Namespace, Name: name, Finalizers: []string{model.Finalizer},
+			Labels: map[string]string{clusterv1.ClusterNameLabel: s.cluster.Name, managedByLabel: managedBy},
+		},
+		Type: clusterv1.ClusterSecretType,
+		Data: data,
+	}
+}
+
+// Keep gives a Secret that the user supplied, or restored, the label and the finalizer.
+func (s Secrets) Keep(ctx context.Context, secret *corev1.Secret) error {
+	return s.deps.Edit(ctx, secret, func() {
+		metav1.SetMetaDataLabel(&secret.ObjectMeta, clusterv1.ClusterNameLabel, s.cluster.Name)
+		if secret.DeletionTimestamp == nil {
+			controllerutil.AddFinalizer(secret, model.Finalizer)
+		}
+	})
+}
+
+// Release takes the finalizer off a Secret, and deletes it if the operator made it.
+func (s Secrets) Release(ctx context.Context, secret *corev1.Secret) error {
+	if err := s.deps.Edit(ctx, secret, func() {
+		controllerutil.RemoveFinalizer(secret, model.Finalizer)
+		model.Annotate(secret, model.ClusterUIDAnnotation, "") // A user's own CA may serve the next cluster.
+	}); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	if secret.Labels[managedByLabel] != managedBy {
+		return nil
+	}
+	return s.deps.Delete(ctx, secret)
+}
+
+// ReleaseAll releases every Secret with the cluster's label.
+func (s Secrets) ReleaseAll(ctx context.Context) error {
+	var list corev1.SecretList
+	err := s.deps.Live.List(ctx, &list, client.InNamespace(s.cluster.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: s.cluster.Name})
+	if err != nil {
+		return microerror.Mask(err)
+	}
+	for i := range list.Items {
+		if err := s.Release(ctx, &list.Items[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
