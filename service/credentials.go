@@ -15,6 +15,7 @@ import (
 	"github.com/azure-operator/azure-operator/flag"
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
 // newBackends lends the daemon's own identity to the namespaces that may use it.
@@ -36,11 +37,11 @@ func newBackends(settings flag.Azure, cloud azure.Cloud) (azure.Backends, error)
 		if trusts(settings, namespace) {
 			backend, err := own()
 			if err != nil {
-				return azure.Unusable{Reason: chain.Stalled("InvalidCredentials", "the operator's own Azure credentials cannot be used: %v", err)}
+				return azure.Unusable{Reason: chain.Stalled(reason.InvalidCredentials, "the operator's own Azure credentials cannot be used: %v", err)}
 			}
 			return backend
 		}
-		return azure.Unusable{Reason: chain.Stalled("NamespaceNotAllowed",
+		return azure.Unusable{Reason: chain.Stalled(reason.NamespaceNotAllowed,
 			"the namespace %s may not use the operator's Azure identity: set spec.identityRef, or add it to --service.azure.namespaces", namespace)}
 	}, nil
 }

@@ -38,19 +38,19 @@ type Outcome struct {
 
 // Pending says that the step waits for something. Later resources still run, so
 // that independent operations overlap.
-func Pending(reason, format string, args ...any) Outcome {
-	return Outcome{State: StatePending, Reason: reason, Message: fmt.Sprintf(format, args...)}
+func Pending[R ~string](reason R, format string, args ...any) Outcome {
+	return Outcome{State: StatePending, Reason: string(reason), Message: fmt.Sprintf(format, args...)}
 }
 
 // Stop is Pending that also cancels the rest of the reconcile.
-func Stop(reason, format string, args ...any) Outcome {
-	return Outcome{State: StateStopped, Reason: reason, Message: fmt.Sprintf(format, args...)}
+func Stop[R ~string](reason R, format string, args ...any) Outcome {
+	return Outcome{State: StateStopped, Reason: string(reason), Message: fmt.Sprintf(format, args...)}
 }
 
 // Stalled says that a person must act. It ends the reconcile, and the object is
 // looked at again slowly, or when it changes.
-func Stalled(reason, format string, args ...any) Outcome {
-	return Outcome{State: StateStalled, Reason: reason, Message: fmt.Sprintf(format, args...)}
+func Stalled[R ~string](reason R, format string, args ...any) Outcome {
+	return Outcome{State: StateStalled, Reason: string(reason), Message: fmt.Sprintf(format, args...)}
 }
 
 // Postpone gives up a reconcile that can wait, and asks for another after d. Nothing is reported.
@@ -65,8 +65,8 @@ func Paused() Outcome {
 
 // Release ends a deletion early: the finalizer goes, and the things of the
 // earlier resources stay. The message, unless empty, becomes a warning event.
-func Release(reason, format string, args ...any) Outcome {
-	return Outcome{State: StateReleased, Reason: reason, Message: fmt.Sprintf(format, args...)}
+func Release[R ~string](reason R, format string, args ...any) Outcome {
+	return Outcome{State: StateReleased, Reason: string(reason), Message: fmt.Sprintf(format, args...)}
 }
 
 // WakeAfter says that the step is done, and has more to do after d.

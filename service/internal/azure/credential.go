@@ -16,6 +16,7 @@ import (
 	"github.com/giantswarm/microerror"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
 // Cloud is an Azure cloud and the way there.
@@ -122,7 +123,7 @@ func refusedSignIn(err error) error {
 	if !ok || failed.RawResponse == nil || retryable(failed.RawResponse.StatusCode) {
 		return nil
 	}
-	return chain.Stalled("InvalidCredentials",
+	return chain.Stalled(reason.InvalidCredentials,
 		"Microsoft Entra refused the credentials (%s): check the identity's tenant ID, client ID, and secret, certificate or federation",
 		cmp.Or(entraCode.FindString(failed.Error()), failed.RawResponse.Status))
 }

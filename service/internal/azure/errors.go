@@ -14,6 +14,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
 // Error is Azure's refusal of a request, or the failure of an operation.
@@ -146,25 +147,25 @@ func Explain(e *Error, doing string, id model.ID) error {
 	cause, what := e.cause(), doing+" "+id.Describe()
 	switch {
 	case e.throttled():
-		return chain.Pending("Throttled", "waiting to %s: Azure is throttling requests", what).Because(e)
+		return chain.Pending(reason.Throttled, "waiting to %s: Azure is throttling requests", what).Because(e)
 	case (busyCodes.MatchString(cause.Code) && remedies[cause.Code] == "") || slices.Contains(notFoundCodes, cause.Code):
-		return chain.Pending("WaitingForAzure", "waiting to %s: %s", what, e).Because(e)
+		return chain.Pending(reason.WaitingForAzure, "waiting to %s: %s", what, e).Because(e)
 	case IsTransient(e):
 		return microerror.Mask(fmt.Errorf("cannot %s: %w", what, e))
 	}
 
-	reason := cause.Code
+	code := cause.Code
 	// Only the message tells an exhausted quota from other refusals.
-	if reason == "OperationNotAllowed" && strings.Contains(strings.ToLower(cause.Message), "quota") {
-		reason = "QuotaExceeded"
+	if code == "OperationNotAllowed" && strings.Contains(strings.ToLower(cause.Message), "quota") {
+		code = string(reason.QuotaExceeded)
 	}
-	if !conditionReason.MatchString(reason) {
-		reason = "RefusedByAzure"
+	if !conditionReason.MatchString(code) {
+		code = string(reason.RefusedByAzure)
 	}
 	message := fmt.Sprintf("cannot %s: %s", what, e)
-	if remedy, ok := remedies[reason]; ok {
+	if remedy, ok := remedies[code]; ok {
 		// Ahead of Azure's text, which can be longer than an event.
 		message = fmt.Sprintf("cannot %s: %s (%s)", what, remedy, e)
 	}
-	return chain.Stalled(reason, "%s", message).Because(e)
+	return chain.Stalled(code, "%s", message).Because(e)
 }

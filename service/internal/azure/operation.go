@@ -11,6 +11,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
 const (
@@ -165,7 +166,7 @@ func (c *Client) poll(ctx context.Context, op *operation) (result []byte, done b
 	switch {
 	case resp.Status == http.StatusNotFound || resp.Status == http.StatusForbidden:
 		// The resource's own state still shows how the operation goes.
-		return nil, true, chain.Pending("WaitingForAzure", "Azure has lost track of the operation on %s", op.ID.Describe())
+		return nil, true, chain.Pending(reason.WaitingForAzure, "Azure has lost track of the operation on %s", op.ID.Describe())
 	case op.status == "" && (resp.Status == http.StatusConflict || resp.Status == http.StatusBadRequest):
 		return nil, true, err // A Location link has no other way to report a failure.
 	case err != nil:
@@ -208,6 +209,6 @@ func (op *operation) pendingAfter(resp Response) error {
 }
 
 func (op *operation) pending() error {
-	return chain.Pending("WaitingForAzure", "waiting for Azure to %s %s", op.Verb, op.ID.Describe()).
+	return chain.Pending(reason.WaitingForAzure, "waiting for Azure to %s %s", op.Verb, op.ID.Describe()).
 		After(max(time.Until(op.due), time.Millisecond))
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
 // The tags that say whose a resource is.
@@ -138,7 +139,7 @@ func Retag[A any](ctx context.Context, c *Client, id model.ID, tags model.Tags) 
 
 // Foreign returns the stall for a resource that has a name we need, and is not ours.
 func Foreign(r Resource) error {
-	return chain.Stalled("NameInUse", "%s exists and %s: use another name or resource group, or name it in the manifest to share it", r.ID.Describe(), whose(r))
+	return chain.Stalled(reason.NameInUse, "%s exists and %s: use another name or resource group, or name it in the manifest to share it", r.ID.Describe(), whose(r))
 }
 
 func whose(r Resource) string {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
 const skus model.Type = "Microsoft.Compute/skus"
@@ -43,7 +44,7 @@ type Region struct {
 func (r Region) Size(field, name string) (Size, error) {
 	size, ok := r.sizes[strings.ToLower(name)]
 	if !ok {
-		return Size{}, chain.Stalled("UnknownVMSize",
+		return Size{}, chain.Stalled(reason.UnknownVMSize,
 			"%s: %s does not offer the size %q to this subscription: choose one that `az vm list-skus --location %[2]s` lists",
 			field, r.name, name)
 	}
@@ -77,7 +78,7 @@ func (c *Client) Region(ctx context.Context) (Region, error) {
 		return Region{}, err
 	}
 	if len(offers) == 0 {
-		return Region{}, chain.Stalled("UnknownLocation",
+		return Region{}, chain.Stalled(reason.UnknownLocation,
 			"spec.location: Azure has no region %q for this subscription: choose one that `az account list-locations` lists", location)
 	}
 

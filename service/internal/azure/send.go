@@ -9,6 +9,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
 // networkPause is the least quiet after Network has counted too many calls. It says when one
@@ -61,7 +62,7 @@ func (c *Client) sendInTurn(ctx context.Context, doing string, req Request) (Res
 	if account != nil {
 		var wait time.Duration
 		if settle, wait = account.budget.draw(charge, c.reserve(doing, req)); wait > 0 {
-			return Response{}, c.requeueForBudget(account, wait, chain.Pending("Throttled", "waiting for the subscription to have requests to spare").Because(errNoBudget))
+			return Response{}, c.requeueForBudget(account, wait, chain.Pending(reason.Throttled, "waiting for the subscription to have requests to spare").Because(errNoBudget))
 		}
 	}
 	c.begun.Store(true)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
 // Namespaces that share an identity look alike to Azure, and whoever writes an
@@ -42,7 +43,7 @@ func (c *Client) MayUse(r Resource) error {
 	if c.OpenTo(c.owner.Namespace, r) {
 		return nil
 	}
-	return chain.Stalled("NotShared", "%s %s: use another, or have that object annotated with %s=%s",
+	return chain.Stalled(reason.NotShared, "%s %s: use another, or have that object annotated with %s=%s",
 		r.ID.Describe(), whose(r), SharedWithAnnotation, c.owner.Namespace).Because(errNotOpen)
 }
 
@@ -147,7 +148,7 @@ var inGroup = regexp.MustCompile(`^((?i:/subscriptions)/[\w-]+(?i:/resourceGroup
 func (g guard) check(ctx context.Context, id model.ID) error {
 	match := inGroup.FindStringSubmatch(string(id))
 	if match == nil {
-		return chain.Stalled("InvalidSpec", "%q is not the ID of anything in a resource group: correct the annotation that holds it", id).Because(errNotOpen)
+		return chain.Stalled(reason.InvalidSpec, "%q is not the ID of anything in a resource group: correct the annotation that holds it", id).Because(errNotOpen)
 	}
 	holders := []model.ID{id, model.ID(match[1]), id.GroupID()}
 	if g.read[id.Key()] == nil {
@@ -159,7 +160,7 @@ func (g guard) check(ctx context.Context, id model.ID) error {
 		case err != nil:
 			return err
 		case g.withholds(h.Properties.ClientID):
-			return chain.Stalled("NotShared", "%s is an identity that the operator signs in as, which only the namespaces of --service.azure.namespaces may give to machines: use another", h.ID.Describe())
+			return chain.Stalled(reason.NotShared, "%s is an identity that the operator signs in as, which only the namespaces of --service.azure.namespaces may give to machines: use another", h.ID.Describe())
 		case h.Managed():
 			return g.MayUse(h.Resource)
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
 // Ensure lets mutate edit a copy of the live resource, which is empty if there
@@ -65,7 +66,7 @@ func ensureAfresh[A any](ctx context.Context, c *Client, id model.ID, mutate fun
 func (c *Client) read(ctx context.Context, id model.ID) (Response, error) {
 	resp, err := c.send(ctx, "read", get(id, nil))
 	if _, unseen := c.driver.unseen.get(id.Key()); unseen && IsNotFound(err) {
-		return resp, chain.Pending("WaitingForAzure", "waiting for Azure to show %s, which it has created", id.Describe())
+		return resp, chain.Pending(reason.WaitingForAzure, "waiting for Azure to show %s, which it has created", id.Describe())
 	}
 	return resp, err
 }
@@ -191,7 +192,7 @@ func Action[R, B any](ctx context.Context, c *Client, id model.ID, action string
 }
 
 func busy(id model.ID, r Resource) error {
-	return chain.Pending("WaitingForAzure", "waiting for %s, which is %s", id.Describe(), strings.ToLower(r.state()))
+	return chain.Pending(reason.WaitingForAzure, "waiting for %s, which is %s", id.Describe(), strings.ToLower(r.state()))
 }
 
 // Changes reports whether change would alter one of the SDK's models, which is left as it is.

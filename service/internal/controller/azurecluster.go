@@ -17,6 +17,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/apis/v1alpha1"
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/resource/dependents"
 	"github.com/azure-operator/azure-operator/service/internal/resource/group"
 	"github.com/azure-operator/azure-operator/service/internal/resource/network"
@@ -67,7 +68,7 @@ func (r azureClusterReconciler) begin(ctx context.Context, obj *infrav1.AzureClu
 	if obj.DeletionTimestamp != nil {
 		return p, r.beginDeletion(&p.Base)
 	}
-	unclaimed := chain.Pending("WaitingForCluster", "waiting for a Cluster whose spec.infrastructureRef names this AzureCluster").UntilWoken()
+	unclaimed := chain.Pending(reason.WaitingForCluster, "waiting for a Cluster whose spec.infrastructureRef names this AzureCluster").UntilWoken()
 	owner := model.OwnerOf(obj, model.KindCluster)
 	if owner == nil {
 		return p, unclaimed

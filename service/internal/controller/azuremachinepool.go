@@ -18,6 +18,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/resource/azurejson"
 	"github.com/azure-operator/azure-operator/service/internal/resource/dependents"
 	"github.com/azure-operator/azure-operator/service/internal/resource/jointoken"
@@ -144,7 +145,7 @@ func (r azureMachinePoolReconciler) owningPool(ctx context.Context, obj *expv1.A
 			return pool, awaitAdoption(obj, pool)
 		}
 	}
-	return nil, chain.Pending("WaitingForMachinePool", "waiting for a MachinePool whose infrastructureRef names this AzureMachinePool, and for its Cluster").UntilWoken()
+	return nil, chain.Pending(reason.WaitingForMachinePool, "waiting for a MachinePool whose infrastructureRef names this AzureMachinePool, and for its Cluster").UntilWoken()
 }
 
 func reportAzureMachinePool(obj *expv1.AzureMachinePool, p *scope.NodeGroup, outcome chain.Outcome) {

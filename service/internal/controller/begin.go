@@ -11,6 +11,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -55,11 +56,11 @@ func (r *common) activeCluster(ctx context.Context, namespace, name string) (*cl
 	case err != nil:
 		return nil, err
 	case cluster == nil:
-		return nil, chain.Pending("WaitingForCluster", "waiting for the Cluster %s", name).UntilWoken()
+		return nil, chain.Pending(reason.WaitingForCluster, "waiting for the Cluster %s", name).UntilWoken()
 	case !isOurs(cluster):
-		return nil, chain.Pending("WaitingForCluster", "waiting for the Cluster %s to have an AzureCluster as its infrastructure", name)
+		return nil, chain.Pending(reason.WaitingForCluster, "waiting for the Cluster %s to have an AzureCluster as its infrastructure", name)
 	case cluster.DeletionTimestamp != nil || r.losingNamespace(ctx, cluster):
-		return nil, chain.Pending("Deleting", "the Cluster %s is being deleted", name)
+		return nil, chain.Pending(reason.Deleting, "the Cluster %s is being deleted", name)
 	}
 	return cluster, nil
 }
@@ -81,7 +82,7 @@ func isOurs(cluster *clusterv1.Cluster) bool {
 
 func awaitAdoption(obj, owner client.Object) error {
 	if kind := scope.Kind(owner); !model.OwnedBy(obj, owner, kind) {
-		return chain.Pending("WaitingFor"+kind, "waiting to be adopted by the %s %s", kind, owner.GetName()).UntilWoken()
+		return chain.Pending(reason.WaitingFor(kind), "waiting to be adopted by the %s %s", kind, owner.GetName()).UntilWoken()
 	}
 	return nil
 }
@@ -101,5 +102,5 @@ func (r *common) readyInfrastructure(ctx context.Context, cluster *clusterv1.Clu
 			return m, infra, nil
 		}
 	}
-	return model.Cluster{}, nil, chain.Pending("WaitingForAzureCluster", "waiting for the AzureCluster %s", name).UntilWoken()
+	return model.Cluster{}, nil, chain.Pending(reason.WaitingForAzureCluster, "waiting for the AzureCluster %s", name).UntilWoken()
 }

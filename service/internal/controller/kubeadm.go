@@ -18,6 +18,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/bootstrap"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -31,7 +32,7 @@ func (r *common) readMastersKubeadm(ctx context.Context, p *scope.Masters) error
 		if p.AzureMachine.Annotations[model.KubeadmAnnotation] == "" {
 			return nil
 		}
-		return chain.Stalled("ControlPlaneDetached", "the masters were made from a KubeadmControlPlane, and the Cluster names none: "+
+		return chain.Stalled(reason.ControlPlaneDetached, "the masters were made from a KubeadmControlPlane, and the Cluster names none: "+
 			"set its spec.controlPlaneRef again, or remove the annotation %s to replace them with masters that have no kubeadmConfigSpec", model.KubeadmAnnotation)
 	}
 	obj, err := find[controlplanev1.KubeadmControlPlane](ctx, r.deps.Client, p.Object.GetNamespace(), name)
@@ -39,7 +40,7 @@ func (r *common) readMastersKubeadm(ctx context.Context, p *scope.Masters) error
 		return err
 	}
 	if obj == nil || !model.HasKubeadmConfigOf(p.AzureMachine, obj) {
-		return chain.Pending("WaitingForKubeadmControlPlane", "waiting for the KubeadmControlPlane %s to pass on its spec", name)
+		return chain.Pending(reason.WaitingForKubeadmControlPlane, "waiting for the KubeadmControlPlane %s to pass on its spec", name)
 	}
 	p.Template = model.TemplateOf(obj)
 	if p.Kubeadm, err = r.resolve(ctx, &p.Base, obj.Spec.KubeadmConfigSpec, p.Template); err != nil {
@@ -60,7 +61,7 @@ func (r *common) readPoolKubeadm(ctx context.Context, p *scope.NodeGroup) error 
 		return err
 	}
 	if obj == nil {
-		return chain.Pending("WaitingForKubeadmConfig", "waiting for the KubeadmConfig %s", name)
+		return chain.Pending(reason.WaitingForKubeadmConfig, "waiting for the KubeadmConfig %s", name)
 	}
 	if err := model.CheckKubeadmConfigFor(obj, p.Spec.Version); err != nil {
 		return invalidIn(obj, err)
@@ -78,7 +79,7 @@ func (r *common) resolve(ctx context.Context, p *scope.Base, spec bootstrapv1.Ku
 		return r.usersSecret(ctx, p, name)
 	})
 	if missing, ok := errors.AsType[*model.MissingKeyError](err); ok {
-		return k, chain.Pending("WaitingForSecret", "%v", missing)
+		return k, chain.Pending(reason.WaitingForSecret, "%v", missing)
 	}
 	return k, err
 }

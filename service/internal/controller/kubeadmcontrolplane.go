@@ -18,6 +18,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/bootstrap"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/resource/controlplane"
 	"github.com/azure-operator/azure-operator/service/internal/resource/dependents"
 	"github.com/azure-operator/azure-operator/service/internal/resource/summary"
@@ -53,7 +54,7 @@ func (r kubeadmControlPlaneReconciler) begin(ctx context.Context, obj *controlpl
 		if model.TemplateOf(obj) == "" && !controllerutil.ContainsFinalizer(obj, model.Finalizer) {
 			return p, chain.ErrNotOurs
 		}
-		return p, chain.Pending("WaitingForCluster", "waiting for a Cluster whose spec.controlPlaneRef names this KubeadmControlPlane")
+		return p, chain.Pending(reason.WaitingForCluster, "waiting for a Cluster whose spec.controlPlaneRef names this KubeadmControlPlane")
 	}
 	if _, err := r.activeCluster(ctx, obj.Namespace, p.Cluster.Name); err != nil {
 		return p, err
@@ -89,7 +90,7 @@ func readControlPlane(p *scope.ControlPlane) (err error) {
 		if err := model.CheckControlPlane(p.Object); err != nil {
 			return scope.Invalid(err)
 		}
-		return chain.Pending("WaitingForAzureMachineTemplate", "waiting for the AzureMachineTemplate %s", model.TemplateOf(p.Object))
+		return chain.Pending(reason.WaitingForAzureMachineTemplate, "waiting for the AzureMachineTemplate %s", model.TemplateOf(p.Object))
 	}
 	if p.Spec, err = model.NewControlPlane(p.Cluster, p.Object, p.Template); err == nil {
 		err = bootstrap.CheckMaster(p.Object.Spec.KubeadmConfigSpec, p.Spec.Image.OS() == model.Flatcar)

@@ -18,6 +18,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/machines"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/resource/dependents"
 	"github.com/azure-operator/azure-operator/service/internal/resource/firewall"
 	"github.com/azure-operator/azure-operator/service/internal/resource/ownerreference"
@@ -72,7 +73,7 @@ func (r mysqlFirewallRuleReconciler) begin(ctx context.Context, obj *azurev1.MyS
 	case p.Cluster == "":
 		p.Wanted = fixed
 	case p.ClusterGone:
-		p.Unwanted = chain.Pending("WaitingForCluster", "admitting nothing, since the Cluster %s does not exist or is being deleted", p.Cluster)
+		p.Unwanted = chain.Pending(reason.WaitingForCluster, "admitting nothing, since the Cluster %s does not exist or is being deleted", p.Cluster)
 	default:
 		r.follow(ctx, p)
 	}
@@ -89,7 +90,7 @@ func (r mysqlFirewallRuleReconciler) awaitRestoredCluster(ctx context.Context, p
 	if cluster, err := find[clusterv1.Cluster](ctx, r.deps.Live, p.Object.GetNamespace(), p.Cluster); err != nil || (cluster != nil && cluster.DeletionTimestamp != nil) {
 		return err
 	}
-	return chain.Pending("WaitingForRestore",
+	return chain.Pending(reason.WaitingForRestore,
 		"waiting for the Cluster %s to be restored too, and admitting its addresses meanwhile: if it will not be, delete this object", p.Cluster)
 }
 
@@ -97,7 +98,7 @@ func (r mysqlFirewallRuleReconciler) awaitRestoredCluster(ctx context.Context, p
 func (r mysqlFirewallRuleReconciler) follow(ctx context.Context, p *scope.Firewall) {
 	p.Wanted, p.Unwanted = r.clusterRules(ctx, p)
 	if p.AddressesUnknown = p.Unwanted != nil; !p.AddressesUnknown && len(p.Wanted) == 0 {
-		p.Unwanted = chain.Stalled("NoOutboundAddresses",
+		p.Unwanted = chain.Stalled(reason.NoOutboundAddresses,
 			"Azure shows no outbound address for the Cluster %s: if it leaves through a firewall, give that one's in startIpAddress and endIpAddress", p.Cluster)
 	}
 }
@@ -121,7 +122,7 @@ func (r mysqlFirewallRuleReconciler) clusterRules(ctx context.Context, p *scope.
 
 func (r mysqlFirewallRuleReconciler) reportFirewallRule(obj *azurev1.MySQLFirewallRule, p *scope.Firewall, outcome chain.Outcome) {
 	if obj.Status.ObservedGeneration != observedGeneration(obj) && slices.ContainsFunc(p.Wanted, model.FirewallRule.AdmitsAzure) {
-		r.deps.Events.Eventf(obj, nil, corev1.EventTypeWarning, "OpenToAllOfAzure", "Reconcile",
+		r.deps.Events.Eventf(obj, nil, corev1.EventTypeWarning, string(reason.OpenToAllOfAzure), "Reconcile",
 			"0.0.0.0 to 0.0.0.0 admits every customer of Azure: use clusterName to admit one cluster")
 	}
 	var id chain.Value[model.ID]

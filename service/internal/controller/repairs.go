@@ -11,6 +11,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -61,6 +62,6 @@ func (r *common) announceRepairs(obj client.Object, i specHash) func(azure.Write
 			what = "had failed in Azure, and is written again"
 		}
 		// Events that differ in their note alone are merged, so the action names the resource too.
-		r.deps.Events.Eventf(obj, nil, corev1.EventTypeWarning, "Repaired", w.Verb+" "+w.ID.Name(), "%s %s", w.ID.Describe(), what)
+		r.deps.Events.Eventf(obj, nil, corev1.EventTypeWarning, string(reason.Repaired), w.Verb+" "+w.ID.Name(), "%s %s", w.ID.Describe(), what)
 	}
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/apis/v1alpha1"
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/resource/ipam"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
@@ -128,8 +129,8 @@ func (r *common) related(list client.ObjectList, by index) handler.EventHandler 
 // rangeFreed wakes a deleted AddressRange's holder, and the objects that are stalled for want of a range.
 func (r *common) rangeFreed(list client.ObjectList, kind client.Object) handler.EventHandler {
 	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) (requests []reconcile.Request) {
-		for _, reason := range []string{ipam.ReasonExhausted, ipam.ReasonInUse} {
-			requests = append(requests, r.requests(ctx, list, client.MatchingFields{byStall.name: reason})...)
+		for _, stall := range []reason.Reason{reason.RangesExhausted, reason.RangeInUse} {
+			requests = append(requests, r.requests(ctx, list, client.MatchingFields{byStall.name: string(stall)})...)
 		}
 		// The holder may be in a namespace that this daemon does not serve.
 		freed, _ := obj.(*v1alpha1.AddressRange)

@@ -20,6 +20,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
 const (
@@ -120,20 +121,20 @@ func (a *account) backendFor(namespace string) azure.Backend {
 func (a *account) refresh(ctx context.Context, namespace string) error {
 	var obj infrav1.AzureClusterIdentity
 	if err := a.Live.Get(ctx, client.ObjectKey(a.ref), &obj); apierrors.IsNotFound(err) {
-		return chain.Pending("WaitingForIdentity", "waiting for the AzureClusterIdentity %s", a.ref)
+		return chain.Pending(reason.WaitingForIdentity, "waiting for the AzureClusterIdentity %s", a.ref)
 	} else if err != nil {
 		return microerror.Mask(err)
 	}
 	identity, err := model.NewIdentity(&obj)
 	if err != nil {
-		return a.stall("InvalidIdentity", err.Error())
+		return a.stall(reason.InvalidIdentity, err.Error())
 	}
 	allowed, err := Allows(ctx, a.Live, identity, namespace)
 	if err != nil {
 		return err
 	}
 	if !allowed {
-		return a.stall("NamespaceNotAllowed", "spec.allowedNamespaces does not allow the namespace "+namespace)
+		return a.stall(reason.NamespaceNotAllowed, "spec.allowedNamespaces does not allow the namespace "+namespace)
 	}
 
 	credential, err := a.credentialOf(ctx, identity)
@@ -146,13 +147,13 @@ func (a *account) refresh(ctx context.Context, namespace string) error {
 func (a *account) signIn(credential azure.Credential) error {
 	backend, err := a.session.As(credential)
 	if err != nil {
-		return a.stall("InvalidIdentity", err.Error())
+		return a.stall(reason.InvalidIdentity, err.Error())
 	}
 	another := a.backend != nil && !strings.EqualFold(a.tenantID+"/"+a.clientID, credential.TenantID+"/"+credential.ClientID)
 	a.backend, a.tenantID, a.clientID = backend, credential.TenantID, credential.ClientID
 	if another {
 		a.forget()
-		return chain.Pending("WaitingForIdentity", "the AzureClusterIdentity %s has become another principal", a.ref)
+		return chain.Pending(reason.WaitingForIdentity, "the AzureClusterIdentity %s has become another principal", a.ref)
 	}
 	return nil
 }
@@ -161,7 +162,7 @@ func (a *account) credentialOf(ctx context.Context, identity model.Identity) (az
 	c := azure.Credential{TenantID: identity.TenantID, ClientID: identity.ClientID}
 	if identity.Secret == "" {
 		if !a.Trusted(a.ref.Namespace) {
-			return c, a.stall("NamespaceNotAllowed", "its type signs in as the operator's pod, which only the namespaces of --service.azure.namespaces may")
+			return c, a.stall(reason.NamespaceNotAllowed, "its type signs in as the operator's pod, which only the namespaces of --service.azure.namespaces may")
 		}
 		if c.ManagedIdentity = identity.Type == infrav1.UserAssignedMSI; !c.ManagedIdentity {
 			c.FederatedTokenFile = a.FederatedTokenFile
@@ -175,7 +176,7 @@ func (a *account) credentialOf(ctx context.Context, identity model.Identity) (az
 	}
 	switch value := secret.Data[secretKey]; {
 	case len(value) == 0:
-		return c, chain.Pending("WaitingForSecret", "waiting for the Secret %s/%s to have the key %s", a.ref.Namespace, identity.Secret, secretKey)
+		return c, chain.Pending(reason.WaitingForSecret, "waiting for the Secret %s/%s to have the key %s", a.ref.Namespace, identity.Secret, secretKey)
 	case identity.Type == infrav1.ServicePrincipalCertificate:
 		c.Certificate = value
 	default:
@@ -184,6 +185,6 @@ func (a *account) credentialOf(ctx context.Context, identity model.Identity) (az
 	return c, nil
 }
 
-func (a *account) stall(reason, why string) error {
-	return chain.Stalled(reason, "AzureClusterIdentity %s: %s", a.ref, why)
+func (a *account) stall(r reason.Reason, why string) error {
+	return chain.Stalled(r, "AzureClusterIdentity %s: %s", a.ref, why)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/bootstrap"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
 // Cluster returns what a machine is told of its cluster. identity is the one
@@ -34,7 +35,7 @@ func Cluster(settings model.Settings, c model.Cluster, identity model.ID) bootst
 func CheckZones(field string, zones []string, size azure.Size) error {
 	for _, zone := range zones {
 		if !slices.Contains(size.Zones, zone) {
-			return chain.Stalled("UnknownZone", "%s: %s is not offered in zone %s of this region: choose from %q, or another vmSize",
+			return chain.Stalled(reason.UnknownZone, "%s: %s is not offered in zone %s of this region: choose from %q, or another vmSize",
 				field, size.Name, zone, size.Zones)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
 // MastersEgress returns, in order, the public addresses from which the masters'
@@ -106,7 +107,7 @@ func addressesOf(ctx context.Context, client *azure.Client, id model.ID) (all []
 	}
 	prefix, err := netip.ParsePrefix(live.Properties.IPPrefix)
 	if err != nil {
-		return nil, chain.Pending("WaitingForAzure", "waiting for %s to get its address", id.Describe())
+		return nil, chain.Pending(reason.WaitingForAzure, "waiting for %s to get its address", id.Describe())
 	}
 	// A NAT gateway has 16 IPv4 addresses at most.
 	for address := prefix.Addr(); address.Is4() && prefix.Contains(address); address = address.Next() {

@@ -12,6 +12,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/bootstrap"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -54,9 +55,9 @@ func awaitMasters(p *scope.NodeGroup) error {
 	masters, known := p.MastersVersion.Lookup()
 	switch {
 	case !known:
-		return chain.Pending("WaitingForMasters", "waiting for the masters to serve").UntilWoken()
+		return chain.Pending(reason.WaitingForMasters, "waiting for the masters to serve").UntilWoken()
 	case p.Spec.Version.Compare(masters) > 0:
-		return chain.Pending("WaitingForMasters", "waiting for the masters, which run %s, to reach %s: nodes must not be newer", masters, p.Spec.Version).UntilWoken()
+		return chain.Pending(reason.WaitingForMasters, "waiting for the masters, which run %s, to reach %s: nodes must not be newer", masters, p.Spec.Version).UntilWoken()
 	}
 	return nil
 }
@@ -105,7 +106,7 @@ func clusterSecret(ctx context.Context, deps *scope.Deps, p *scope.NodeGroup, pu
 }
 
 func awaitSecret(name, key string) error {
-	return chain.Pending("WaitingForSecret", "waiting for the Secret %s to have the key %q", name, key)
+	return chain.Pending(reason.WaitingForSecret, "waiting for the Secret %s to have the key %q", name, key)
 }
 
 // Priority returns the three settings that make a machine a Spot one. A regular one has none.

@@ -20,6 +20,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/workload"
 )
 
@@ -79,7 +80,7 @@ func (d *Deps) refresh(ctx context.Context, obj client.Object, conflict error) e
 	}
 	// The reconcile was planned for what the object was. If that changed, it must start over.
 	if fresh.GetUID() != obj.GetUID() || fresh.GetGeneration() != obj.GetGeneration() {
-		return chain.Stop("Changed", "%s changed during the reconcile", obj.GetName()).Because(conflict)
+		return chain.Stop(reason.Changed, "%s changed during the reconcile", obj.GetName()).Because(conflict)
 	}
 	reflect.ValueOf(obj).Elem().Set(reflect.ValueOf(fresh).Elem())
 	return microerror.Mask(conflict)

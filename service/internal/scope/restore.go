@@ -7,6 +7,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
 // UIDMarker is an annotation that holds the UID of the object that it is on. On a
@@ -39,5 +40,5 @@ func (d *Deps) AwaitRestore(obj metav1.Object, kind, name string) error {
 	if !d.Clock.Now().Before(until) {
 		return nil
 	}
-	return chain.Pending("WaitingForRestore", "waiting for the %s %s to be restored too: at %s a new one is made", kind, name, until.UTC().Format(time.RFC3339))
+	return chain.Pending(reason.WaitingForRestore, "waiting for the %s %s to be restored too: at %s a new one is made", kind, name, until.UTC().Format(time.RFC3339))
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/drift"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/workload"
 )
 
@@ -99,7 +100,7 @@ func CountReady(machines []Machine) (n int) {
 }
 
 // Invalid returns the stall for what the model found wrong with a manifest.
-func Invalid(err error) error { return chain.Stalled("InvalidSpec", "%v", err).Because(err) }
+func Invalid(err error) error { return chain.Stalled(reason.InvalidSpec, "%v", err).Because(err) }
 
 // Some lists the first few items for a message, and counts the rest.
 func Some(items []string) string {

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
 // Drain cordons a node and asks for its pods' eviction, without waiting for it.
@@ -38,7 +39,7 @@ func Drain(ctx context.Context, clusters Clusters, cluster types.NamespacedName,
 		if pod.DeletionTimestamp == nil {
 			held = append(held, evict(ctx, helper.Client, pod))
 		}
-		leaving = append(leaving, chain.Pending("Draining", "draining %s: waiting for the pod %s/%s to end", name, pod.Namespace, pod.Name))
+		leaving = append(leaving, chain.Pending(reason.Draining, "draining %s: waiting for the pod %s/%s to end", name, pod.Namespace, pod.Name))
 	}
 	return chain.Join(append(held, leaving...)...)
 }
@@ -74,7 +75,7 @@ func evict(ctx context.Context, clientset kubernetes.Interface, pod corev1.Pod) 
 	err := clientset.CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").
 		Body(&policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}}).MaxRetries(0).Do(ctx).Error()
 	if cause, held := apierrors.StatusCause(err, policyv1.DisruptionBudgetCause); held {
-		return chain.Pending("DrainBlocked", "draining %s: the pod %s/%s cannot be evicted: %s", pod.Spec.NodeName, pod.Namespace, pod.Name, cause.Message)
+		return chain.Pending(reason.DrainBlocked, "draining %s: the pod %s/%s cannot be evicted: %s", pod.Spec.NodeName, pod.Namespace, pod.Name, cause.Message)
 	}
 	return Explain(client.IgnoreNotFound(err))
 }

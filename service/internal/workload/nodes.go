@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
 // Node is what the operator needs to know of a Node.
@@ -66,7 +67,7 @@ func ListNodes(ctx context.Context, clusters Clusters, cluster types.NamespacedN
 			return nodes, nil
 		}
 	}
-	return nil, chain.Stalled("TooManyNodes", "the cluster's API lists more than %d nodes: delete the Nodes that have no machine", maxNodePages*nodesPerPage)
+	return nil, chain.Stalled(reason.TooManyNodes, "the cluster's API lists more than %d nodes: delete the Nodes that have no machine", maxNodePages*nodesPerPage)
 }
 
 func summaryOf(node *corev1.Node) Node {

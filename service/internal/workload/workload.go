@@ -27,6 +27,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
 const (
@@ -102,7 +103,7 @@ func (c *clusters) connect(ctx context.Context, cluster types.NamespacedName) (*
 	var kubeconfig corev1.Secret
 	key := types.NamespacedName{Namespace: cluster.Namespace, Name: secret.Name(cluster.Name, secret.Kubeconfig)}
 	if err := c.management.Get(ctx, key, &kubeconfig); apierrors.IsNotFound(err) {
-		return nil, chain.Pending("WaitingForKubeconfig", "waiting for the Secret %s", key.Name)
+		return nil, chain.Pending(reason.WaitingForKubeconfig, "waiting for the Secret %s", key.Name)
 	} else if err != nil {
 		return nil, microerror.Mask(err)
 	}
@@ -113,7 +114,7 @@ func (c *clusters) connect(ctx context.Context, cluster types.NamespacedName) (*
 	if !known {
 		var err error
 		if config, err = c.open(kubeconfig.Data[secret.KubeconfigDataName]); err != nil {
-			return nil, chain.Pending("WaitingForKubeconfig", "waiting for the Secret %s to hold a usable kubeconfig", key.Name).Because(err)
+			return nil, chain.Pending(reason.WaitingForKubeconfig, "waiting for the Secret %s to hold a usable kubeconfig", key.Name).Because(err)
 		}
 		c.connections.Set(version, config, connectionLife)
 	}
@@ -170,13 +171,13 @@ func parse(kubeconfig []byte) (*rest.Config, error) {
 // outcome if it means that the API is not serving, and masks any other.
 func Explain(err error) error {
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
-		return chain.Pending("WaitingForAPI", "the cluster's API shows a certificate that its kubeconfig does not trust").Because(err)
+		return chain.Pending(reason.WaitingForAPI, "the cluster's API shows a certificate that its kubeconfig does not trust").Because(err)
 	}
 	_, network := errors.AsType[net.Error](err)
 	if network || utilnet.IsProbableEOF(err) || errors.Is(err, context.DeadlineExceeded) ||
 		apierrors.IsServiceUnavailable(err) || apierrors.IsTimeout(err) || apierrors.IsServerTimeout(err) ||
 		apierrors.IsInternalError(err) || apierrors.IsTooManyRequests(err) {
-		return chain.Pending("WaitingForAPI", "waiting for the cluster's API to answer").Because(err)
+		return chain.Pending(reason.WaitingForAPI, "waiting for the cluster's API to answer").Because(err)
 	}
 	return microerror.Mask(err)
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/bootstrap"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -62,7 +63,7 @@ func (r keys) load(ctx context.Context, p *scope.Masters) (map[secret.Purpose]ce
 		}
 		pair := certs.KeyPair{Cert: stored.Data[corev1.TLSCertKey], Key: stored.Data[corev1.TLSPrivateKeyKey]}
 		if err := checkAuthority(purpose, pair, r.deps.Clock.Now()); err != nil {
-			return nil, chain.Stalled("AuthorityUnusable", "the Secret %s is unusable: %v; correct it or restore it from a backup", stored.Name, err)
+			return nil, chain.Stalled(reason.AuthorityUnusable, "the Secret %s is unusable: %v; correct it or restore it from a backup", stored.Name, err)
 		}
 		if err := secrets.Keep(ctx, stored); err != nil {
 			return nil, err
@@ -86,7 +87,7 @@ func (r keys) generateMissing(ctx context.Context, p *scope.Masters, pairs map[s
 	if existed, err := p.Existed(ctx); err != nil {
 		return chain.Halt(err)
 	} else if existed {
-		return chain.Stalled("AuthorityMissing",
+		return chain.Stalled(reason.AuthorityMissing,
 			"the cluster has existed, and its machines and data would not work with new keys: restore these Secrets from a backup: %s",
 			strings.Join(names, ", "))
 	}

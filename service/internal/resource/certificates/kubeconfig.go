@@ -12,6 +12,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -29,7 +30,7 @@ func (r kubeconfig) EnsureCreated(ctx context.Context, p *scope.Masters) error {
 		return err
 	}
 	if p.Cluster.API.Host == "" {
-		return chain.Pending("WaitingForEndpoint", "waiting for the AzureCluster's spec.controlPlaneEndpoint")
+		return chain.Pending(reason.WaitingForEndpoint, "waiting for the AzureCluster's spec.controlPlaneEndpoint")
 	}
 	want := access{
 		cluster: p.ClusterKey().Name,
@@ -74,7 +75,7 @@ func (r kubeconfig) store(ctx context.Context, p *scope.Masters, stored *corev1.
 	if stored == nil {
 		_, err := secrets.Create(ctx, name, map[string][]byte{secret.KubeconfigDataName: value})
 		if apierrors.IsAlreadyExists(err) {
-			return chain.Pending("WaitingForKubeconfig", "waiting for the deleted Secret %s to lose its finalizers", name)
+			return chain.Pending(reason.WaitingForKubeconfig, "waiting for the deleted Secret %s to lose its finalizers", name)
 		}
 		return err
 	}

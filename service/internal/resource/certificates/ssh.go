@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/cluster-api/util/secret"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -34,7 +35,7 @@ func (r keys) ensureSSHKey(ctx context.Context, p *scope.Masters) error {
 	}
 	public, _, _, _, err := ssh.ParseAuthorizedKey(stored.Data[sshPublicKey])
 	if err != nil || (public.Type() != ssh.KeyAlgoRSA && public.Type() != ssh.KeyAlgoED25519) {
-		return chain.Stalled("SSHKeyUnusable", "the Secret %s has no RSA or Ed25519 public key under %s: put one there", name, sshPublicKey)
+		return chain.Stalled(reason.SSHKeyUnusable, "the Secret %s has no RSA or Ed25519 public key under %s: put one there", name, sshPublicKey)
 	}
 	p.SSHKey.Set(strings.TrimSpace(string(ssh.MarshalAuthorizedKey(public))))
 	return secrets.Keep(ctx, stored)

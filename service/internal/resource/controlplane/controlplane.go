@@ -14,6 +14,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -26,7 +27,7 @@ func AzureMachine(deps *scope.Deps) chain.Resource[*scope.ControlPlane] {
 		case masters.DeletionTimestamp != nil:
 			return nil // It says itself how to go on, and is made again once it is gone.
 		case scope.Owned.Restored(masters):
-			return chain.Stop("WaitingForAzureMachine", "waiting for the restored AzureMachine %s to be taken up", masters.Name)
+			return chain.Stop(reason.WaitingForAzureMachine, "waiting for the restored AzureMachine %s to be taken up", masters.Name)
 		default:
 			if err := deps.Edit(ctx, p.Object, func() { scope.Following.Set(p.Object) }); err != nil {
 				return err
@@ -45,7 +46,7 @@ func create(ctx context.Context, deps *scope.Deps, p *scope.ControlPlane) error 
 	}
 	// Until the AzureCluster has its record, the cluster may turn out to be one that upstream built.
 	if p.AzureCluster == nil || p.AzureCluster.Annotations[model.PlacementAnnotation] == "" {
-		return chain.Pending("WaitingForAzureCluster", "waiting for the AzureCluster %s", p.Cluster.Spec.InfrastructureRef.Name)
+		return chain.Pending(reason.WaitingForAzureCluster, "waiting for the AzureCluster %s", p.Cluster.Spec.InfrastructureRef.Name)
 	}
 	// The cache may not know yet that the masters are gone because their Cluster is going.
 	var cluster clusterv1.Cluster
@@ -53,7 +54,7 @@ func create(ctx context.Context, deps *scope.Deps, p *scope.ControlPlane) error 
 		return microerror.Mask(err)
 	}
 	if cluster.DeletionTimestamp != nil || cluster.UID != p.Cluster.UID {
-		return chain.Pending("Deleting", "the Cluster %s is being deleted", cluster.Name)
+		return chain.Pending(reason.Deleting, "the Cluster %s is being deleted", cluster.Name)
 	}
 
 	masters := &infrav1.AzureMachine{ObjectMeta: metav1.ObjectMeta{Namespace: cluster.Namespace, Name: cluster.Name + model.MastersSuffix}}
@@ -61,7 +62,7 @@ func create(ctx context.Context, deps *scope.Deps, p *scope.ControlPlane) error 
 	if err := deps.Create(ctx, masters); client.IgnoreAlreadyExists(err) != nil {
 		return err
 	}
-	return chain.Pending("WaitingForAzureMachine", "waiting for the AzureMachine %s to take up its spec", masters.Name)
+	return chain.Pending(reason.WaitingForAzureMachine, "waiting for the AzureMachine %s to take up its spec", masters.Name)
 }
 
 // describe leaves the records, and the annotations by which a user steers a migration or a restore.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -25,7 +26,7 @@ func withoutCascade(owner client.Object, children []client.Object) error {
 		return placement != nil && model.OwnerOf(child, scope.Kind(owner)) == nil && !deletionApproved(child)
 	}
 	if controllerutil.ContainsFinalizer(owner, metav1.FinalizerOrphanDependents) || slices.ContainsFunc(children, loose) {
-		return chain.Release(reasonLeft, "it was deleted without its dependents, which stay as they are, in Azure too")
+		return chain.Release(reason.LeftInAzure, "it was deleted without its dependents, which stay as they are, in Azure too")
 	}
 	return nil
 }

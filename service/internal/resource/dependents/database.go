@@ -15,6 +15,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -129,7 +130,7 @@ func afterChildren(ctx context.Context, deps *scope.Deps, p *scope.Base, inherit
 		return release(ctx, deps, p, slices.Concat(stages...), "it made nothing there, or its owner was orphaned, replaced or lost")
 	case inherited == model.PolicyProtect:
 		parent := model.ParentOf(p.Object)
-		return chain.Stalled(reasonProtected, "nothing is deleted while the deletion of the %s %s is held", parent.Kind, parent.Name)
+		return chain.Stalled(reason.DeletionProtected, "nothing is deleted while the deletion of the %s %s is held", parent.Kind, parent.Name)
 	}
 	if err := deleteInOrder(ctx, deps, stages...); err != nil || p.Azure != nil {
 		return err
@@ -174,7 +175,7 @@ func release(ctx context.Context, deps *scope.Deps, p *scope.Base, children []cl
 	if err := deps.OwnedIDs(p).SaveToSecret(ctx); err != nil {
 		return err
 	}
-	return chain.Release(reasonLeft, "nothing in Azure is deleted, since %s: apply the manifest again to take it up", why)
+	return chain.Release(reason.LeftInAzure, "nothing in Azure is deleted, since %s: apply the manifest again to take it up", why)
 }
 
 // rulesClosed returns nil once no firewall rule admits the cluster, whose addresses may then go to strangers.
@@ -191,11 +192,11 @@ func rulesClosed(ctx context.Context, deps *scope.Deps, cluster client.ObjectKey
 		const waiting = "waiting for the MySQLFirewallRule %s to stop admitting the cluster's addresses"
 		switch stalled := meta.FindStatusCondition(rule.Status.Conditions, chain.ConditionStalled); {
 		case meta.IsStatusConditionTrue(rule.Status.Conditions, chain.ConditionPaused):
-			waits = append(waits, chain.Pending("WaitingForFirewallRule", waiting+", which it cannot while it is paused", rule.Name))
+			waits = append(waits, chain.Pending(reason.WaitingForFirewallRule, waiting+", which it cannot while it is paused", rule.Name))
 		case stalled != nil:
-			waits = append(waits, chain.Pending("WaitingForFirewallRule", waiting+": %s", rule.Name, stalled.Message))
+			waits = append(waits, chain.Pending(reason.WaitingForFirewallRule, waiting+": %s", rule.Name, stalled.Message))
 		default:
-			waits = append(waits, chain.Pending("WaitingForFirewallRule", waiting, rule.Name))
+			waits = append(waits, chain.Pending(reason.WaitingForFirewallRule, waiting, rule.Name))
 		}
 	}
 	return chain.Join(waits...)

@@ -19,6 +19,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -190,8 +191,8 @@ func deleteInOrder(ctx context.Context, deps *scope.Deps, stages ...[]client.Obj
 
 func awaitGone(obj client.Object) error {
 	if stalled := meta.FindStatusCondition(scope.ConditionsOf(obj).GetConditions(), chain.ConditionStalled); stalled != nil &&
-		obj.GetDeletionTimestamp() != nil && stalled.Reason != reasonRefused && stalled.Reason != reasonProtected {
+		obj.GetDeletionTimestamp() != nil && stalled.Reason != string(reason.DeletionRefused) && stalled.Reason != string(reason.DeletionProtected) {
 		return chain.Stalled(stalled.Reason, "%s %s: %s", scope.Kind(obj), obj.GetName(), stalled.Message)
 	}
-	return chain.Pending("Deleting", "waiting for the %s %s to be deleted", scope.Kind(obj), obj.GetName())
+	return chain.Pending(reason.Deleting, "waiting for the %s %s to be deleted", scope.Kind(obj), obj.GetName())
 }

@@ -8,13 +8,8 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
-)
-
-const (
-	reasonRefused   = "DeletionRefused"
-	reasonProtected = "DeletionProtected"
-	reasonLeft      = "LeftInAzure"
 )
 
 func deletionApproved(obj client.Object) bool {
@@ -65,9 +60,9 @@ func requireApproval(ctx context.Context, deps *scope.Deps, p *scope.Base, owner
 		if err := deps.OwnedIDs(p).SaveToSecret(ctx); err != nil {
 			return err
 		}
-		return chain.Release(reasonLeft, "its %s was orphaned, replaced or lost, so nothing in Azure is deleted: apply the manifests again to take it up", kind)
+		return chain.Release(reason.LeftInAzure, "its %s was orphaned, replaced or lost, so nothing in Azure is deleted: apply the manifests again to take it up", kind)
 	case owner.GetDeletionTimestamp() != nil:
-		return chain.Pending("Deleting", "waiting for the %s %s to begin its deletion", kind, owner.GetName())
+		return chain.Pending(reason.Deleting, "waiting for the %s %s to begin its deletion", kind, owner.GetName())
 	default:
 		// The way to recover loses the object's records.
 		if err := deps.OwnedIDs(p).SaveToSecret(ctx); err != nil {
@@ -78,7 +73,7 @@ func requireApproval(ctx context.Context, deps *scope.Deps, p *scope.Base, owner
 }
 
 func refused(owner, obj client.Object) error {
-	return chain.Stalled(reasonRefused,
+	return chain.Stalled(reason.DeletionRefused,
 		"the %s %s still exists, so nothing in Azure is deleted: delete the %[1]s to delete it all; to recover, remove the finalizer %[3]s from this %[4]s and apply its manifest again",
 		scope.Kind(owner), owner.GetName(), model.Finalizer, scope.Kind(obj))
 }

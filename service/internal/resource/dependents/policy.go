@@ -11,6 +11,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -58,9 +59,9 @@ func hold(ctx context.Context, deps *scope.Deps, cluster *clusterv1.Cluster, chi
 
 func protected(obj client.Object) error {
 	if _, invalid := model.DeletionPolicyOf(obj); invalid != nil {
-		return chain.Stalled(reasonProtected, "nothing is deleted until the %s %s is mended: %v", scope.Kind(obj), obj.GetName(), invalid)
+		return chain.Stalled(reason.DeletionProtected, "nothing is deleted until the %s %s is mended: %v", scope.Kind(obj), obj.GetName(), invalid)
 	}
-	return chain.Stalled(reasonProtected,
+	return chain.Stalled(reason.DeletionProtected,
 		"the %s %s is protected, so nothing is deleted: set its annotation %s to delete to go on, or to orphan to let go of the objects and keep what is in Azure",
 		scope.Kind(obj), obj.GetName(), model.DeletionPolicyAnnotation)
 }
@@ -75,7 +76,7 @@ func orphan(ctx context.Context, deps *scope.Deps, children []client.Object) err
 			return err
 		}
 	}
-	return chain.Release(reasonLeft, "nothing in Azure is deleted, since the Cluster asks for that or is gone: apply the manifests again to take it up")
+	return chain.Release(reason.LeftInAzure, "nothing in Azure is deleted, since the Cluster asks for that or is gone: apply the manifests again to take it up")
 }
 
 // leaveSecrets keeps a cluster's Secrets for whoever takes it up, but lets a person delete them.

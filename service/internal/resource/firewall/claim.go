@@ -12,10 +12,9 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
-
-const reasonInUse = "NameInUse"
 
 // claim returns nil once the rule is the object's to write.
 func (k keeper) claim(ctx context.Context, p *scope.Firewall, id model.ID) error {
@@ -29,7 +28,7 @@ func (k keeper) claim(ctx context.Context, p *scope.Firewall, id model.ID) error
 		return err
 	}
 	if _, err := azure.Get[azure.Resource](ctx, p.Azure, id); err == nil && !model.Adopts(p.Object) {
-		return chain.Stalled(reasonInUse, "%s exists, and this object did not make it: rename the object, or annotate it with %s=true to take the rule over",
+		return chain.Stalled(reason.NameInUse, "%s exists, and this object did not make it: rename the object, or annotate it with %s=true to take the rule over",
 			id.Describe(), model.AdoptAnnotation)
 	} else if azure.IgnoreNotFound(err) != nil {
 		return err
@@ -40,7 +39,7 @@ func (k keeper) claim(ctx context.Context, p *scope.Firewall, id model.ID) error
 	// A deleted cluster looks for claims. Had it looked just before this one was made, we see that it is leaving.
 	departed, err := k.deps.ClusterGone(ctx, p.Object.GetNamespace(), p.Cluster)
 	if departed {
-		return chain.Pending("WaitingForCluster", "the Cluster %s is being deleted", p.Cluster)
+		return chain.Pending(reason.WaitingForCluster, "the Cluster %s is being deleted", p.Cluster)
 	}
 	return err
 }
@@ -52,7 +51,7 @@ func (k keeper) yield(ctx context.Context, p *scope.Firewall) error {
 	}
 	claims := k.deps.OwnedIDs(p)
 	for _, id := range claims.All() {
-		if err := k.outbid(ctx, p, id); chain.OutcomeOf(err).Reason == reasonInUse {
+		if err := k.outbid(ctx, p, id); reason.Of(err) == reason.NameInUse {
 			return chain.Join(claims.Drop(ctx, id), err)
 		} else if err != nil {
 			return err
@@ -81,7 +80,7 @@ func (k keeper) outbid(ctx context.Context, p *scope.Firewall, id model.ID) erro
 			return azure.IgnoreNotFound(err)
 		case !p.Azure.OpenTo(rival.Namespace, *server) || p.Azure.MayUse(*server) != nil: // Anyone can write a claim.
 		case !model.Adopts(p.Object) || model.Adopts(rival):
-			return chain.Stalled(reasonInUse,
+			return chain.Stalled(reason.NameInUse,
 				"%s belongs to the MySQLFirewallRule %s/%s: rename this object, or annotate it, and not the other, with %s=true to take the rule over",
 				id.Describe(), rival.Namespace, rival.Name, model.AdoptAnnotation)
 		default:

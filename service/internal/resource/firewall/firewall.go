@@ -13,6 +13,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -94,7 +95,7 @@ func (k keeper) open(ctx context.Context, p *scope.Firewall, want model.Firewall
 	server := p.Placement.Server()
 	live, err := azure.Get[azure.Resource](ctx, p.Azure, server)
 	if azure.IsNotFound(err) {
-		return chain.Pending("WaitingForServer", "waiting for the server %s in the resource group %s", server.Name(), p.Placement.ResourceGroup)
+		return chain.Pending(reason.WaitingForServer, "waiting for the server %s in the resource group %s", server.Name(), p.Placement.ResourceGroup)
 	} else if err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -113,7 +114,7 @@ func choice(p *scope.Base, foreign []string) (keep bool, err error) {
 	case "delete":
 		return false, nil
 	}
-	return false, chain.Stalled("GroupNotEmpty",
+	return false, chain.Stalled(reason.GroupNotEmpty,
 		"the resource group %s holds %s, which is not its own: move that away, or annotate the %s with %s=keep to leave the group, or with =delete to delete everything in it",
 		p.Placement.ResourceGroup, scope.Some(foreign), scope.Kind(p.Object), model.ForeignResourcesAnnotation)
 }

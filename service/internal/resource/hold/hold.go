@@ -19,6 +19,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/credentials"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -54,9 +55,9 @@ func (r resource) EnsureCreated(ctx context.Context, p *scope.Identity) error {
 	case err != nil:
 		return err
 	case secret == nil:
-		return chain.Pending("WaitingForSecret", "waiting for the Secret %s", p.Spec.Secret)
+		return chain.Pending(reason.WaitingForSecret, "waiting for the Secret %s", p.Spec.Secret)
 	case secret.DeletionTimestamp != nil:
-		return chain.Join(r.EnsureDeleted(ctx, p), chain.Pending("WaitingForSecret", "the Secret %s is being deleted", secret.Name))
+		return chain.Join(r.EnsureDeleted(ctx, p), chain.Pending(reason.WaitingForSecret, "the Secret %s is being deleted", secret.Name))
 	}
 	return r.deps.Edit(ctx, secret, func() { controllerutil.AddFinalizer(secret, finalizer(p)) })
 }
@@ -81,7 +82,7 @@ func (r resource) EnsureDeleted(ctx context.Context, p *scope.Identity) error {
 			return err
 		}
 		if used {
-			return chain.Pending("InUse", "a deletion waits until no %s uses this identity", strings.TrimSuffix(reflect.TypeOf(kind).Elem().Name(), "List"))
+			return chain.Pending(reason.InUse, "a deletion waits until no %s uses this identity", strings.TrimSuffix(reflect.TypeOf(kind).Elem().Name(), "List"))
 		}
 	}
 	return r.release(ctx, p)

@@ -13,6 +13,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -48,7 +49,7 @@ func ensure(ctx context.Context, claims scope.OwnedIDs, p *scope.Masters) error 
 		return err
 	}
 	if identity.Properties == nil || identity.Properties.PrincipalID == nil {
-		return chain.Pending("WaitingForAzure", "waiting for %s to get its principal", id.Describe())
+		return chain.Pending(reason.WaitingForAzure, "waiting for %s to get its principal", id.Describe())
 	}
 
 	grants, err := grantsOf(ctx, p, *identity.Properties.PrincipalID)

@@ -15,18 +15,6 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
-// The reasons of stalls that end when someone else's AddressRange is deleted.
-const (
-	ReasonExhausted = "RangesExhausted"
-	ReasonInUse     = "RangeInUse"
-)
-
-// The reasons of stalls that end when the spec is mended.
-const (
-	reasonInvalid   = "InvalidRange"
-	reasonImmutable = "RangeImmutable"
-)
-
 // IPAM is the allocator. A process needs one.
 type IPAM struct {
 	deps *scope.Deps

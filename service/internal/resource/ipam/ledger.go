@@ -12,6 +12,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
 // maxRounds bounds the steps of one acquisition. Without a collision it takes one.
@@ -64,7 +65,7 @@ func (m *IPAM) acquire(ctx context.Context, r request) (claim, error) {
 			return claim{}, err
 		}
 	}
-	return claim{}, chain.Stop("Allocating", "waiting for others that allocate ranges at the same time")
+	return claim{}, chain.Stop(reason.Allocating, "waiting for others that allocate ranges at the same time")
 }
 
 // propose creates a tentative claim, and returns its resource version.
@@ -122,7 +123,7 @@ func (m *IPAM) checkCurrent(ctx context.Context, obj client.Object) error {
 }
 
 func changed(obj client.Object) error {
-	return chain.Stop("Changed", "%s changed during the reconcile", obj.GetName())
+	return chain.Stop(reason.Changed, "%s changed during the reconcile", obj.GetName())
 }
 
 // withdraw deletes claims, provided that they are still as they were read.

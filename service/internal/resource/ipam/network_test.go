@@ -87,7 +87,7 @@ func TestLostClaimsAreRebuiltBeforeANewcomerIsServed(t *testing.T) {
 	w.loseClaims()
 
 	w.apply("new", withRanges("10.0.0.0/16"))
-	requireStall(t, d.tryCluster("new"), ReasonInUse, vnetField, "10.0.0.0/20 of AzureCluster "+w.namespace+"/old")
+	requireStall(t, d.tryCluster("new"), "RangeInUse", vnetField, "10.0.0.0/20 of AzureCluster "+w.namespace+"/old")
 	assert.Equal(t, []string{"old.vnet 10.0.0.0/20"}, w.held())
 }
 
@@ -106,8 +106,8 @@ func TestABadSubnetRangeIsRefusedUntilMended(t *testing.T) {
 	for cidr, want := range map[string][]string{
 		"172.16.0.0/24": {"InvalidRange", "outside the VNet's 10.0.0.0/8"},
 		"10.1.0.0/30":   {"InvalidRange", "too small"},
-		"10.96.1.0/24":  {ReasonInUse, "clusterNetwork.services"},
-		"10.2.0.0/16":   {ReasonInUse, "(subnet web)"},
+		"10.96.1.0/24":  {"RangeInUse", "clusterNetwork.services"},
+		"10.2.0.0/16":   {"RangeInUse", "(subnet web)"},
 	} {
 		t.Run(cidr, func(t *testing.T) {
 			w := newWorld(t)
@@ -161,7 +161,7 @@ func TestASmallVNetGetsSmallSubnetsOrCanBeResized(t *testing.T) {
 	w := newWorld(t)
 	d := w.daemon()
 	w.apply("a", withAnnotation(model.VNetPrefixAnnotation, "28"), withSubnet("db"))
-	requireStall(t, d.tryCluster("a"), ReasonExhausted, "10.0.0.0/28", "the subnet db")
+	requireStall(t, d.tryCluster("a"), "RangesExhausted", "10.0.0.0/28", "the subnet db")
 	w.apply("a", withAnnotation(model.VNetPrefixAnnotation, "24"))
 	assert.Equal(t, []string{"10.0.0.0/24", "10.0.0.0/28", "10.0.0.64/26"}, d.allocate("a"))
 }
@@ -172,7 +172,7 @@ func TestExhaustionNamesWhatCoversTheParentAndClears(t *testing.T) {
 	w.apply("greedy", withRanges("10.0.0.0/8"))
 	d.build("greedy")
 	w.apply("a")
-	requireStall(t, d.tryCluster("a"), ReasonExhausted, "no /20 is free", "10.0.0.0/8 of AzureCluster "+w.namespace+"/greedy covers", "--service.ipam.cidr")
+	requireStall(t, d.tryCluster("a"), "RangesExhausted", "no /20 is free", "10.0.0.0/8 of AzureCluster "+w.namespace+"/greedy covers", "--service.ipam.cidr")
 	d.remove("greedy")
 	assert.Empty(t, w.held())
 	assert.Equal(t, "10.0.0.0/20", d.allocate("a")[0])

@@ -15,6 +15,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/pkg/ipam"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -38,10 +39,10 @@ func (m *IPAM) ensurePool(ctx context.Context, p *scope.NodeGroup) error {
 			return err
 		}
 	case !settled:
-		return chain.Stop("WaitingForRange", "waiting for the AzureCluster %s to hold a range for the subnet %s", p.Placement.Infrastructure, subnet.ID.Name())
+		return chain.Stop(reason.WaitingForRange, "waiting for the AzureCluster %s to hold a range for the subnet %s", p.Placement.Infrastructure, subnet.ID.Name())
 	}
 	if !fits(cidr) {
-		return chain.Stalled("SubnetTooSmall",
+		return chain.Stalled(reason.SubnetTooSmall,
 			"the pool needs %d addresses for %d replicas and a surge of %d, and its subnet %s (%s) has %d: lower the MachinePool's spec.replicas, or add another pool",
 			hosts, p.Spec.Replicas, p.Spec.Surge, subnet.ID.Name(), cidr, 1<<(32-cidr.Bits())-ipam.ReservedAddresses)
 	}
@@ -64,7 +65,7 @@ func (m *IPAM) allocatePool(ctx context.Context, p *scope.NodeGroup) (netip.Pref
 		site.parents = site.vnet.ranges()
 	}
 	if len(site.parents) == 0 {
-		return netip.Prefix{}, chain.Stop("WaitingForRange", "waiting for the AzureCluster %s to hold a range for its VNet", infra.Name)
+		return netip.Prefix{}, chain.Stop(reason.WaitingForRange, "waiting for the AzureCluster %s to hold a range for its VNet", infra.Name)
 	}
 	if err := site.checkName(r.Subnet, r.held); err != nil {
 		return netip.Prefix{}, err

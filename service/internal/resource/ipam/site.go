@@ -7,6 +7,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -31,14 +32,14 @@ func (s site) checkVNet() error {
 	case s.shared() && !ref.Named:
 		return azure.Foreign(s.vnet.resource())
 	case !s.vnet.exists() && !ref.ID.GroupID().Equal(s.scope.Placement.Group()):
-		return chain.Stalled("VNetNotFound", "spec.networkSpec.vnet: the resource group %s has no VNet %s: create it, or correct name and resourceGroup",
+		return chain.Stalled(reason.VNetNotFound, "spec.networkSpec.vnet: the resource group %s has no VNet %s: create it, or correct name and resourceGroup",
 			ref.ID.GroupID().Name(), ref.ID.Name())
 	}
 	if err := s.scope.Azure.MayUse(s.vnet.resource()); err != nil {
 		return err
 	}
 	if location := model.NormalLocation(s.vnet.Location); location != "" && location != s.scope.Placement.Location {
-		return chain.Stalled("InvalidSpec", "spec.networkSpec.vnet: %s is in %s, and the cluster in %s: they must share a region",
+		return chain.Stalled(reason.InvalidSpec, "spec.networkSpec.vnet: %s is in %s, and the cluster in %s: they must share a region",
 			ref.ID.Describe(), location, s.scope.Placement.Location)
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/pkg/ipam"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
 // use is a range that is not free, and whose it is.
@@ -87,7 +88,7 @@ func (s space) exhausted(length int, used uses) error {
 			covering = append(covering, fmt.Sprintf(" (%s covers all of %s)", used[i], parent))
 		}
 	}
-	return chain.Stalled(ReasonExhausted, "no /%d is free in %s, %s%s: %s", length, join(s.parents), s.name, strings.Join(covering, ""), s.remedy)
+	return chain.Stalled(reason.RangesExhausted, "no /%d is free in %s, %s%s: %s", length, join(s.parents), s.name, strings.Join(covering, ""), s.remedy)
 }
 
 // exactly returns the choice of a range that the user wrote in a field.
@@ -109,10 +110,10 @@ func asBuilt(wanted claim) func(claims) (claim, error) {
 }
 
 func inUse(field string, cidr netip.Prefix, u use) error {
-	return chain.Stalled(ReasonInUse, "%s: %s overlaps %s: write another range, or remove the field to have one allocated", field, cidr, u)
+	return chain.Stalled(reason.RangeInUse, "%s: %s overlaps %s: write another range, or remove the field to have one allocated", field, cidr, u)
 }
 
 func contested(rival claim) error {
-	return chain.Stalled("NameInUse", "%s is about to make %s: use another name or resource group, or name it in the manifest to share it once it exists",
+	return chain.Stalled(reason.NameInUse, "%s is about to make %s: use another name or resource group, or name it in the manifest to share it once it exists",
 		rival.holder(), rival.resource().Describe())
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/pkg/ipam"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
 // subnetRequest asks for the range of one subnet.
@@ -88,11 +89,11 @@ func (s site) builtRange(r subnetRequest, live azureSubnet) (netip.Prefix, error
 	built, held := live.ranges(), r.held.cidr()
 	switch {
 	case len(built) == 0:
-		return netip.Prefix{}, chain.Stalled(reasonInvalid, "%s has no IPv4 range: use another subnet", r.ID.Describe())
+		return netip.Prefix{}, chain.Stalled(reason.InvalidRange, "%s has no IPv4 range: use another subnet", r.ID.Describe())
 	case slices.Contains(built, r.Range):
 		return r.Range, nil
 	case r.Range.IsValid() && r.Range != held:
-		return netip.Prefix{}, chain.Stalled(reasonImmutable, "%s: cannot be %s, since the subnet exists in Azure with %s: write that, or remove the field",
+		return netip.Prefix{}, chain.Stalled(reason.RangeImmutable, "%s: cannot be %s, since the subnet exists in Azure with %s: write that, or remove the field",
 			subnetField(r.Subnet), r.Range, built[0])
 	case r.held.holds(r.ID) && (slices.Contains(built, held) || s.ours(live)):
 		return held, nil // If Azure differs, that is drift, and is repaired.
@@ -104,11 +105,11 @@ func (s site) builtRange(r subnetRequest, live azureSubnet) (netip.Prefix, error
 func (s site) checkWritten(subnet model.Subnet) error {
 	field := subnetField(subnet)
 	if _, inside := parentOf(subnet.Range, s.parents); !inside {
-		return chain.Stalled(reasonInvalid, "%s: %s is outside the VNet's %s: write a range within it, or remove the field to have one allocated",
+		return chain.Stalled(reason.InvalidRange, "%s: %s is outside the VNet's %s: write a range within it, or remove the field to have one allocated",
 			field, subnet.Range, join(s.parents))
 	}
 	if subnet.Range.Bits() > ipam.SmallestSubnet {
-		return chain.Stalled(reasonInvalid, "%s: %s is too small for Azure: write a /%d or larger", field, subnet.Range, ipam.SmallestSubnet)
+		return chain.Stalled(reason.InvalidRange, "%s: %s is too small for Azure: write a /%d or larger", field, subnet.Range, ipam.SmallestSubnet)
 	}
 	if u, overlaps := append(s.vnet.usedBySubnets(), usedByKubernetes(s.cluster.Kubernetes)...).overlapping(subnet.Range); overlaps {
 		return inUse(field, subnet.Range, u)

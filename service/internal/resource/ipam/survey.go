@@ -15,6 +15,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -154,6 +155,6 @@ func (l listing) verdict(subscription, own string) error {
 	case outcome.State == chain.StateStalled, outcome.State == chain.StatePostponed:
 		return l.err
 	}
-	return chain.Stop("AzureNotListed", "waiting to allocate a range until the VNets of subscription %s can be listed: %s", subscription, outcome.Message).
+	return chain.Stop(reason.AzureNotListed, "waiting to allocate a range until the VNets of subscription %s can be listed: %s", subscription, outcome.Message).
 		After(outcome.Delay)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -22,11 +23,11 @@ func (m *IPAM) shareVNet(ctx context.Context, n model.Network, vnet azureVNet, h
 	}
 	switch {
 	case len(vnet.ranges()) == 0:
-		return nil, chain.Stalled(reasonInvalid, "spec.networkSpec.vnet: %s has no IPv4 range: add one in Azure", vnet.ID.Describe())
+		return nil, chain.Stalled(reason.InvalidRange, "spec.networkSpec.vnet: %s has no IPv4 range: add one in Azure", vnet.ID.Describe())
 	case len(n.Ranges) == 0:
 		return vnet.ranges(), nil
 	case len(without(n.Ranges, vnet.ranges())) > 0:
-		return nil, chain.Stalled(reasonImmutable, "%s: %s is someone else's and has %s, not %s: write that, or remove the field",
+		return nil, chain.Stalled(reason.RangeImmutable, "%s: %s is someone else's and has %s, not %s: write that, or remove the field",
 			vnetField, vnet.ID.Describe(), join(vnet.ranges()), join(n.Ranges))
 	}
 	return n.Ranges, nil
@@ -77,7 +78,7 @@ func wantedRanges(n model.Network, vnet azureVNet, held claims) ([]netip.Prefix,
 			fixed = built
 		}
 		if dropped := without(fixed, n.Ranges); len(dropped) > 0 {
-			return nil, chain.Stalled(reasonImmutable, "%s: cannot change from %s to %s once the VNet exists in Azure: change it back, and add a range if you need more room",
+			return nil, chain.Stalled(reason.RangeImmutable, "%s: cannot change from %s to %s once the VNet exists in Azure: change it back, and add a range if you need more room",
 				vnetField, join(fixed), join(n.Ranges))
 		}
 		return n.Ranges, nil
@@ -93,7 +94,7 @@ func wantedRanges(n model.Network, vnet azureVNet, held claims) ([]netip.Prefix,
 	}
 	for _, s := range n.Subnets() {
 		if s.Range.IsValid() {
-			return nil, chain.Stalled(reasonInvalid, "%s: the subnet has a range and the VNet has none: write %s too, or remove both to have them allocated",
+			return nil, chain.Stalled(reason.InvalidRange, "%s: the subnet has a range and the VNet has none: write %s too, or remove both to have them allocated",
 				subnetField(s), vnetField)
 		}
 	}
@@ -127,7 +128,7 @@ func (m *IPAM) claimNew(ctx context.Context, p *scope.Infrastructure, draft clai
 	c, err := m.acquire(ctx, request{by: p.Object, draft: draft, choose: exactly(draft, vnetField)})
 	// No stall: subscriptions are full of VNets that will never be peered, and the user chose this range.
 	if u, overlaps := usedByVNets(vnets).overlapping(c.cidr()); overlaps {
-		m.deps.Events.Eventf(p.Object, nil, corev1.EventTypeWarning, "RangeOverlaps", "Allocate",
+		m.deps.Events.Eventf(p.Object, nil, corev1.EventTypeWarning, string(reason.RangeOverlaps), "Allocate",
 			"%s: %s overlaps %s, so the two cannot be peered", vnetField, c.cidr(), u)
 	}
 	return c, err

@@ -16,6 +16,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -36,7 +37,7 @@ func (r resource) EnsureCreated(ctx context.Context, p *scope.NodeGroup) error {
 		return nil
 	}
 	if _, served := p.MastersVersion.Lookup(); !served {
-		return chain.Pending("WaitingForMasters", "waiting for the masters to serve the cluster's API").UntilWoken()
+		return chain.Pending(reason.WaitingForMasters, "waiting for the masters to serve the cluster's API").UntilWoken()
 	}
 	stored, err := r.ensureSecret(ctx, p)
 	if err != nil {
@@ -44,7 +45,7 @@ func (r resource) EnsureCreated(ctx context.Context, p *scope.NodeGroup) error {
 	}
 	t, ok := tokenIn(stored)
 	if !ok {
-		return chain.Stalled("JoinTokenUnusable", "the Secret %s has no bootstrap token under %q: delete it to get a new one", stored.Name, secretKey)
+		return chain.Stalled(reason.JoinTokenUnusable, "the Secret %s has no bootstrap token under %q: delete it to get a new one", stored.Name, secretKey)
 	}
 	if err := r.deps.Secrets(p.ClusterKey()).Keep(ctx, stored); err != nil {
 		return err
@@ -86,7 +87,7 @@ func (r resource) ensureSecret(ctx context.Context, p *scope.NodeGroup) (*corev1
 	}
 	stored, err = secrets.Create(ctx, secretName(p), map[string][]byte{secretKey: []byte(value)})
 	if apierrors.IsAlreadyExists(err) {
-		return nil, chain.Pending("WaitingForJoinToken", "waiting for the deleted Secret %s to lose its finalizers", secretName(p))
+		return nil, chain.Pending(reason.WaitingForJoinToken, "waiting for the deleted Secret %s to lose its finalizers", secretName(p))
 	}
 	return stored, err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
 // A failed deployment is resubmitted after a delay that doubles from the first to the last.
@@ -87,7 +88,7 @@ func (r *run) submit(ctx context.Context, due []master) error {
 		return err
 	}
 	if planned := r.clusterUID() == "" || r.record.Replacement != nil || r.record.Migration != nil; !planned && hasDisk(due[0]) {
-		r.event(corev1.EventTypeWarning, "Repaired", "the VM of %s was missing in Azure, and is made again around its etcd disk", due[0].name())
+		r.event(corev1.EventTypeWarning, reason.Repaired, "the VM of %s was missing in Azure, and is made again around its etcd disk", due[0].name())
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/bootstrap/remote"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
 // deallocateLegacy stops the legacy masters, and only then snapshots their
@@ -37,7 +38,7 @@ func deallocateLegacy(ctx context.Context, r *run) (state, error) {
 func (r *run) syncMember(ctx context.Context, legacy set) error {
 	migration, disks, vms := r.record.Migration, legacy.where(hasDisk), legacy.where(hasVM)
 	if len(disks) == 0 {
-		return chain.Stalled("EtcdDataLost", "the legacy masters have no etcd disk: give them their old image back, and restore a snapshot")
+		return chain.Stalled(reason.EtcdDataLost, "the legacy masters have no etcd disk: give them their old image back, and restore a snapshot")
 	}
 	source := disks[0]
 	// A lone member cannot lag, so it need not run.
@@ -55,7 +56,7 @@ func (r *run) syncMember(ctx context.Context, legacy set) error {
 		}
 		stoppedServers := legacy.where(func(m master) bool { return r.done("freeze " + m.name()) })
 		if len(stoppedServers) <= len(disks)/2 {
-			return chain.Stalled("NoQuorum", "too few legacy masters work to tell which has the last write: give them their old image back, which repairs them, and migrate then")
+			return chain.Stalled(reason.NoQuorum, "too few legacy masters work to tell which has the last write: give them their old image back, which repairs them, and migrate then")
 		}
 		source = stoppedServers[migration.FailedSources%len(stoppedServers)]
 		report, err := r.runScript(ctx, source.VM, remote.SyncMember())

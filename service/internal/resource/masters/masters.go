@@ -15,6 +15,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/statemachine"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -39,7 +40,7 @@ func (r *run) step(ctx context.Context) error {
 		return scope.Invalid(err)
 	}
 	if s := (annotations{}).Load(r); r.record.Migration == nil && slices.Contains(migrating, s) {
-		return chain.Stalled("UnknownState", "the masters are in %s, but the annotation %s has no move on record: restore it, or remove %s to start over",
+		return chain.Stalled(reason.UnknownState, "the masters are in %s, but the annotation %s has no move on record: restore it, or remove %s to start over",
 			s, model.MastersAnnotation, model.StageAnnotation)
 	}
 	if err := r.forgetRestore(ctx); err != nil {
@@ -57,17 +58,17 @@ func (r *run) step(ctx context.Context) error {
 	since := r.record.Since
 	from, to, err := Table.Step(ctx, annotations{}, r)
 	if unknown, ok := errors.AsType[statemachine.UnknownStateError](err); ok {
-		return chain.Stalled("UnknownState", "the annotation %s holds %q, which is no state of this release: restore it, or run the release that wrote it",
+		return chain.Stalled(reason.UnknownState, "the annotation %s holds %q, which is no state of this release: restore it, or run the release that wrote it",
 			model.StageAnnotation, unknown.State)
 	}
 	if from != to {
 		since, err = r.record.Since, chain.Pending(string(to), "the masters have reached %s", to)
-		r.event(corev1.EventTypeNormal, string(to), "the masters went from %s to %s", from, to)
+		r.event(corev1.EventTypeNormal, reason.Reason(to), "the masters went from %s to %s", from, to)
 	}
 	if !since.IsZero() {
 		r.Stage.Set(scope.Stage{Name: string(to), Since: since.Time})
 	}
-	if outcome := chain.OutcomeOf(err); outcome.State == chain.StatePending && to != DeploymentCompleted && outcome.Reason != reasonWindow {
+	if outcome := chain.OutcomeOf(err); outcome.State == chain.StatePending && to != DeploymentCompleted && outcome.Reason != string(reason.WaitingForWindow) {
 		outcome.Reason = string(to)
 		return outcome
 	}
@@ -75,8 +76,8 @@ func (r *run) step(ctx context.Context) error {
 }
 
 // event tells the user, and the log.
-func (r *run) event(severity, reason, format string, args ...any) {
-	r.deps.Events.Eventf(r.Object, nil, severity, reason, "Masters", format, args...)
+func (r *run) event(severity string, why reason.Reason, format string, args ...any) {
+	r.deps.Events.Eventf(r.Object, nil, severity, string(why), "Masters", format, args...)
 	r.deps.Log.Log("level", "info", "message", fmt.Sprintf(format, args...), "kind", model.KindAzureMachine, "object", r.Placement.Object)
 }
 
@@ -105,5 +106,5 @@ func awaitNoDeployment(ctx context.Context, p *scope.Masters) error {
 
 // waiting is a pending outcome, whose reason will be the state's name.
 func waiting(format string, args ...any) chain.Outcome {
-	return chain.Pending("WaitingForMasters", format, args...)
+	return chain.Pending(reason.WaitingForMasters, format, args...)
 }

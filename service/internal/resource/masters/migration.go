@@ -9,6 +9,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
 // wantsMigration reports whether a migration or a restore has yet to be begun.
@@ -75,7 +76,7 @@ func (r *run) checkSource(ctx context.Context, id model.ID) error {
 	source, err := azure.Get[armcompute.Snapshot](ctx, r.Azure, id)
 	switch {
 	case azure.IsNotFound(err):
-		return chain.Stalled("SnapshotNotFound", "metadata.annotations[%s]: the group %s has no snapshot %s: name one that `az snapshot list -g %[2]s` lists",
+		return chain.Stalled(reason.SnapshotNotFound, "metadata.annotations[%s]: the group %s has no snapshot %s: name one that `az snapshot list -g %[2]s` lists",
 			model.RestoreAnnotation, r.Placement.ResourceGroup, id.Name())
 	case err != nil:
 		return err
@@ -101,7 +102,7 @@ func (r *run) refusedRestore() error {
 	if r.record.Restore == nil || !r.record.Restore.Refused {
 		return nil
 	}
-	return chain.Stalled("RestoreRefused", "metadata.annotations[%s]: the cluster was serving, and a restore would lose what was written since the snapshot: remove the annotation",
+	return chain.Stalled(reason.RestoreRefused, "metadata.annotations[%s]: the cluster was serving, and a restore would lose what was written since the snapshot: remove the annotation",
 		model.RestoreAnnotation)
 }
 

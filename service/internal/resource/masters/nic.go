@@ -11,6 +11,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/machines"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
 // ensureNIC returns a master's address. Azure picks it, since others may use the
@@ -60,7 +61,7 @@ func (r *run) ensureNIC(ctx context.Context, m master) (netip.Addr, error) {
 	if address := addressOf(nic); address.IsValid() && *nic.Properties.IPConfigurations[0].Properties.PrivateIPAllocationMethod == armnetwork.IPAllocationMethodStatic {
 		return address, nil
 	}
-	return netip.Addr{}, chain.Pending("WaitingForAzure", "waiting for %s to get its address", m.NIC.Describe())
+	return netip.Addr{}, chain.Pending(reason.WaitingForAzure, "waiting for %s to get its address", m.NIC.Describe())
 }
 
 func addressOf(nic *armnetwork.Interface) netip.Addr {

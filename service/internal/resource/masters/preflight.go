@@ -11,6 +11,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/machines"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -39,7 +40,7 @@ func (r *run) preflight(ctx context.Context) error {
 	region := model.Subscription(r.Placement.SubscriptionID).Resource("Microsoft.Compute/locations", r.Placement.Location)
 	_, err = azure.Get[azure.Resource](ctx, r.Azure, region+model.ID(image), galleryVersion)
 	if refused, ok := errors.AsType[*azure.Error](err); ok && refused.Status == http.StatusNotFound {
-		return chain.Stalled("ImageNotFound", "%s has no image %s: choose a Kubernetes version that has one, or set spec.image", r.Placement.Location, image)
+		return chain.Stalled(reason.ImageNotFound, "%s has no image %s: choose a Kubernetes version that has one, or set spec.image", r.Placement.Location, image)
 	}
 	return err
 }

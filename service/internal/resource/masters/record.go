@@ -9,6 +9,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
 // record is what the state machine remembers beside its state. It is written
@@ -115,7 +116,7 @@ func (annotations) Load(r *run) state { return state(r.Object.GetAnnotations()[m
 
 func (a annotations) Swap(ctx context.Context, r *run, from, to state) error {
 	if a.Load(r) != from {
-		return chain.Stop("Changed", "the masters' state changed during the reconcile")
+		return chain.Stop(reason.Changed, "the masters' state changed during the reconcile")
 	}
 	r.record.Since, r.record.Done = r.now(), nil
 	return r.deps.Edit(ctx, r.Object, func() {

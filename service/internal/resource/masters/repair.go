@@ -8,6 +8,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/bootstrap/remote"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
 // repairAfter is how long a master may stay silent before its VM is recreated.
@@ -46,7 +47,7 @@ func (r *run) repair(ctx context.Context) (bool, error) {
 	if err := r.preflight(ctx); err != nil {
 		return false, err
 	}
-	r.event(corev1.EventTypeWarning, "RepairingMaster", "%s has been silent for %s: its VM is made anew around its etcd disk", m.name(), repairAfter)
+	r.event(corev1.EventTypeWarning, reason.RepairingMaster, "%s has been silent for %s: its VM is made anew around its etcd disk", m.name(), repairAfter)
 	r.record.Replacement = &replacement{Index: m.Index, VMID: m.vmID, Started: r.now(), Repair: true}
 	return true, nil
 }

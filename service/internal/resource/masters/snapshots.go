@@ -14,6 +14,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
 const (
@@ -66,7 +67,7 @@ func (r *run) pruneSnapshots(ctx context.Context) error {
 	}
 	// One that someone has locked must not hold the masters up.
 	if err = chain.Join(errs...); chain.OutcomeOf(err).State == chain.StateStalled {
-		r.event(corev1.EventTypeWarning, "SnapshotNotPruned", "%v", err)
+		r.event(corev1.EventTypeWarning, reason.SnapshotNotPruned, "%v", err)
 		return nil
 	}
 	return err

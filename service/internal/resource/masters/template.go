@@ -16,6 +16,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/bootstrap/remote"
 	"github.com/azure-operator/azure-operator/service/internal/machines"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -151,7 +152,7 @@ func (b *builder) declareDisk(ctx context.Context, m master, boot bootstrap.Mast
 		// etcd refuses a member that it knows and that has forgotten everything.
 		_, err = b.runScript(ctx, members[0].VM, remote.Forget(boot.Name, boot.Address))
 	default:
-		err = chain.Stalled("EtcdDataLost", "%s is gone and no other master serves. The cluster had data, so it is not started empty: "+
+		err = chain.Stalled(reason.EtcdDataLost, "%s is gone and no other master serves. The cluster had data, so it is not started empty: "+
 			"name a snapshot in the annotation %s, or delete the Cluster", m.EtcdDisk.Describe(), model.RestoreAnnotation)
 	}
 	if err != nil {

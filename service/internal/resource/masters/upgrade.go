@@ -10,6 +10,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/bootstrap/remote"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 	"github.com/azure-operator/azure-operator/service/internal/workload"
 )
@@ -77,13 +78,10 @@ func (r *run) orRepair(ctx context.Context, wait error) (state, error) {
 	return "", wait
 }
 
-// reasonWindow is not replaced by the state's name, so that alerts can tell a planned wait from a stuck roll.
-const reasonWindow = "WaitingForWindow"
-
 func (r *run) awaitWindow(m master) error {
 	now := r.deps.Clock.Now()
 	if opens := r.Cluster.Window.Opens(now); opens.After(now) && r.clusterUID() != "" {
-		return chain.Pending(reasonWindow, "%s will be replaced in the maintenance window, which opens at %s",
+		return chain.Pending(reason.WaitingForWindow, "%s will be replaced in the maintenance window, which opens at %s",
 			m.name(), opens.Format(time.RFC3339)).After(opens.Sub(now))
 	}
 	return nil
@@ -102,7 +100,7 @@ func (r *run) beginReplacement(ctx context.Context, m master) error {
 		why = "its certificates are due for renewal"
 	}
 	r.deps.AnnounceDeletion(scope.Deletion{Machine: m.VM, Cause: model.Outdated, Why: why})
-	r.event(corev1.EventTypeNormal, "ReplacingMaster", "the VM of %s is made anew, since %s", m.name(), why)
+	r.event(corev1.EventTypeNormal, reason.ReplacingMaster, "the VM of %s is made anew, since %s", m.name(), why)
 	return waiting("replacing %s", m.name())
 }
 
@@ -170,7 +168,7 @@ func (r *run) prepareDeletion(ctx context.Context, m master, current *replacemen
 func (r *run) drain(ctx context.Context, m master, current *replacement) error {
 	err := workload.Drain(ctx, r.deps.Workload, r.ClusterKey(), m.name())
 	if err != nil && r.deps.Clock.Since(current.Started.Time) > drainTimeout {
-		r.event(corev1.EventTypeWarning, "DrainTimedOut", "going on after %s: %v", drainTimeout, err)
+		r.event(corev1.EventTypeWarning, reason.DrainTimedOut, "going on after %s: %v", drainTimeout, err)
 		return nil
 	}
 	return err

@@ -6,6 +6,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
 // maxKubeletLag is how many minor versions a kubelet may be behind the API server.
@@ -28,7 +29,7 @@ func (r *run) nextVersion() model.Version {
 // refusal returns a stall if the spec asks for a change that cannot be made safely.
 func (r *run) refusal() error {
 	if existing := max(len(r.seen.where(hasDisk)), len(r.seen.other.where(hasDisk))); existing > r.Spec.Replicas && r.record.Migration == nil {
-		return chain.Stalled("UnsupportedChange", "%s: three masters cannot become one: set it to 3 again", r.field("spec.replicas", model.ReplicasAnnotation))
+		return chain.Stalled(reason.UnsupportedChange, "%s: three masters cannot become one: set it to 3 again", r.field("spec.replicas", model.ReplicasAnnotation))
 	}
 	if running, known := r.runningVersion(); known {
 		return r.versionRefusal(running)
@@ -46,7 +47,7 @@ func (r *run) field(path, annotation string) string {
 
 func (r *run) versionRefusal(running model.Version) error {
 	refuse := func(format string, args ...any) error {
-		return chain.Stalled("UnsupportedVersion", r.field("spec.version", model.VersionAnnotation)+": "+format, args...)
+		return chain.Stalled(reason.UnsupportedVersion, r.field("spec.version", model.VersionAnnotation)+": "+format, args...)
 	}
 	// A master that never served on a newer version does not keep the user from going back.
 	target, newest := r.Spec.Version, running

@@ -12,6 +12,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/bootstrap/remote"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
 const restartBatch = 10
@@ -51,7 +52,7 @@ func (r *run) restartKubelet(ctx context.Context, vm model.ID) error {
 	}
 	_, err := r.runScript(ctx, vm, remote.RestartKubelet())
 	if broken(err) {
-		r.event(corev1.EventTypeWarning, "KubeletNotRestarted", "%v", err)
+		r.event(corev1.EventTypeWarning, reason.KubeletNotRestarted, "%v", err)
 		return nil
 	}
 	return azure.IgnoreNotFound(err)

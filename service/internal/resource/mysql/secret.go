@@ -12,6 +12,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -36,18 +37,18 @@ func (k keeper) credentials(ctx context.Context, p *scope.Server, live *arm.Serv
 	case err != nil:
 	case secret == nil && live != nil:
 		// A new password would lock out whoever uses the old one.
-		err = chain.Stalled("SecretLost",
+		err = chain.Stalled(reason.SecretLost,
 			"the Secret %s is gone: restore it, or reset the password in Azure and save %s and %s in a Secret of that name with the label %s=%[1]s",
 			name, usernameKey, passwordKey, model.ServerLabel)
 	case secret == nil:
 		secret = newSecret(p)
 		err = k.deps.Create(ctx, secret)
 	case !isFor(secret, p):
-		err = chain.Stalled("SecretInUse",
+		err = chain.Stalled(reason.SecretInUse,
 			"the Secret %s is not this server's: rename one of them, or label it with %s=%[1]s to use its %[3]s and %[4]s",
 			name, model.ServerLabel, usernameKey, passwordKey)
 	case len(secret.Data[usernameKey]) == 0 || len(secret.Data[passwordKey]) == 0:
-		err = chain.Stalled("InvalidSecret", "the Secret %s needs the keys %s and %s", name, usernameKey, passwordKey)
+		err = chain.Stalled(reason.InvalidSecret, "the Secret %s needs the keys %s and %s", name, usernameKey, passwordKey)
 	default:
 		host := ptr.Deref(ptr.Deref(live, arm.ServerProperties{}).FullyQualifiedDomainName, p.Spec.Host)
 		err = k.deps.Edit(ctx, secret, func() {

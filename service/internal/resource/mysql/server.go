@@ -12,6 +12,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -42,7 +43,7 @@ func (k keeper) ensure(ctx context.Context, p *scope.Server) error {
 	}
 	if live == nil {
 		// Azure denies a new server for a moment, and this one has appeared between our two reads.
-		return chain.Pending("WaitingForAzure", "waiting for %s to be readable", idOf(p).Describe())
+		return chain.Pending(reason.WaitingForAzure, "waiting for %s to be readable", idOf(p).Describe())
 	}
 	return azure.Patch(ctx, p.Azure, idOf(p).Child("configurations", "require_secure_transport"), func(live *arm.Configuration) *arm.Configuration {
 		want := map[bool]string{true: "ON", false: "OFF"}[p.Spec.RequireTLS]
@@ -62,17 +63,17 @@ func observe(ctx context.Context, p *scope.Server) (*arm.ServerProperties, error
 	p.ID.Set("")
 	if err != nil {
 		if _, err = azure.Get[azure.Resource](ctx, p.Azure, p.Placement.Group()); azure.IsNotFound(err) {
-			return nil, chain.Pending("WaitingForResourceGroup", "waiting for the resource group %s", p.Placement.ResourceGroup)
+			return nil, chain.Pending(reason.WaitingForResourceGroup, "waiting for the resource group %s", p.Placement.ResourceGroup)
 		}
 		return nil, err
 	}
 	if !p.Azure.Owns(azure.ResourceOf(live)) {
-		return nil, chain.Stalled("NameInUse", "%s exists, and this object did not make it: use another name; firewall rules need no MySQLServer", idOf(p).Describe())
+		return nil, chain.Stalled(reason.NameInUse, "%s exists, and this object did not make it: use another name; firewall rules need no MySQLServer", idOf(p).Describe())
 	}
 	p.ID.Set(idOf(p))
 	properties := cmp.Or(live.Properties, &arm.ServerProperties{})
 	if state := ptr.Deref(properties.State, ""); state == arm.ServerStateStopped || state == arm.ServerStateDisabled {
-		return nil, chain.Stalled("ServerUnavailableForOperation", "the server is %s: start it in Azure", strings.ToLower(string(state)))
+		return nil, chain.Stalled(reason.ServerUnavailableForOperation, "the server is %s: start it in Azure", strings.ToLower(string(state)))
 	}
 	return properties, nil
 }
@@ -92,7 +93,7 @@ func shape(server *arm.Server, spec model.Server, admin credentials) error {
 		want.Version = new(arm.ServerVersion(cmp.Or(spec.Version, defaultVersion)))
 		want.AdministratorLogin, want.AdministratorLoginPassword = &admin.username, &admin.password
 	case spec.Version != "" && spec.Version != version:
-		return chain.Stalled("ImmutableField", "spec.serverVersion: the server runs %s: write that, or upgrade the server in Azure first", version)
+		return chain.Stalled(reason.ImmutableField, "spec.serverVersion: the server runs %s: write that, or upgrade the server in Azure first", version)
 	}
 	return azure.Merge(server, arm.Server{SKU: &arm.SKU{Name: &spec.SKU, Tier: new(arm.SKUTier(spec.Tier))}, Properties: want})
 }

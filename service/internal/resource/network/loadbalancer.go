@@ -11,6 +11,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -30,7 +31,7 @@ func LoadBalancer(deps *scope.Deps) chain.Resource[*scope.Infrastructure] {
 
 func publish(ctx context.Context, deps *scope.Deps, p *scope.Infrastructure, host string) error {
 	if written := p.Cluster.API.Host; written != "" && written != host {
-		return chain.Stalled("InvalidSpec", "spec.controlPlaneEndpoint.host: the load balancer is at %s, not at %q: remove this field", host, written)
+		return chain.Stalled(reason.InvalidSpec, "spec.controlPlaneEndpoint.host: the load balancer is at %s, not at %q: remove this field", host, written)
 	}
 	return deps.Edit(ctx, p.AzureCluster, func() {
 		p.AzureCluster.Spec.ControlPlaneEndpoint = clusterv1beta1.APIEndpoint{Host: host, Port: model.APIPort}
@@ -48,7 +49,7 @@ func ensurePublic(ctx context.Context, p *scope.Infrastructure) (host string, er
 	}
 	host = cmp.Or(ptr.Deref(filled(&filled(&ip.Properties).DNSSettings).Fqdn, ""), ptr.Deref(ip.Properties.IPAddress, ""))
 	if host == "" {
-		return "", chain.Pending("WaitingForAzure", "waiting for %s to get its DNS name", api.PublicIP.ID.Describe())
+		return "", chain.Pending(reason.WaitingForAzure, "waiting for %s to get its DNS name", api.PublicIP.ID.Describe())
 	}
 	_, err = azure.Own(ctx, p.Azure, model.Ref{ID: api.LoadBalancer}, p.Cluster.Tags, func(lb *armnetwork.LoadBalancer) error {
 		return chain.Join(azure.Merge(lb, outboundLoadBalancer(api.Outbound())), azure.Merge(lb, apiLoadBalancer(api)))
@@ -83,7 +84,7 @@ func ensureInternal(ctx context.Context, p *scope.Infrastructure) error {
 	}
 	frontend := frontendOf(lb, api.Frontend)
 	if frontend == nil || filled(&frontend.Properties).PrivateIPAddress == nil {
-		return chain.Pending("WaitingForAzure", "waiting for %s to get its address", api.LoadBalancer.Describe())
+		return chain.Pending(reason.WaitingForAzure, "waiting for %s to get its address", api.LoadBalancer.Describe())
 	}
 	p.PrivateIP.Set(*frontend.Properties.PrivateIPAddress)
 	return nil

@@ -11,6 +11,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -65,7 +66,7 @@ func VNet() chain.Resource[*scope.Infrastructure] {
 		}
 		vnet, err := azure.Own(ctx, p.Azure, network.VNet, network.VNetTags, func(vnet *armnetwork.VirtualNetwork) error {
 			if id := network.VNet.ID; vnet.ID == nil && !id.GroupID().Equal(p.Placement.Group()) {
-				return chain.Stalled("VNetNotFound", "spec.networkSpec.vnet: %s has gone from the resource group %s: create it again", id.Name(), id.GroupID().Name())
+				return chain.Stalled(reason.VNetNotFound, "spec.networkSpec.vnet: %s has gone from the resource group %s: create it again", id.Name(), id.GroupID().Name())
 			}
 			space := filled(&filled(&vnet.Properties).AddressSpace)
 			for _, r := range network.Ranges {

@@ -9,6 +9,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -90,7 +91,7 @@ func (k peeringKeeper) prepare(ctx context.Context, half model.PeeringHalf) (our
 	case ptr.Deref(live.Properties.PeeringState, "") != armnetwork.VirtualNetworkPeeringStateDisconnected:
 		return ours, nil
 	case !ours:
-		return false, chain.Stalled("PeeringDisconnected", "%s is someone else's, and has lost its other half: delete it, so that both can be made again", id.Describe())
+		return false, chain.Stalled(reason.PeeringDisconnected, "%s is someone else's, and has lost its other half: delete it, so that both can be made again", id.Describe())
 	}
 	return true, azure.Delete(ctx, k.azure, id)
 }
@@ -100,7 +101,7 @@ func (k peeringKeeper) find(ctx context.Context, half model.PeeringHalf) (*armne
 	id := half.ID.Parent()
 	vnet, err := azure.Get[armnetwork.VirtualNetwork](ctx, k.azure, id)
 	if azure.IsNotFound(err) {
-		return nil, chain.Stalled("VNetNotFound", "spec.networkSpec.vnet.peerings: the resource group %s has no VNet %s: create it, or correct remoteVnetName and resourceGroup",
+		return nil, chain.Stalled(reason.VNetNotFound, "spec.networkSpec.vnet.peerings: the resource group %s has no VNet %s: create it, or correct remoteVnetName and resourceGroup",
 			id.GroupID().Name(), id.Name())
 	} else if err != nil {
 		return nil, err
@@ -110,7 +111,7 @@ func (k peeringKeeper) find(ctx context.Context, half model.PeeringHalf) (*armne
 			return live, nil
 		}
 		if model.IDOf(live.ID).Equal(half.ID) {
-			return nil, chain.Stalled("NameInUse", "%s exists and leads to another VNet: delete it, or peer the two VNets yourself", half.ID.Describe())
+			return nil, chain.Stalled(reason.NameInUse, "%s exists and leads to another VNet: delete it, or peer the two VNets yourself", half.ID.Describe())
 		}
 	}
 	return nil, nil

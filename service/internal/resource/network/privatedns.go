@@ -10,6 +10,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -57,7 +58,7 @@ func ensureRecord(ctx context.Context, p *scope.Infrastructure, owned scope.Owne
 		case err != nil || leadsTo(live, address):
 			return err
 		default:
-			return chain.Stalled("NameInUse", "%s is someone else's, and does not lead to %s: delete it, or use another spec.networkSpec.privateDNSZoneName", id.Describe(), address)
+			return chain.Stalled(reason.NameInUse, "%s is someone else's, and does not lead to %s: delete it, or use another spec.networkSpec.privateDNSZoneName", id.Describe(), address)
 		}
 	}
 	if err := owned.Add(ctx, id); err != nil {
@@ -95,7 +96,7 @@ func ensureLinks(ctx context.Context, p *scope.Infrastructure, owned scope.Owned
 		case namesake != nil && !p.Azure.Owns(azure.ResourceOf(namesake)):
 			errs = append(errs, azure.Foreign(azure.ResourceOf(namesake)))
 		default:
-			errs = append(errs, chain.Pending("WaitingForAzure", "waiting for an earlier link to make way for %s", link.ID.Describe()))
+			errs = append(errs, chain.Pending(reason.WaitingForAzure, "waiting for an earlier link to make way for %s", link.ID.Describe()))
 		}
 	}
 	// Links carry tags, so one that is listed as someone else's is theirs whatever was claimed.

@@ -13,6 +13,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/machines"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -130,7 +131,7 @@ func (k ruleKeeper) claim(ctx context.Context, group *armnetwork.SecurityGroup, 
 		case live == nil || k.owned.Has(id) || k.azure.Owns(azure.ResourceOf(group)):
 			ours, ids = append(ours, rule), append(ids, id)
 		case azure.Changes(live, func(r *armnetwork.SecurityRule) { setRule(r, rule) }):
-			return nil, nil, chain.Stalled("NameInUse", "%s is someone else's, and differs from the cluster's rule of that name: make them the same, or rename one", id.Describe())
+			return nil, nil, chain.Stalled(reason.NameInUse, "%s is someone else's, and differs from the cluster's rule of that name: make them the same, or rename one", id.Describe())
 		}
 	}
 	return ours, ids, k.owned.Add(ctx, ids...)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -47,7 +48,7 @@ func link(ctx context.Context, deps *scope.Deps, p *scope.Cluster) error {
 		endpoint = p.AzureCluster.Spec.ControlPlaneEndpoint
 	}
 	if endpoint.IsValid() && spec.ControlPlaneEndpoint.Host != "" && spec.ControlPlaneEndpoint != clusterv1.APIEndpoint(endpoint) {
-		return chain.Stalled("InvalidSpec", "spec.controlPlaneEndpoint: the load balancer is at %s: remove this field", endpoint)
+		return chain.Stalled(reason.InvalidSpec, "spec.controlPlaneEndpoint: the load balancer is at %s: remove this field", endpoint)
 	}
 	return deps.Edit(ctx, p.Object, func() {
 		spec.ControlPlaneRef = cmp.Or(spec.ControlPlaneRef, model.MastersRef(p.Object.Name))
@@ -62,7 +63,7 @@ func MachinePool(deps *scope.Deps) chain.Resource[*scope.MachinePool] {
 	return chain.NewResource("ownerreference", func(ctx context.Context, p *scope.MachinePool) error {
 		pool := p.Object
 		if p.Cluster == nil {
-			return chain.Stop("WaitingForCluster", "waiting for the Cluster %s", pool.Spec.ClusterName).UntilWoken()
+			return chain.Stop(reason.WaitingForCluster, "waiting for the Cluster %s", pool.Spec.ClusterName).UntilWoken()
 		}
 		a := adopter{deps: deps, owner: pool, cluster: pool.Spec.ClusterName}
 		if err := adopt(ctx, a, p.AzureMachinePool, model.KindAzureMachinePool, pool.Spec.Template.Spec.InfrastructureRef.Name); err != nil {
@@ -85,20 +86,20 @@ func adopt[C any, P interface {
 	client.Object
 }](ctx context.Context, a adopter, child P, kind, name string) error {
 	if child == nil {
-		return chain.Pending("WaitingFor"+kind, "waiting for the %s %s", kind, name).UntilWoken()
+		return chain.Pending(reason.WaitingFor(kind), "waiting for the %s %s", kind, name).UntilWoken()
 	}
 	ownerKind := scope.Kind(a.owner)
 	if current := model.OwnerOf(child, ownerKind); current != nil && current.Name != a.owner.GetName() {
-		return chain.Stalled("AlreadyOwned", "the %s %s belongs to the %s %s: use another, or remove that owner reference", kind, name, ownerKind, current.Name)
+		return chain.Stalled(reason.AlreadyOwned, "the %s %s belongs to the %s %s: use another, or remove that owner reference", kind, name, ownerKind, current.Name)
 	}
 	if placement, _ := model.PlacementOf(child); placement != nil && placement.Cluster != a.cluster {
-		return chain.Stalled("AlreadyOwned", "the %s %s was built for the Cluster %s: use another", kind, name, placement.Cluster)
+		return chain.Stalled(reason.AlreadyOwned, "the %s %s was built for the Cluster %s: use another", kind, name, placement.Cluster)
 	}
 	if scope.Owned.Restored(child) {
-		return chain.Pending("WaitingFor"+kind, "waiting for the restored %s %s to be taken up", kind, name)
+		return chain.Pending(reason.WaitingFor(kind), "waiting for the restored %s %s to be taken up", kind, name)
 	}
 	if child.GetDeletionTimestamp() != nil {
-		return chain.Pending("WaitingFor"+kind, "waiting for the %s %s, which is being deleted, to be applied again", kind, name)
+		return chain.Pending(reason.WaitingFor(kind), "waiting for the %s %s, which is being deleted, to be applied again", kind, name)
 	}
 
 	ref := metav1.OwnerReference{

@@ -13,6 +13,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -41,7 +42,7 @@ func record(ctx context.Context, deps *scope.Deps, p *scope.Base) error {
 		if made, err := madeAnything(ctx, p, *earlier); err != nil {
 			return err
 		} else if made && refusal != nil {
-			return chain.Stalled("ImmutableField", "%v", refusal)
+			return chain.Stalled(reason.ImmutableField, "%v", refusal)
 		}
 	}
 

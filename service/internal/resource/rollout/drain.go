@@ -7,6 +7,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 	"github.com/azure-operator/azure-operator/service/internal/workload"
 )
@@ -27,7 +28,7 @@ func (r *run) drainAndDelete(ctx context.Context) error {
 		case err == nil:
 			known.Deletion.Final = true
 			r.Record.Machines[w.Key()], drained = known, append(drained, w.ID)
-		case chain.OutcomeOf(err).Reason == "DrainBlocked":
+		case reason.Of(err) == reason.DrainBlocked:
 			blocked = append(blocked, err)
 		default:
 			waits = append(waits, err)

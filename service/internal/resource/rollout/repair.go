@@ -9,6 +9,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -41,12 +42,12 @@ func (d *decision) repair() {
 	underWay := slices.ContainsFunc(d.Workers, func(w scope.Worker) bool { return d.deletionOf(w).Cause == model.Unhealthy })
 	switch next := d.Record.Repairs.Last.Add(pauseAfter(d.Record.Repairs)); {
 	case !failed(w) && unhealthy > d.Spec.Repair.MaxUnhealthy:
-		d.RepairBlocked = chain.Stalled("TooManyUnhealthy",
+		d.RepairBlocked = chain.Stalled(reason.TooManyUnhealthy,
 			"repair has stopped, since %d of %d machines are unhealthy and the limit is %d (%s): find the common cause, or raise the annotation %s",
 			unhealthy, len(d.staying), d.Spec.Repair.MaxUnhealthy, describe(w), model.MaxUnhealthyAnnotation)
 	case underWay:
 	case next.After(d.Now):
-		d.RepairBlocked = chain.Pending("WaitingToRepair", "%s, and is replaced at %s, to leave a pause after the last repair",
+		d.RepairBlocked = chain.Pending(reason.WaitingToRepair, "%s, and is replaced at %s, to leave a pause after the last repair",
 			describe(w), next.UTC().Format(time.RFC3339))
 	default:
 		d.remove(w, model.Unhealthy, d.finding(w))

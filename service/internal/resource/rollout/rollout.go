@@ -12,6 +12,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 	"github.com/azure-operator/azure-operator/service/internal/workload"
 )
@@ -81,14 +82,14 @@ func (r *run) progress(plan Plan) error {
 	ready, opens := len(staying)-count(staying, unready), r.Window.Opens(r.Now)
 	switch {
 	case len(plan.Outdated) > 0 && !opens.After(r.Now):
-		return chain.Pending("Rolling", "%d of %d machines are yet to be replaced%s", len(plan.Outdated), plan.Replicas, example)
+		return chain.Pending(reason.Rolling, "%d of %d machines are yet to be replaced%s", len(plan.Outdated), plan.Replicas, example)
 	case ready < plan.Replicas:
-		return chain.Pending("WaitingForNodes", "%d of %d nodes are Ready%s", ready, plan.Replicas, example)
+		return chain.Pending(reason.WaitingForNodes, "%d of %d nodes are Ready%s", ready, plan.Replicas, example)
 	case len(plan.Outdated) > 0:
-		return chain.Pending("WaitingForWindow", "%d of %d machines are yet to be replaced, in the maintenance window that opens at %s",
+		return chain.Pending(reason.WaitingForWindow, "%d of %d machines are yet to be replaced, in the maintenance window that opens at %s",
 			len(plan.Outdated), plan.Replicas, opens.Format(time.RFC3339)).After(opens.Sub(r.Now))
 	case len(r.Record.Machines) > plan.Replicas:
-		return chain.Pending("WaitingForAzure", "waiting for %d machines and their nodes to go", len(r.Record.Machines)-plan.Replicas)
+		return chain.Pending(reason.WaitingForAzure, "waiting for %d machines and their nodes to go", len(r.Record.Machines)-plan.Replicas)
 	}
 	return nil
 }

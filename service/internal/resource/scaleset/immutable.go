@@ -11,6 +11,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
 // checkChange returns a stall that names each field whose change Azure refuses on a Uniform set.
@@ -36,7 +37,7 @@ func checkChange(live *armcompute.VirtualMachineScaleSet, want armcompute.Virtua
 		return nil
 	}
 	slices.Sort(fields)
-	return chain.Stalled("ImmutableField", "%s cannot change on a Uniform scale set: change it back, and move the workloads to a new pool",
+	return chain.Stalled(reason.ImmutableField, "%s cannot change on a Uniform scale set: change it back, and move the workloads to a new pool",
 		strings.Join(fields, " and "))
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/machines"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -68,7 +69,7 @@ func (f *instances) read(ctx context.Context) (err error) {
 		}
 	}
 	if f.seen.Busy() && capacityOf(f.set) > len(f.observed.Workers) {
-		return chain.Pending("WaitingForAzure", "waiting for Azure to list all machines of %s", id.Describe())
+		return chain.Pending(reason.WaitingForAzure, "waiting for Azure to list all machines of %s", id.Describe())
 	}
 	return nil
 }
@@ -122,7 +123,7 @@ func (f *instances) Add(ctx context.Context, n int) error {
 		capacity := capacityOf(set)
 		switch {
 		case set.SKU == nil || capacity != capacityOf(f.set) || azure.ResourceOf(set).Tag(machines.HashTag) != f.model():
-			return chain.Pending("WaitingForAzure", "%s has changed since its machines were listed", f.observed.Set.Describe())
+			return chain.Pending(reason.WaitingForAzure, "%s has changed since its machines were listed", f.observed.Set.Describe())
 		case capacity >= wanted:
 			return nil
 		case f.pool.Spec.Autoscaled:

@@ -13,6 +13,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -77,7 +78,7 @@ func child(obj client.Object) error {
 }
 
 func notYet(obj client.Object) error {
-	return chain.Pending("WaitingFor"+scope.Kind(obj), "waiting for the %s %s to take up its spec", scope.Kind(obj), obj.GetName()).UntilWoken()
+	return chain.Pending(reason.WaitingFor(scope.Kind(obj)), "waiting for the %s %s to take up its spec", scope.Kind(obj), obj.GetName()).UntilWoken()
 }
 
 // The conditions of Azure's kinds do not say which spec they are about, so right

@@ -19,6 +19,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -37,7 +38,7 @@ func Refuse(deps *scope.Deps) chain.Resource[*scope.Infrastructure] {
 		if sign == "" {
 			return chain.Halt(err)
 		}
-		return chain.Stalled("BuiltByUpstream",
+		return chain.Stalled(reason.BuiltByUpstream,
 			"%s, so Cluster API's own controllers built this cluster, and it is not adopted: leave it to them, or make a new one under another name and resource group", sign)
 	}, nil)
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/machines"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -83,7 +84,7 @@ type vmo struct {
 // wantedVMO returns the pool's VMO. What Azure cannot change on one is in its name.
 func wantedVMO(ctx context.Context, p *scope.NodeGroup) (vmo, error) {
 	if !p.Spec.Flexible {
-		return vmo{}, chain.Stalled("ImmutableField", "spec.orchestrationMode cannot change once the pool exists: change it back, and move the workloads to a new pool")
+		return vmo{}, chain.Stalled(reason.ImmutableField, "spec.orchestrationMode cannot change once the pool exists: change it back, and move the workloads to a new pool")
 	}
 	region, err := p.Azure.Region(ctx)
 	if err != nil {
@@ -92,7 +93,7 @@ func wantedVMO(ctx context.Context, p *scope.NodeGroup) (vmo, error) {
 	count := p.Spec.FaultDomains
 	switch {
 	case count > region.FaultDomains:
-		return vmo{}, chain.Stalled("InvalidSpec", "spec.platformFaultDomainCount: %s has %d fault domains: ask for no more", p.Placement.Location, region.FaultDomains)
+		return vmo{}, chain.Stalled(reason.InvalidSpec, "spec.platformFaultDomainCount: %s has %d fault domains: ask for no more", p.Placement.Location, region.FaultDomains)
 	case count == 0:
 		count = region.FaultDomains
 	}
