@@ -10,7 +10,7 @@ import (
 type Chain[T any] []Resource[T]
 
 // EnsureCreated runs down the list. A pending resource does not hold back the
-// later ones; anything graver does.
+// later ones; any more severe outcome does.
 func (c Chain[T]) EnsureCreated(ctx context.Context, obj T) Outcome {
 	result := Outcome{State: StateDone}
 	for _, r := range c {
@@ -22,7 +22,7 @@ func (c Chain[T]) EnsureCreated(ctx context.Context, obj T) Outcome {
 	return result
 }
 
-// EnsureDeleted runs up the list, as far as resources report their things gone.
+// EnsureDeleted runs up the list, and stops at the first resource that has not finished deleting.
 func (c Chain[T]) EnsureDeleted(ctx context.Context, obj T) Outcome {
 	for _, r := range slices.Backward(c) {
 		if result := outcomeOf(r, r.EnsureDeleted(ctx, obj)); result.State != StateDone {

@@ -21,8 +21,8 @@ import (
 // ErrNotOurs is returned by a controller's Begin to leave an object untouched.
 var ErrNotOurs = errors.New("the object is not this controller's")
 
-// A wait that names no delay is looked at again after a tenth of the time that
-// it has lasted, within these bounds. A stall is looked at after stalledDelay.
+// A wait that names no delay is requeued after a tenth of the time that
+// it has lasted, within these bounds. A stall is requeued after stalledDelay.
 const (
 	shortestWait = 500 * time.Millisecond
 	longestWait  = 30 * time.Second
@@ -41,13 +41,13 @@ type Controller[O client.Object, T any] struct {
 	Events events.EventRecorder
 
 	// Finalizer is on the object before any resource runs, and until all of
-	// them report their things gone.
+	// them have finished deleting.
 	Finalizer string
-	// Resync is the longest time between two reconciles over an object. The default is five minutes.
+	// Resync is the longest time between two reconciles of an object. The default is five minutes.
 	Resync time.Duration
 
-	// Progress, if set, paces the status writes of a waiting object that turn no condition. Among
-	// many objects they would be most of all writes. One that is left out is tried again within Resync.
+	// Progress, if set, rate-limits those status writes of a waiting object that change no condition's status.
+	// Among many objects they would be most of all writes. One that is skipped is tried again within Resync.
 	Progress *rate.Limiter
 
 	// New returns an empty object.
@@ -61,8 +61,8 @@ type Controller[O client.Object, T any] struct {
 	// Report, if set, writes what the reconcile observed into the object's status,
 	// whose conditions are already up to date.
 	Report func(obj O, scope T, outcome Outcome)
-	// Watch, if set, hears of each reconcile that neither failed nor was postponed. It may have something else wake
-	// the object, and then returns a time that replaces Resync for once. If not, it returns zero.
+	// Watch, if set, is called after each reconcile that neither failed nor was postponed. If it arranges for changes to
+	// enqueue the object, it returns a time that replaces Resync once. If not, it returns zero.
 	Watch func(obj O, scope T, outcome Outcome) time.Duration
 }
 
@@ -72,7 +72,7 @@ type Conditions interface {
 	SetConditions([]metav1.Condition)
 }
 
-// Reconcile makes one reconcile of the object.
+// Reconcile implements reconcile.Reconciler.
 func (c *Controller[O, T]) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 	obj := c.New()
 	if err := c.Reader.Get(ctx, req.NamespacedName, obj); err != nil {
@@ -106,7 +106,7 @@ func (c *Controller[O, T]) Reconcile(ctx context.Context, req reconcile.Request)
 // finish reports a reconcile of one generation of the object, and schedules the next.
 func (c *Controller[O, T]) finish(ctx context.Context, obj O, scope T, outcome Outcome, generation int64) (reconcile.Result, error) {
 	if err := ctx.Err(); errors.Is(err, context.Canceled) {
-		return reconcile.Result{}, nil // Shutting down is no fault of the object's, and a successor makes the reconcile again.
+		return reconcile.Result{}, nil // Shutting down is no fault of the object's, and the next leader reconciles it again.
 	} else if err != nil {
 		return reconcile.Result{}, fmt.Errorf("the reconcile ran out of time: %w", err)
 	}
@@ -153,7 +153,7 @@ func (c *Controller[O, T]) removeFinalizer(ctx context.Context, obj O, outcome O
 		return reconcile.Result{RequeueAfter: shortestWait}, nil
 	}
 	if err == nil && outcome.Message != "" {
-		c.announce(obj, outcome)
+		c.recordEvent(obj, outcome)
 	}
 	return reconcile.Result{}, client.IgnoreNotFound(err)
 }

@@ -73,8 +73,8 @@ func (r *rig) run(ctx context.Context) (time.Duration, error) {
 	return result.RequeueAfter, err
 }
 
-// pass makes a reconcile that ends in result, and returns the time until the next.
-func (r *rig) pass(result error) time.Duration {
+// reconcileWith runs a reconcile that ends in result, and returns the time until the next.
+func (r *rig) reconcileWith(result error) time.Duration {
 	r.Helper()
 	r.step = func(context.Context, *widget) error { return result }
 	delay, err := r.run(r.Context())
@@ -123,22 +123,22 @@ func TestAnOutcomeIsReportedOnce(t *testing.T) {
 	} {
 		t.Run(string(chain.OutcomeOf(tc.result).State), func(t *testing.T) {
 			r := newRig(t)
-			r.pass(tc.result)
+			r.reconcileWith(tc.result)
 			version := r.stored().ResourceVersion
-			r.pass(tc.result)
+			r.reconcileWith(tc.result)
 			assert.Equal(t, []string{tc.holds}, r.holding())
 			assert.Equal(t, tc.events, r.announced())
 			assert.EqualValues(t, 3, r.stored().Status.ExpectedPods)
 			assert.Equal(t, 1, r.patches)
 			assert.Equal(t, version, r.stored().ResourceVersion)
 
-			r.pass(nil)
+			r.reconcileWith(nil)
 			assert.Equal(t, []string{"Ready"}, r.holding())
 		})
 	}
 }
 
-func TestTheNextPassComesWhenItIsDue(t *testing.T) {
+func TestTheNextReconcileComesWhenItIsDue(t *testing.T) {
 	for name, tc := range map[string]struct {
 		resync   time.Duration
 		result   error
@@ -158,7 +158,7 @@ func TestTheNextPassComesWhenItIsDue(t *testing.T) {
 	} {
 		r := newRig(t)
 		r.Resync = tc.resync
-		delay := r.pass(tc.result)
+		delay := r.reconcileWith(tc.result)
 		assert.True(t, tc.min <= delay && delay <= tc.max, "%s: %s", name, delay)
 	}
 }
@@ -173,13 +173,13 @@ func TestTheFinalizerComesFirstAndGoesLast(t *testing.T) {
 
 	require.NoError(t, r.Client.Delete(t.Context(), r.stored()))
 	for _, result := range []error{pending, chain.Halt(pending), stalled, chain.Paused(), errBroken} {
-		r.pass(result)
+		r.reconcileWith(result)
 		require.NotNil(t, r.stored(), "%v", result)
 	}
 	r.Begin = func(_ context.Context, w *widget) (*widget, error) { return w, chain.WakeAfter(time.Hour) }
-	r.pass(pending)
-	require.NotNil(t, r.stored(), "only the resources can say that their things are gone")
-	r.pass(nil)
+	r.reconcileWith(pending)
+	require.NotNil(t, r.stored(), "only the resources can say that they have finished deleting")
+	r.reconcileWith(nil)
 	assert.Nil(t, r.stored())
 }
 
@@ -190,25 +190,25 @@ func TestNoResourceRunsIfTheFinalizerCannotBeWritten(t *testing.T) {
 		changed.Finalizers = []string{"example.com/other"}
 		return w, r.Client.Update(ctx, changed)
 	}
-	assert.Equal(t, 500*time.Millisecond, r.pass(stalled))
+	assert.Equal(t, 500*time.Millisecond, r.reconcileWith(stalled))
 	assert.Equal(t, []string{"example.com/other"}, r.stored().Finalizers)
 	assert.Zero(t, r.patches)
 }
 
 func TestAReleaseLetsGoWithAWarning(t *testing.T) {
 	r := newRig(t)
-	r.pass(pending)
+	r.reconcileWith(pending)
 	require.NoError(t, r.Client.Delete(t.Context(), r.stored()))
-	r.pass(chain.Release("Left", "it stays"))
+	r.reconcileWith(chain.Release("Left", "it stays"))
 	assert.Nil(t, r.stored())
 	assert.Equal(t, []string{"Warning Left it stays"}, r.announced())
 }
 
-func TestBeginCanEndAPass(t *testing.T) {
+func TestBeginCanEndAReconcile(t *testing.T) {
 	for result, patches := range map[error]int{chain.ErrNotOurs: 0, stalled: 1} {
 		r := newRig(t)
 		r.Begin = func(_ context.Context, w *widget) (*widget, error) { return w, result }
-		r.pass(nil)
+		r.reconcileWith(nil)
 		assert.Empty(t, r.stored().Finalizers)
 		assert.Equal(t, patches, r.patches)
 	}
@@ -216,12 +216,12 @@ func TestBeginCanEndAPass(t *testing.T) {
 
 func TestAPauseKeepsTheStatus(t *testing.T) {
 	r := newRig(t)
-	r.pass(nil)
+	r.reconcileWith(nil)
 	r.Report = func(w, _ *widget, _ chain.Outcome) { w.Status.ExpectedPods = 0 }
-	r.pass(chain.Paused())
+	r.reconcileWith(chain.Paused())
 	assert.Equal(t, []string{"Ready", "Paused"}, r.holding())
 	assert.EqualValues(t, 3, r.stored().Status.ExpectedPods)
-	r.pass(nil)
+	r.reconcileWith(nil)
 	assert.Equal(t, []string{"Ready"}, r.holding())
 }
 
@@ -236,12 +236,12 @@ func TestShutdownIsNoFaultButATimeoutIs(t *testing.T) {
 	late, stop := context.WithTimeout(t.Context(), 0)
 	defer stop()
 	_, err = r.run(late)
-	assert.ErrorIs(t, err, context.DeadlineExceeded, "or the object would never be looked at again")
+	assert.ErrorIs(t, err, context.DeadlineExceeded, "or the object would never be reconciled again")
 }
 
 func TestLongMessagesAreCutToWhatTheAPITakes(t *testing.T) {
 	r := newRig(t)
-	r.pass(chain.Stalled("Long", "%s", strings.Repeat("é", 20000)))
+	r.reconcileWith(chain.Stalled("Long", "%s", strings.Repeat("é", 20000)))
 	message := meta.FindStatusCondition(r.stored().Status.Conditions, chain.ConditionReady).Message
 	assert.LessOrEqual(t, len(message), 10240)
 	note := strings.TrimPrefix(<-r.events, "Warning Long ")
@@ -249,9 +249,9 @@ func TestLongMessagesAreCutToWhatTheAPITakes(t *testing.T) {
 	assert.True(t, utf8.ValidString(note))
 }
 
-func TestAPostponedPassReportsNothingAndGivesWay(t *testing.T) {
+func TestAPostponedReconcileReportsNothingAndGivesWay(t *testing.T) {
 	r := newRig(t)
-	r.pass(nil)
+	r.reconcileWith(nil)
 	r.step = func(context.Context, *widget) error { return chain.Join(pending, chain.Postpone(3*time.Second)) }
 	result, err := r.Reconcile(t.Context(), reconcile.Request{NamespacedName: key})
 	require.NoError(t, err)
@@ -264,19 +264,19 @@ func TestAPostponedPassReportsNothingAndGivesWay(t *testing.T) {
 func TestAWatchCanReplaceTheResyncButNotAWakeUp(t *testing.T) {
 	r := newRig(t)
 	r.Watch = func(_, _ *widget, _ chain.Outcome) time.Duration { return 100 * time.Hour }
-	assert.GreaterOrEqual(t, r.pass(nil), 80*time.Hour)
-	assert.Equal(t, 2*time.Hour, r.pass(chain.WakeAfter(2*time.Hour)))
+	assert.GreaterOrEqual(t, r.reconcileWith(nil), 80*time.Hour)
+	assert.Equal(t, 2*time.Hour, r.reconcileWith(chain.WakeAfter(2*time.Hour)))
 }
 
 func TestOnlyTheProgressOfAWaitHasToTakeTurns(t *testing.T) {
 	r := newRig(t)
 	r.Progress = rate.NewLimiter(0, 1)
 	for _, thing := range []string{"first", "second", "third"} {
-		r.pass(chain.Pending("Waiting", "for the %s", thing).UntilWoken())
+		r.reconcileWith(chain.Pending("Waiting", "for the %s", thing).UntilWoken())
 	}
 	assert.Equal(t, "for the second", r.stored().Status.Conditions[0].Message)
 	r.Watch = func(_, _ *widget, _ chain.Outcome) time.Duration { return 100 * time.Hour }
-	assert.LessOrEqual(t, r.pass(pending.UntilWoken()), r.Resync)
-	r.pass(stalled)
+	assert.LessOrEqual(t, r.reconcileWith(pending.UntilWoken()), r.Resync)
+	r.reconcileWith(stalled)
 	assert.Equal(t, []string{chain.ConditionStalled}, r.holding())
 }

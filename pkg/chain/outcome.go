@@ -28,9 +28,9 @@ type Outcome struct {
 	// Reason is one CamelCase word, and Message a sentence for people. They
 	// become a condition, so they should change only when the situation does.
 	Reason, Message string
-	// Delay is when to look again. Zero leaves that to the controller.
+	// Delay is when to requeue. Zero leaves that to the controller.
 	Delay time.Duration
-	// Watched says that a wait ends with a change that wakes the object anyway.
+	// Watched says that a wait ends with a change that enqueues the object anyway.
 	Watched bool
 	// Cause is the error behind the outcome, if there is one.
 	Cause error
@@ -48,7 +48,7 @@ func Stop[R ~string](reason R, format string, args ...any) Outcome {
 }
 
 // Stalled says that a person must act. It ends the reconcile, and the object is
-// looked at again slowly, or when it changes.
+// reconciled again after a long delay, or when it changes.
 func Stalled[R ~string](reason R, format string, args ...any) Outcome {
 	return Outcome{State: StateStalled, Reason: string(reason), Message: fmt.Sprintf(format, args...)}
 }
@@ -63,8 +63,8 @@ func Paused() Outcome {
 	return Outcome{State: StatePaused, Reason: "Paused", Message: "reconciliation is paused"}
 }
 
-// Release ends a deletion early: the finalizer goes, and the things of the
-// earlier resources stay. The message, unless empty, becomes a warning event.
+// Release ends a deletion early: the finalizer is removed, and the earlier
+// resources delete nothing. The message, unless empty, becomes a warning event.
 func Release[R ~string](reason R, format string, args ...any) Outcome {
 	return Outcome{State: StateReleased, Reason: string(reason), Message: fmt.Sprintf(format, args...)}
 }
@@ -118,7 +118,7 @@ func Halt(err error) error {
 	return o
 }
 
-// Join combines the results of independent pieces of work into the gravest of
+// Join combines the results of independent pieces of work into the most severe of
 // them, the first among equals, with the shortest delay that any asked for.
 func Join(errs ...error) error {
 	joined := Outcome{State: StateDone}

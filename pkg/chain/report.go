@@ -34,7 +34,7 @@ const (
 func (c *Controller[O, T]) report(ctx context.Context, obj O, scope T, outcome Outcome, generation int64) (bool, error) {
 	before := clone(obj)
 	conditions := c.Conditions(obj).GetConditions()
-	news := setConditions(&conditions, outcome, generation)
+	worthEvent := setConditions(&conditions, outcome, generation)
 	c.Conditions(obj).SetConditions(conditions)
 	if c.Report != nil && outcome.State != StatePaused {
 		c.Report(obj, scope, outcome)
@@ -49,8 +49,8 @@ func (c *Controller[O, T]) report(ctx context.Context, obj O, scope T, outcome O
 	if err := c.Client.Status().Patch(ctx, obj, client.MergeFrom(before)); err != nil {
 		return false, fmt.Errorf("writing status: %w", err)
 	}
-	if news {
-		c.announce(obj, outcome)
+	if worthEvent {
+		c.recordEvent(obj, outcome)
 	}
 	return true, nil
 }
@@ -67,7 +67,7 @@ func sameStatuses(before, after []metav1.Condition) bool {
 }
 
 // setConditions records the outcome, and reports whether it is worth an event.
-func setConditions(conditions *[]metav1.Condition, o Outcome, generation int64) (news bool) {
+func setConditions(conditions *[]metav1.Condition, o Outcome, generation int64) (worthEvent bool) {
 	set := func(conditionType string, holds bool, reason, message string) {
 		status := metav1.ConditionFalse
 		if holds {
@@ -103,7 +103,7 @@ func setConditions(conditions *[]metav1.Condition, o Outcome, generation int64) 
 	return changed && o.State != StatePending && o.State != StateStopped
 }
 
-func (c *Controller[O, T]) announce(obj O, o Outcome) {
+func (c *Controller[O, T]) recordEvent(obj O, o Outcome) {
 	if o.State == StateDone {
 		c.Events.Eventf(obj, nil, corev1.EventTypeNormal, ConditionReady, "Reconcile", "everything is as specified")
 		return

@@ -5,7 +5,7 @@ package chain
 
 import "context"
 
-// Resource keeps one thing in line with an object. T is what one reconcile carries.
+// Resource reconciles one part of what an object specifies. T is the scope of one reconcile.
 //
 // Both methods are called again and again, so they must be idempotent, and they
 // must not sleep. They return nil when there is nothing left to do, an

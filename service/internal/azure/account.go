@@ -17,9 +17,9 @@ type Accounts struct {
 // account is one principal in one subscription, which is what Azure counts requests by.
 type account struct {
 	budget budget
-	// urgent and routine are who waits for the budget, or for a throttle to end.
+	// urgent and routine queue the reconciles that wait for the budget, or for a throttle to end.
 	urgent, routine queue
-	// poller works with a credential that has lately worked.
+	// poller is the client that polls for drift. It has the credential that was last used successfully.
 	poller atomic.Pointer[Client]
 }
 

@@ -150,7 +150,7 @@ func origin(u *url.URL) string {
 	return strings.ToLower(u.Scheme + "://" + u.Hostname() + ":" + cmp.Or(u.Port(), "443"))
 }
 
-// errNoReply marks a request that may or may not have reached Azure.
+// errNoReply is the error of a request that may or may not have reached Azure.
 var errNoReply = errors.New("no reply from Azure")
 
 func noReply(err error) error {

@@ -84,12 +84,12 @@ func TestWrongCredentialsAreAStableStallWithoutTheSecret(t *testing.T) {
 func TestAnUnusableBackendSeesNothingThatOthersRead(t *testing.T) {
 	w := newWorld(t, fast)
 	denied := errors.New("denied")
-	backends := map[string]azure.Backend{"default": w.backend, "guest": azure.Unusable{Reason: denied}}
+	backends := map[string]azure.Backend{"default": w.backend, "tenant": azure.Unusable{Reason: denied}}
 	driver := azure.NewDriver(func(namespace string) azure.Backend { return backends[namespace] }, time.Hour)
-	for _, namespace := range []string{"default", "guest"} {
+	for _, namespace := range []string{"default", "tenant"} {
 		c := driver.Client(azure.Owner{Namespace: namespace}, w.at, nil)
 		for _, err := range []error{ensure(t, c, w.at.Group(), armresources.ResourceGroup{})(), errOf(c.Region(t.Context()))} {
-			assert.Equal(t, namespace == "guest", errors.Is(err, denied), namespace)
+			assert.Equal(t, namespace == "tenant", errors.Is(err, denied), namespace)
 		}
 	}
 }

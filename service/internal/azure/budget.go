@@ -13,13 +13,13 @@ import (
 // The shares of a bucket that a request must leave. A reconcile begins only if it is likely to
 // finish, and routine checks leave half of each bucket to users' changes.
 const (
-	reserveToBeginRoutine = 0.5
-	reserveToGoOnRoutine  = 0.25
-	reserveToBegin        = 0.1
-	reserveToGoOn         = 0.02
+	reserveToBeginRoutine    = 0.5
+	reserveToContinueRoutine = 0.25
+	reserveToBegin           = 0.1
+	reserveToContinue        = 0.02
 )
 
-// Those who are turned away come back one after another, and within longestQueue.
+// Reconciles that lack budget are requeued queueSpacing apart, and within longestQueue.
 const (
 	queueSpacing = 100 * time.Millisecond
 	longestQueue = 30 * time.Second
@@ -41,10 +41,10 @@ type bucket struct {
 	inFlight int
 }
 
-// charge names the buckets that a request draws on: Resource Manager's for its verb, and its provider's.
-type charge struct{ verb, provider string }
+// bucketNames are the buckets that a request takes a token from: Resource Manager's for its verb, and its provider's.
+type bucketNames struct{ verb, provider string }
 
-func chargeOf(req Request) charge {
+func bucketsOf(req Request) bucketNames {
 	verb := "writes"
 	switch req.Method {
 	case http.MethodGet:
@@ -53,37 +53,37 @@ func chargeOf(req Request) charge {
 		verb = "deletes"
 	}
 	if req.Link != "" {
-		return charge{verb: verb}
+		return bucketNames{verb: verb}
 	}
 	// Compute has a policy for each kind of call, and for creating apart from updating.
 	depth := strings.Count(string(req.ID), "/")
-	return charge{verb, fmt.Sprint(req.Method, strings.ToLower(string(req.ID.Type())), depth, req.Header.Get("If-None-Match"))}
+	return bucketNames{verb, fmt.Sprint(req.Method, strings.ToLower(string(req.ID.Type())), depth, req.Header.Get("If-None-Match"))}
 }
 
-// draw takes a token from each bucket. If that would leave less than the reserve, it takes none, and
-// returns how long to wait. Otherwise settle must be called with the reply's headers, if there are any.
-func (b *budget) draw(c charge, reserve float64) (settle func(http.Header), wait time.Duration) {
+// take takes a token from each bucket. If that would leave less than the reserve, it takes none, and
+// returns how long to wait. Otherwise release must be called with the reply's headers, if there are any.
+func (b *budget) take(names bucketNames, reserve float64) (release func(http.Header), wait time.Duration) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	var drawn []*bucket
-	for _, name := range []string{c.verb, c.provider} {
+	var taken []*bucket
+	for _, name := range []string{names.verb, names.provider} {
 		if known := b.buckets[name]; known != nil {
-			drawn, wait = append(drawn, known), max(wait, known.waitFor(reserve))
+			taken, wait = append(taken, known), max(wait, known.waitFor(reserve))
 		}
 	}
 	if wait > 0 {
 		return nil, wait
 	}
-	for _, known := range drawn {
+	for _, known := range taken {
 		known.inFlight++
 	}
 	return func(h http.Header) {
 		b.mu.Lock()
 		defer b.mu.Unlock()
-		for _, known := range drawn {
+		for _, known := range taken {
 			known.inFlight--
 		}
-		b.learn(c, h)
+		b.update(names, h)
 	}, 0
 }
 
@@ -96,16 +96,16 @@ func (b *bucket) waitFor(reserve float64) time.Duration {
 // Other counts in the header are for one resource, or stand at zero in successful replies.
 var computeRemaining = regexp.MustCompile(`SubscriptionMaximum;(\d+)`)
 
-func (b *budget) learn(c charge, h http.Header) {
+func (b *budget) update(names bucketNames, h http.Header) {
 	// Resource Manager refills 250 reads at 25 a second, and 200 writes or deletes at 10.
 	size, refill := 200.0, 20*time.Second
-	if c.verb == "reads" {
+	if names.verb == "reads" {
 		size, refill = 250, 10*time.Second
 	}
-	b.set(c.verb, h.Get("X-Ms-Ratelimit-Remaining-Subscription-"+c.verb), size, refill)
+	b.set(names.verb, h.Get("X-Ms-Ratelimit-Remaining-Subscription-"+names.verb), size, refill)
 	// Compute refills a third of a bucket each minute. Its smallest for a subscription holds 375.
-	if match := computeRemaining.FindStringSubmatch(h.Get("X-Ms-Ratelimit-Remaining-Resource")); match != nil && c.provider != "" {
-		b.set(c.provider, match[1], 375, 3*time.Minute)
+	if match := computeRemaining.FindStringSubmatch(h.Get("X-Ms-Ratelimit-Remaining-Resource")); match != nil && names.provider != "" {
+		b.set(names.provider, match[1], 375, 3*time.Minute)
 	}
 }
 
@@ -122,13 +122,13 @@ func (b *budget) set(name, remaining string, size float64, refill time.Duration)
 	known.left, known.seen, known.size = float64(left), time.Now(), max(known.size, float64(left+1))
 }
 
-// queue spreads out the returns of those who wait for the same thing. Its zero value is empty.
+// queue spreads out the requeues of reconciles that wait for the same limit. Its zero value is empty.
 type queue struct {
 	mu   sync.Mutex
 	last time.Time
 }
 
-// join returns when to come back, which is no sooner than wait.
+// join returns the delay until the requeue, which is at least wait.
 func (q *queue) join(wait time.Duration) time.Duration {
 	q.mu.Lock()
 	defer q.mu.Unlock()

@@ -90,7 +90,7 @@ func TestAGreedyReaderIsNeverRefused(t *testing.T) {
 	assert.False(t, slices.ContainsFunc(w.sim.Requests(), func(r azuresim.Request) bool { return r.Status == http.StatusTooManyRequests }))
 }
 
-func TestNetworksOwnLimitQuietsItsWritesAlone(t *testing.T) {
+func TestNetworksOwnLimitDelaysItsWritesAlone(t *testing.T) {
 	var sent []string
 	c := newClient(backendFunc(func(_ context.Context, r azure.Request) (azure.Response, error) {
 		if r.Method == http.MethodGet {

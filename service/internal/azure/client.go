@@ -18,9 +18,8 @@ import (
 // Driver holds what outlives a reconcile. None of it is needed after a restart.
 type Driver struct {
 	backends Backends
-	// reuse is how long a read may stand in for another, and hold how long a
-	// refused write is not sent again.
-	reuse, hold time.Duration
+	// readTTL is how long a read is cached, and refusalTTL how long a refused write is not sent again.
+	readTTL, refusalTTL time.Duration
 
 	// A top-level resource and its children share one lock and one operation.
 	locks      keymutex.KeyMutex
@@ -29,34 +28,34 @@ type Driver struct {
 	throttles  expiring[throttle]
 	results    expiring[[]byte]
 	regions    expiring[Region]
-	// unseen holds what was created, and has not been read since.
-	unseen expiring[struct{}]
-	// reads are kept by top-level resource, since a write to any part of it can change the others.
-	reads expiring[map[string]reading]
+	// notYetReadable holds what was created, and has not been read since.
+	notYetReadable expiring[struct{}]
+	// reads are cached by top-level resource, since a write to any part of it can change the others.
+	reads expiring[map[string]cacheEntry]
 }
 
-type reading struct {
+type cacheEntry struct {
 	body []byte
 	at   time.Time
 }
 
-// Backends returns the way to Azure for the objects of a namespace.
+// Backends returns the Backend for the objects of a namespace.
 type Backends func(namespace string) Backend
 
-// NewDriver returns a driver for an operator that looks at everything once a resync.
+// NewDriver returns a driver for an operator that checks every resource once a resync.
 func NewDriver(backends Backends, resync time.Duration) *Driver {
 	return &Driver{
-		backends:   backends,
-		reuse:      min(resync/10, 30*time.Second),
-		hold:       min(resync/2, 45*time.Second),
-		locks:      keymutex.NewHashed(1024),
-		operations: newExpiring[*operation](),
-		refusals:   newExpiring[refusal](),
-		throttles:  newExpiring[throttle](),
-		results:    newExpiring[[]byte](),
-		reads:      newExpiring[map[string]reading](),
-		unseen:     newExpiring[struct{}](),
-		regions:    newExpiring[Region](),
+		backends:       backends,
+		readTTL:        min(resync/10, 30*time.Second),
+		refusalTTL:     min(resync/2, 45*time.Second),
+		locks:          keymutex.NewHashed(1024),
+		operations:     newExpiring[*operation](),
+		refusals:       newExpiring[refusal](),
+		throttles:      newExpiring[throttle](),
+		results:        newExpiring[[]byte](),
+		reads:          newExpiring[map[string]cacheEntry](),
+		notYetReadable: newExpiring[struct{}](),
+		regions:        newExpiring[Region](),
 	}
 }
 
@@ -77,7 +76,7 @@ type Client struct {
 type Reconcile struct {
 	// ReadSet, if set, is told what was read.
 	ReadSet *drift.ReadSet
-	// Since, if set, is how old a read may be that stands in for another.
+	// Since, if set, is the time of the oldest cached read that may be used.
 	Since time.Time
 	// Routine says that nothing is known to have changed, so that the reconcile can wait for others.
 	Routine bool
@@ -101,7 +100,7 @@ type Write struct {
 	Fields []string
 }
 
-// Client returns a client that makes things for owner at placement, and tells
+// Client returns a client that creates resources for owner at placement, and tells
 // observe of each write.
 func (d *Driver) Client(owner Owner, placement model.Placement, observe func(context.Context, Write)) *Client {
 	return &Client{driver: d, backend: d.backends(owner.Namespace), owner: owner, placement: placement, observe: observe}
@@ -118,27 +117,27 @@ func (c *Client) lock(id model.ID) (unlock func()) {
 	return func() { _ = c.driver.locks.UnlockKey(key) }
 }
 
-// recall returns a recent read. The caller holds the lock, as for keep and forget.
-func (c *Client) recall(id model.ID) ([]byte, bool) {
-	family, _ := c.driver.reads.get(id.Root().Key())
-	read, ok := family[id.Key()]
+// cachedRead returns a recent read. The caller holds the lock, as for cacheRead and dropCachedReads.
+func (c *Client) cachedRead(id model.ID) ([]byte, bool) {
+	entries, _ := c.driver.reads.get(id.Root().Key())
+	read, ok := entries[id.Key()]
 	if !ok || !c.usable() || read.at.Before(c.reconcile.Since) {
 		return nil, false
 	}
-	c.note(id, read.body)
+	c.trackRead(id, read.body)
 	return read.body, true
 }
 
-func (c *Client) keep(id model.ID, body []byte) {
-	family, ok := c.driver.reads.get(id.Root().Key())
+func (c *Client) cacheRead(id model.ID, body []byte) {
+	entries, ok := c.driver.reads.get(id.Root().Key())
 	if !ok {
-		family = map[string]reading{}
-		c.driver.reads.Set(id.Root().Key(), family, c.driver.reuse)
+		entries = map[string]cacheEntry{}
+		c.driver.reads.Set(id.Root().Key(), entries, c.driver.readTTL)
 	}
-	family[id.Key()] = reading{body, time.Now()}
+	entries[id.Key()] = cacheEntry{body, time.Now()}
 }
 
-func (c *Client) forget(id model.ID) { c.driver.reads.Delete(id.Root().Key()) }
+func (c *Client) dropCachedReads(id model.ID) { c.driver.reads.Delete(id.Root().Key()) }
 
 // expiring is a typed map whose entries time out.
 type expiring[V any] struct{ *cache.Expiring }

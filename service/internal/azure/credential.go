@@ -19,17 +19,17 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
-// Cloud is an Azure cloud and the way there.
+// Cloud is an Azure cloud and the transport that reaches it.
 type Cloud struct {
 	cloud.Configuration
 	// CustomAuthority says that Microsoft does not know the authority, so that asking it is pointless.
 	CustomAuthority bool
 	Transport       http.RoundTripper
-	// Accounts, if set, keeps requests within Azure's limits, and lets what was read be watched.
+	// Accounts, if set, keeps requests within Azure's limits, and lets what was read be polled for drift.
 	Accounts *Accounts
 }
 
-// Credential is an identity and its one proof. There is no search for others.
+// Credential is an identity and one way to authenticate as it. No other is tried.
 type Credential struct {
 	TenantID, ClientID string
 

@@ -52,12 +52,12 @@ func parseError(body []byte) *Error {
 func errorOf(resp Response) *Error {
 	e := cmp.Or(parseError(resp.Body), &Error{Message: "the reply gave no reason"})
 	e.Status = resp.Status
-	// Not the status's name: a proxy's bare 404 must not pass for Azure's NotFound.
+	// Not the status's name: a proxy's bare 404 must not be taken for Azure's NotFound.
 	e.Code = cmp.Or(e.Code, fmt.Sprintf("HTTP%d", resp.Status))
 	return e
 }
 
-// notFoundCodes say that a thing is not there. A 404 with another code, such as
+// notFoundCodes say that a resource does not exist. A 404 with another code, such as
 // SubscriptionNotFound, says only that we cannot see it.
 var notFoundCodes = []string{
 	"NotFound", "ResourceNotFound", "ParentResourceNotFound", "ResourceGroupNotFound",
@@ -114,7 +114,7 @@ func retryable(status int) bool {
 	return status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status >= 500
 }
 
-// busyCodes pass by themselves, when another operation ends or something is freed.
+// busyCodes clear by themselves, when another operation ends or something is freed.
 var busyCodes = regexp.MustCompile(`^(AnotherOperationInProgress|RetryableError|ReferencedResourceNotProvisioned|` +
 	`InvalidResourceReference|Canceled.*|OperationPreempted|DeploymentActive|ResourceGroupBeingDeleted|` +
 	`PrincipalNotFound|ServiceBusy|NicReservedForAnotherVm|.*InUse.*|.*CannotBeDeleted|CannotDelete.*)$`)

@@ -19,9 +19,9 @@ const (
 	shortestPoll = 200 * time.Millisecond
 	longestPoll  = 15 * time.Second
 	// An operation that nobody asks about is forgotten; its resource's state still shows it.
-	operationLife = 2 * time.Hour
-	resultLife    = 5 * time.Minute
-	// readLag is how long MySQL may deny what it has just created.
+	operationTTL = 2 * time.Hour
+	resultTTL    = 5 * time.Minute
+	// readLag is how long MySQL may answer 404 for a server that it has just created.
 	readLag = time.Minute
 )
 
@@ -65,7 +65,7 @@ type operation struct {
 // write sends a change when the resource's slot is free. It returns the reply
 // if Azure finished at once, and a pending outcome if not. The caller holds the lock.
 func (c *Client) write(ctx context.Context, w write, req Request) ([]byte, error) {
-	// A refusal is told even while a sibling holds the slot.
+	// A cached refusal is returned even while another child's operation holds the slot.
 	waiting := c.await(ctx, w.Write)
 	if r, ok := c.driver.refusals.get(w.key()); ok && (w.digest == r.digest || w.digest == "") {
 		return nil, r.err
@@ -77,12 +77,12 @@ func (c *Client) write(ctx context.Context, w write, req Request) ([]byte, error
 	if err := c.checkTenancy(ctx, w.ID, req.Body, w.live); err != nil {
 		return nil, err
 	}
-	w.live = nil // An operation keeps its write for long.
+	w.live = nil // The operation keeps w in memory until it ends.
 
-	c.forget(w.ID)
+	c.dropCachedReads(w.ID)
 	resp, err := c.send(ctx, w.Verb, req)
 	if err != nil {
-		return nil, c.remember(w, err)
+		return nil, c.cacheRefusal(w, err)
 	}
 	c.observe(ctx, w.Write)
 
@@ -94,16 +94,16 @@ func (c *Client) write(ctx context.Context, w write, req Request) ([]byte, error
 		return resp.Body, nil
 	}
 	if op.status != "" || op.location != "" {
-		c.driver.operations.Set(w.slot(), op, operationLife)
+		c.driver.operations.Set(w.slot(), op, operationTTL)
 	}
 	c.began.Store(&Operation{Verb: w.Verb, ID: w.ID, Digest: w.digest, Status: op.status})
 	return nil, op.pendingAfter(resp)
 }
 
-// remember holds back a write that needs a person, and returns err.
-func (c *Client) remember(w write, err error) error {
+// cacheRefusal keeps a write that has stalled from being sent again for a while, and returns err.
+func (c *Client) cacheRefusal(w write, err error) error {
 	if _, byAzure := errors.AsType[*Error](err); byAzure && chain.OutcomeOf(err).State == chain.StateStalled {
-		c.driver.refusals.Set(w.key(), refusal{digest: w.digest, err: err}, c.driver.hold)
+		c.driver.refusals.Set(w.key(), refusal{digest: w.digest, err: err}, c.driver.refusalTTL)
 	}
 	return err
 }
@@ -132,15 +132,15 @@ func (c *Client) await(ctx context.Context, w Write) error {
 	if !ok {
 		return nil
 	}
-	done, err := c.settle(ctx, op)
+	done, err := c.pollIfDue(ctx, op)
 	if done && op.key() != w.key() {
-		return nil // A failure is for whoever started the operation to hear of.
+		return nil // A failure is reported only to the caller that started the operation.
 	}
 	return err
 }
 
-// settle polls an operation if it is due, and frees its slot once it is done.
-func (c *Client) settle(ctx context.Context, op *operation) (done bool, err error) {
+// pollIfDue polls an operation if it is due, and frees its slot once it is done.
+func (c *Client) pollIfDue(ctx context.Context, op *operation) (done bool, err error) {
 	if time.Now().Before(op.due) {
 		return false, op.pending()
 	}
@@ -148,17 +148,17 @@ func (c *Client) settle(ctx context.Context, op *operation) (done bool, err erro
 	if !done {
 		return false, err
 	}
-	if holder, _ := c.driver.operations.get(op.slot()); holder == op {
+	if current, _ := c.driver.operations.get(op.slot()); current == op {
 		c.driver.operations.Delete(op.slot())
 	}
-	c.forget(op.ID)
+	c.dropCachedReads(op.ID)
 	if err == nil && op.wantsResult {
-		c.driver.results.Set(op.resultKey(), result, resultLife)
+		c.driver.results.Set(op.resultKey(), result, resultTTL)
 	}
 	if err == nil && op.Verb == "create" && op.ID.Is(model.MySQLServers) {
-		c.driver.unseen.Set(op.ID.Key(), struct{}{}, readLag)
+		c.driver.notYetReadable.Set(op.ID.Key(), struct{}{}, readLag)
 	}
-	return true, c.remember(op.write, err)
+	return true, c.cacheRefusal(op.write, err)
 }
 
 func (c *Client) poll(ctx context.Context, op *operation) (result []byte, done bool, err error) {

@@ -25,7 +25,7 @@ const (
 	appliedWidth = 6
 )
 
-// Owner is the object that a client makes things for.
+// Owner is the object that a client creates resources for.
 type Owner struct {
 	Installation, Kind, Namespace, Name string
 	// SharedWith is the object's SharedWithAnnotation.
@@ -139,10 +139,10 @@ func Retag[A any](ctx context.Context, c *Client, id model.ID, tags model.Tags) 
 
 // Foreign returns the stall for a resource that has a name we need, and is not ours.
 func Foreign(r Resource) error {
-	return chain.Stalled(reason.NameInUse, "%s exists and %s: use another name or resource group, or name it in the manifest to share it", r.ID.Describe(), whose(r))
+	return chain.Stalled(reason.NameInUse, "%s exists and %s: use another name or resource group, or name it in the manifest to share it", r.ID.Describe(), describeOwner(r))
 }
 
-func whose(r Resource) string {
+func describeOwner(r Resource) string {
 	if !r.Managed() {
 		return "was not made by this operator"
 	}
@@ -154,7 +154,7 @@ func DeleteOwned(ctx context.Context, c *Client, id model.ID) error {
 	return deleteIf(ctx, c, id, c.Owns)
 }
 
-// DeleteAll deletes the resources of a type in the cluster's group that doomed
+// DeleteAll deletes the resources of a type in the cluster's group that selected
 // accepts, and returns nil once they are gone. It needs no names, and so no spec.
 func DeleteAll(ctx context.Context, c *Client, t model.Type, selected func(Resource) bool) error {
 	all, err := List[Resource](ctx, c, c.placement.Group().All(t))

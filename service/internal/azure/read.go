@@ -66,7 +66,7 @@ type Parameter struct{ Name, Value string }
 // WithInstanceView makes Azure add the power state to VMs.
 var WithInstanceView = Parameter{"$expand", "instanceView"}
 
-// Get reads a resource afresh. Test its error with IsNotFound.
+// Get reads a resource, never from the cache. Test its error with IsNotFound.
 func Get[A any](ctx context.Context, c *Client, id model.ID, parameters ...Parameter) (*A, error) {
 	resp, err := c.send(ctx, "read", get(id, parameters))
 	if err != nil {
@@ -75,13 +75,13 @@ func Get[A any](ctx context.Context, c *Client, id model.ID, parameters ...Param
 	return decode[A](resp.Body)
 }
 
-// List reads a whole collection afresh. That of a missing group or parent is empty.
+// List reads a whole collection, never from the cache. That of a missing group or parent is empty.
 func List[A any](ctx context.Context, c *Client, collection model.ID, parameters ...Parameter) ([]*A, error) {
 	var bodies []json.RawMessage
 	if err := c.eachPage(ctx, get(collection, parameters), func(page []json.RawMessage) { bodies = append(bodies, page...) }); err != nil {
 		return nil, err
 	}
-	c.note(collection, bodies...)
+	c.trackRead(collection, bodies...)
 	var all []*A
 	for _, body := range bodies {
 		a, err := decode[A](body)

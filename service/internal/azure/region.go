@@ -19,9 +19,9 @@ import (
 const skus model.Type = "Microsoft.Compute/skus"
 
 // The list of a region's sizes is megabytes long, and rarely changes.
-const regionLife = time.Hour
+const regionTTL = time.Hour
 
-// Size is a VM size as one region offers it to one subscription.
+// Size is a VM size as one region offered it to one subscription.
 type Size struct {
 	// Name is in Azure's spelling.
 	Name         string
@@ -32,7 +32,7 @@ type Size struct {
 	Family string
 }
 
-// Region is what a region offers to a subscription.
+// Region is what a region offered to a subscription.
 type Region struct {
 	name  string
 	sizes map[string]Size
@@ -51,7 +51,7 @@ func (r Region) Size(field, name string) (Size, error) {
 	return size, nil
 }
 
-// Zones returns the availability zones in which the region offers any size.
+// Zones returns the availability zones in which the region offered any size.
 func (r Region) Zones() []string {
 	zones := sets.New[string]()
 	for _, size := range r.sizes {
@@ -73,17 +73,17 @@ func (c *Client) Region(ctx context.Context) (Region, error) {
 	if region, ok := c.driver.regions.get(key); ok && c.usable() {
 		return region, nil
 	}
-	offers, err := List[armcompute.ResourceSKU](ctx, c, collection, Parameter{"$filter", "location eq '" + strings.ReplaceAll(location, "'", "''") + "'"})
+	offered, err := List[armcompute.ResourceSKU](ctx, c, collection, Parameter{"$filter", "location eq '" + strings.ReplaceAll(location, "'", "''") + "'"})
 	if err != nil {
 		return Region{}, err
 	}
-	if len(offers) == 0 {
+	if len(offered) == 0 {
 		return Region{}, chain.Stalled(reason.UnknownLocation,
 			"spec.location: Azure has no region %q for this subscription: choose one that `az account list-locations` lists", location)
 	}
 
 	region := Region{name: location, sizes: map[string]Size{}, FaultDomains: 1}
-	for _, sku := range offers {
+	for _, sku := range offered {
 		if size, ok := sizeOf(sku); ok {
 			region.sizes[strings.ToLower(size.Name)] = size
 		}
@@ -91,7 +91,7 @@ func (c *Client) Region(ctx context.Context) (Region, error) {
 			region.FaultDomains = int32(n)
 		}
 	}
-	c.driver.regions.Set(key, region, regionLife)
+	c.driver.regions.Set(key, region, regionTTL)
 	return region, nil
 }
 

@@ -30,10 +30,10 @@ func (c *Client) Began() (Operation, bool) {
 	return Operation{}, false
 }
 
-// Await polls a ticket's operation. Until that has ended, the error is a wait;
-// afterwards it is the operation's failure, whoever else has heard of it.
+// Await polls a stored operation. Until that has ended, the error is a wait;
+// afterwards it is the operation's failure, even if another caller has already seen it.
 func (c *Client) Await(ctx context.Context, t Operation) (ended bool, err error) {
-	// Anyone can write a ticket, and must not hold another's slot with it, or plant a refusal there.
+	// Users can edit a stored operation, and must not be able to block another namespace's resource with it.
 	if link, err := url.Parse(t.Status); err != nil || !operationPath.MatchString(link.Path) {
 		return true, nil
 	}
@@ -41,22 +41,22 @@ func (c *Client) Await(ctx context.Context, t Operation) (ended bool, err error)
 	w := write{Write: Write{Verb: t.Verb, ID: t.ID}, digest: t.Digest}
 	op, taken := c.driver.operations.get(w.slot())
 	if taken && op.status == t.Status {
-		return c.settle(ctx, op)
+		return c.pollIfDue(ctx, op)
 	}
 	if err := c.checkTenancy(ctx, t.ID, nil, nil); err != nil {
 		return errors.Is(err, errNotOpen), err
 	}
 	op = &operation{write: w, status: t.Status, started: time.Now()}
-	ended, err = c.settle(ctx, op)
-	// Only Azure's word that the operation runs gives it the slot: a link that cannot be polled would never end.
+	ended, err = c.pollIfDue(ctx, op)
+	// The operation takes the slot only once Azure confirms that it is running: a link that cannot be polled would never end.
 	if running := !ended && !op.due.IsZero(); running && !taken {
-		c.driver.operations.Set(w.slot(), op, operationLife)
+		c.driver.operations.Set(w.slot(), op, operationTTL)
 	}
 	return ended, err
 }
 
-// AwaitTurn returns nil if a write to the resource would not have to wait for a
-// relative's. Its message stays the same however long the queue is.
+// AwaitTurn returns nil if a write to the resource would not have to wait for an operation
+// on its parent or a sibling. Its message stays the same however long the queue is.
 func (c *Client) AwaitTurn(ctx context.Context, id model.ID) error {
 	defer c.lock(id)()
 	err := c.await(ctx, Write{Verb: "update", ID: id})

@@ -12,20 +12,20 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
-// networkPause is the least quiet after Network has counted too many calls. It says when one
-// more would pass, and nothing of how many, so all who came back then would be refused again.
-const networkPause = 5 * time.Second
+// minNetworkBackoff is the shortest wait after Microsoft.Network has throttled a call. Its Retry-After says
+// when one more call is allowed, not how many, so all that were retried then would be refused again.
+const minNetworkBackoff = 5 * time.Second
 
-// errNoBudget stands for the 429 that was not waited for.
+// errNoBudget is the error of a request that was not sent, because Azure would soon have answered 429.
 var errNoBudget = &Error{Status: http.StatusTooManyRequests, Code: "BudgetSpent", Message: "the subscription's requests are nearly used up"}
 
-// throttle is a 429 that stands until its Retry-After has passed.
+// throttle is a 429 that applies until its Retry-After has passed.
 type throttle struct {
 	cause *Error
 	until time.Time
 }
 
-// scopes are what a 429 can stand for. ARM throttles a subscription's reads, writes and
+// scopes are what a 429 can apply to. ARM throttles a subscription's reads, writes and
 // deletes apart; Network does much the same; other providers throttle single resources.
 type scopes struct{ subscription, provider, resource string }
 
@@ -35,39 +35,39 @@ func scopesOf(req Request, verb string) scopes {
 	return scopes{subscription, subscription + " " + provider, req.Method + " " + req.ID.Key()}
 }
 
-// send makes one request, unless Azure has asked for quiet or soon would. Its error is Explained.
+// send makes one request, unless Azure is throttling or soon would. Its error has been through Explain.
 func (c *Client) send(ctx context.Context, doing string, req Request) (Response, error) {
-	resp, err := c.sendInTurn(ctx, doing, req)
+	resp, err := c.sendWithinLimits(ctx, doing, req)
 	if resp.Status == http.StatusOK && req.Link == "" {
-		c.driver.unseen.Delete(req.ID.Key())
+		c.driver.notYetReadable.Delete(req.ID.Key())
 	}
 	switch {
 	case req.Method != http.MethodGet || IgnoreNotFound(err) != nil:
 		c.reconcile.ReadSet.Invalidate()
 	case doing == "read" && err == nil:
-		c.note(req.ID, resp.Body)
+		c.trackRead(req.ID, resp.Body)
 	case doing == "read":
-		c.note(req.ID)
+		c.trackRead(req.ID)
 	}
 	return resp, err
 }
 
-func (c *Client) sendInTurn(ctx context.Context, doing string, req Request) (Response, error) {
-	account, charge := c.account(req.ID), chargeOf(req)
-	scopes := scopesOf(req, charge.verb)
+func (c *Client) sendWithinLimits(ctx context.Context, doing string, req Request) (Response, error) {
+	account, buckets := c.account(req.ID), bucketsOf(req)
+	scopes := scopesOf(req, buckets.verb)
 	if err := c.checkThrottle(account, scopes, doing, req.ID); err != nil {
 		return Response{}, err
 	}
-	settle := func(http.Header) {}
+	release := func(http.Header) {}
 	if account != nil {
 		var wait time.Duration
-		if settle, wait = account.budget.draw(charge, c.reserve(doing, req)); wait > 0 {
+		if release, wait = account.budget.take(buckets, c.reserve(doing, req)); wait > 0 {
 			return Response{}, c.requeueForBudget(account, wait, chain.Pending(reason.Throttled, "waiting for the subscription to have requests to spare").Because(errNoBudget))
 		}
 	}
 	c.begun.Store(true)
 	resp, err := c.backend.Send(ctx, req)
-	if settle(resp.Header); err != nil || resp.Status < http.StatusBadRequest {
+	if release(resp.Header); err != nil || resp.Status < http.StatusBadRequest {
 		return resp, err
 	}
 
@@ -80,13 +80,13 @@ func (c *Client) sendInTurn(ctx context.Context, doing string, req Request) (Res
 	if strings.HasSuffix(cause.Code, "RequestsThrottled") {
 		scope = scopes.subscription
 	} else if cause.tooManyCalls() {
-		scope, wait = scopes.provider, max(wait, networkPause)
+		scope, wait = scopes.provider, max(wait, minNetworkBackoff)
 	}
 	c.driver.throttles.Set(scope, throttle{cause: cause, until: time.Now().Add(wait)}, wait)
 	return resp, chain.OutcomeOf(err).After(wait)
 }
 
-// checkThrottle returns a wait while a 429 stands.
+// checkThrottle returns a pending outcome until the Retry-After of an earlier 429 has passed.
 func (c *Client) checkThrottle(account *account, s scopes, doing string, id model.ID) error {
 	for _, scope := range []string{s.subscription, s.provider, s.resource} {
 		t, ok := c.driver.throttles.get(scope)
@@ -102,7 +102,7 @@ func (c *Client) checkThrottle(account *account, s scopes, doing string, id mode
 	return nil
 }
 
-// requeueForBudget returns the wait for a place in the budget's queue. Nobody need hear that a routine check waits.
+// requeueForBudget returns the wait for a place in the budget's queue. A routine check's wait is not reported.
 func (c *Client) requeueForBudget(account *account, wait time.Duration, throttled chain.Outcome) error {
 	if c.reconcile.Routine {
 		return chain.Postpone(account.routine.join(wait)).Because(throttled.Cause)
@@ -115,11 +115,11 @@ func (c *Client) reserve(doing string, req Request) float64 {
 	case doing == "list" && req.Link != "":
 		return 0 // The earlier pages would be wasted.
 	case c.reconcile.Routine && begun:
-		return reserveToGoOnRoutine
+		return reserveToContinueRoutine
 	case c.reconcile.Routine:
 		return reserveToBeginRoutine
 	case begun:
-		return reserveToGoOn
+		return reserveToContinue
 	}
 	return reserveToBegin
 }

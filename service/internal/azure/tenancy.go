@@ -17,14 +17,14 @@ import (
 
 // Namespaces that share an identity look alike to Azure, and whoever writes an
 // object also writes the operator's records on it. So the driver keeps them apart,
-// by the one thing that they cannot write: the tags of each other's resources in Azure.
+// by the only data that they cannot write: the tags of each other's resources in Azure.
 
 // SharedWithAnnotation lists the other namespaces that may use what an object makes, or * for all.
 const SharedWithAnnotation = model.Prefix + "shared-with"
 
 const sharedWithTag = model.TagPrefix + "shared-with"
 
-// errNotOpen tells a verdict on an ID from a failure to read its tags.
+// errNotOpen tells a refusal to use an ID from a failure to read its tags.
 var errNotOpen = errors.New("not open to this namespace")
 
 func namespacesIn(list string) []string {
@@ -44,7 +44,7 @@ func (c *Client) MayUse(r Resource) error {
 		return nil
 	}
 	return chain.Stalled(reason.NotShared, "%s %s: use another, or have that object annotated with %s=%s",
-		r.ID.Describe(), whose(r), SharedWithAnnotation, c.owner.Namespace).Because(errNotOpen)
+		r.ID.Describe(), describeOwner(r), SharedWithAnnotation, c.owner.Namespace).Because(errNotOpen)
 }
 
 // Withholding is the backend of a namespace that may act as an identity only through the operator.
@@ -54,31 +54,31 @@ type Withholding struct {
 	ClientIDs []string
 }
 
-// borrowable matches what a request can borrow rights, data or a way in from.
-var borrowable = regexp.MustCompile(`(?i)^/subscriptions/.*/providers/microsoft\.` +
+// grantsAccess matches the resources to which a reference gives rights, data or network access.
+var grantsAccess = regexp.MustCompile(`(?i)^/subscriptions/.*/providers/microsoft\.` +
 	`(network|managedidentity|compute/(disks|snapshots|virtualmachinescalesets))/`)
 
 // checkTenancy refuses a write to another namespace's resource, or one that
 // begins to refer to such a resource. live is the target as it was just read, if it was.
 func (c *Client) checkTenancy(ctx context.Context, id model.ID, body, live []byte) error {
-	g := guard{Client: c, read: map[string]*holding{}}
+	t := tenancyCheck{Client: c, read: map[string]*ownership{}}
 	if live != nil {
-		target, err := decode[holding](live)
+		target, err := decode[ownership](live)
 		if err != nil {
 			return err
 		}
-		g.read[id.Key()] = target
+		t.read[id.Key()] = target
 	}
-	if err := g.check(ctx, id); err != nil || body == nil {
+	if err := t.check(ctx, id); err != nil || body == nil {
 		return err
 	}
 	if id.Is(model.RoleAssignments) && scopeOf(id).Equal(id.GroupID()) {
-		return g.checkContents(ctx, id.GroupID())
+		return t.checkContents(ctx, id.GroupID())
 	}
 	had := referencesIn(live)
 	for _, ref := range referencesIn(body) {
-		if borrowable.MatchString(string(ref.to)) && !slices.Contains(had, ref) {
-			if err := g.checkReference(ctx, id, ref.to); err != nil {
+		if grantsAccess.MatchString(string(ref.to)) && !slices.Contains(had, ref) {
+			if err := t.checkReference(ctx, id, ref.to); err != nil {
 				return err
 			}
 		}
@@ -86,14 +86,14 @@ func (c *Client) checkTenancy(ctx context.Context, id model.ID, body, live []byt
 	return nil
 }
 
-// guard makes one such check, in which it reads nothing twice.
-type guard struct {
+// tenancyCheck is one such check, in which it reads nothing twice.
+type tenancyCheck struct {
 	*Client
-	read map[string]*holding
+	read map[string]*ownership
 }
 
-// holding is what tells whose a resource is.
-type holding struct {
+// ownership is the part of a resource that shows who owns it.
+type ownership struct {
 	Resource
 	Properties struct {
 		ClientID                                   string
@@ -101,32 +101,32 @@ type holding struct {
 	} `json:"properties"`
 }
 
-func (g guard) checkReference(ctx context.Context, from, to model.ID) error {
+func (t tenancyCheck) checkReference(ctx context.Context, from, to model.ID) error {
 	// Whoever may work in a group of the operator's may be Contributor on all that is in it.
 	if to.GroupID().Equal(from.GroupID()) {
-		if group, err := g.get(ctx, from.GroupID()); err != nil || group.Managed() {
+		if group, err := t.get(ctx, from.GroupID()); err != nil || group.Managed() {
 			return err
 		}
 	}
-	return g.check(ctx, to)
+	return t.check(ctx, to)
 }
 
-// checkContents guards a role on a group that has no holder to ask: it would cover whatever others keep there.
-func (g guard) checkContents(ctx context.Context, id model.ID) error {
-	if group, err := g.get(ctx, id); err != nil || group.Managed() {
+// checkContents checks a role on a group that has no owner tags: the role would cover whatever others keep there.
+func (t tenancyCheck) checkContents(ctx context.Context, id model.ID) error {
+	if group, err := t.get(ctx, id); err != nil || group.Managed() {
 		return err
 	}
-	contents, err := List[Resource](ctx, g.Client, id.Children("resources"))
+	contents, err := List[Resource](ctx, t.Client, id.Children("resources"))
 	if err != nil {
 		return err
 	}
 	for _, r := range contents {
 		switch kind := r.Tag(kindTag); {
-		case kind == model.KindAzureMachine || kind == model.KindAzureMachinePool: // Their AzureCluster speaks for them.
+		case kind == model.KindAzureMachine || kind == model.KindAzureMachinePool: // Their AzureCluster's tags decide for them.
 		case r.ID.Is(model.Identities):
-			err = g.check(ctx, r.ID)
+			err = t.check(ctx, r.ID)
 		default:
-			err = g.MayUse(*r)
+			err = t.MayUse(*r)
 		}
 		if refusal := chain.OutcomeOf(err); refusal.State == chain.StateStalled {
 			return chain.Stalled(refusal.Reason, "a role on the resource group %s would cover all that is in it, and %s", id.Name(), refusal.Message)
@@ -144,36 +144,36 @@ const segment = `/[\w.()-]*[\w()-]`
 // first resource. That is a role assignment's scope, unless the group is.
 var inGroup = regexp.MustCompile(`^((?i:/subscriptions)/[\w-]+(?i:/resourceGroups)` + segment + `(?:(?i:/providers)(?:` + segment + `){3})?)(?:` + segment + `)*$`)
 
-// check asks the nearest thing with our tags: the resource, its top-level resource, its group, and last what it links to.
-func (g guard) check(ctx context.Context, id model.ID) error {
+// check goes by the first of these that has our tags: the resource, its top-level resource, its group, and last what it links to.
+func (t tenancyCheck) check(ctx context.Context, id model.ID) error {
 	match := inGroup.FindStringSubmatch(string(id))
 	if match == nil {
 		return chain.Stalled(reason.InvalidSpec, "%q is not the ID of anything in a resource group: correct the annotation that holds it", id).Because(errNotOpen)
 	}
-	holders := []model.ID{id, model.ID(match[1]), id.GroupID()}
-	if g.read[id.Key()] == nil {
-		holders = holders[1:] // Few children can carry tags, so none is read for them.
+	candidates := []model.ID{id, model.ID(match[1]), id.GroupID()}
+	if t.read[id.Key()] == nil {
+		candidates = candidates[1:] // Few children can carry tags, so none is read for them.
 	}
-	for _, holder := range holders {
-		h, err := g.get(ctx, holder)
+	for _, candidate := range candidates {
+		h, err := t.get(ctx, candidate)
 		switch {
 		case err != nil:
 			return err
-		case g.withholds(h.Properties.ClientID):
+		case t.withholds(h.Properties.ClientID):
 			return chain.Stalled(reason.NotShared, "%s is an identity that the operator signs in as, which only the namespaces of --service.azure.namespaces may give to machines: use another", h.ID.Describe())
 		case h.Managed():
-			return g.MayUse(h.Resource)
+			return t.MayUse(h.Resource)
 		}
 	}
-	return g.checkLink(ctx, scopeOf(id))
+	return t.checkLink(ctx, scopeOf(id))
 }
 
 // checkLink tells whose a subnet or a peering in someone else's VNet is, by its security group or its other end.
-func (g guard) checkLink(ctx context.Context, id model.ID) error {
+func (t tenancyCheck) checkLink(ctx context.Context, id model.ID) error {
 	if !id.In("subnets") && !id.In("virtualNetworkPeerings") {
 		return nil
 	}
-	child, err := g.get(ctx, id)
+	child, err := t.get(ctx, id)
 	if err != nil {
 		return err
 	}
@@ -181,28 +181,28 @@ func (g guard) checkLink(ctx context.Context, id model.ID) error {
 	if link == "" {
 		return nil
 	}
-	linked, err := g.get(ctx, link)
+	linked, err := t.get(ctx, link)
 	if err != nil {
 		return err
 	}
-	return g.MayUse(linked.Resource)
+	return t.MayUse(linked.Resource)
 }
 
-func (g guard) withholds(clientID string) bool {
-	backend, _ := g.backend.(Withholding)
+func (t tenancyCheck) withholds(clientID string) bool {
+	backend, _ := t.backend.(Withholding)
 	return clientID != "" && slices.ContainsFunc(backend.ClientIDs, func(id string) bool { return strings.EqualFold(id, clientID) })
 }
 
 // get reads a resource. One that is missing, or beyond the identity's role, shows nothing.
-func (g guard) get(ctx context.Context, id model.ID) (*holding, error) {
-	if h, ok := g.read[id.Key()]; ok {
+func (t tenancyCheck) get(ctx context.Context, id model.ID) (*ownership, error) {
+	if h, ok := t.read[id.Key()]; ok {
 		return h, nil
 	}
-	h, err := Get[holding](ctx, g.Client, id)
+	h, err := Get[ownership](ctx, t.Client, id)
 	if refused, ok := errors.AsType[*Error](err); IsNotFound(err) || (ok && refused.Status == http.StatusForbidden) {
-		h, err = &holding{}, nil
+		h, err = &ownership{}, nil
 	}
-	g.read[id.Key()] = h
+	t.read[id.Key()] = h
 	return h, err
 }
 

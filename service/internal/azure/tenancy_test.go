@@ -22,10 +22,10 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/model"
 )
 
-// guest returns the client of another namespace that has the same identity, and a group of its own.
-func (w *world) guest() (*azure.Client, model.Placement) {
+// tenant returns the client of another namespace that has the same identity, and a group of its own.
+func (w *world) tenant() (*azure.Client, model.Placement) {
 	o, at := owner, w.at
-	o.Namespace, at.ResourceGroup = "guest", "guest"
+	o.Namespace, at.ResourceGroup = "tenant", "tenant"
 	c := newClient(w.backend, o, at)
 	w.settle(own(w, c, at.Group(), nil, armresources.ResourceGroup{}))
 	return c, at
@@ -43,41 +43,41 @@ func TestANamespaceCanNeitherChangeNorBorrowAnothersResources(t *testing.T) {
 	w.settle(ensure(t, w.c, nodes, subnet(0)))
 	w.settle(own(w, w.c, etcd, nil, disk(`"createOption":"Empty"`)))
 	w.settle(own(w, w.c, identity, nil, armmsi.Identity{}))
-	guest, at := w.guest()
+	tenant, at := w.tenant()
 
 	w.assertNotShared(map[string]func() error{
 		"naming its group": func() error {
-			return errOf(azure.Own(ctx, guest, model.Ref{ID: w.at.Group(), Named: true}, nil, azure.With(armresources.ResourceGroup{})))
+			return errOf(azure.Own(ctx, tenant, model.Ref{ID: w.at.Group(), Named: true}, nil, azure.With(armresources.ResourceGroup{})))
 		},
-		"creating in its group": own(w, guest, w.nsg, nil, nsg("open", 100)),
-		"a role on its group":   assign(t, guest, w.at.Group()),
-		"a role on its subnet":  assign(t, guest, nodes),
-		"changing its subnet":   ensure(t, guest, nodes, subnet(1)),
-		"deleting its subnet":   func() error { return azure.Delete(ctx, guest, nodes) },
-		"deleting its disk":     func() error { return azure.Delete(ctx, guest, etcd) },
-		"an action on its disk": func() error { return errOf(azure.Action[struct{}, struct{}](ctx, guest, etcd, "beginGetAccess", nil)) },
-		"copying its disk":      own(w, guest, at.ID(model.Disks, "copy"), nil, disk(fmt.Sprintf(`"createOption":"Copy","sourceResourceId":%q`, etcd))),
-		"joining its subnet":    own(w, guest, at.ID(model.NetworkInterfaces, "nic"), nil, nic(nodes)),
+		"creating in its group": own(w, tenant, w.nsg, nil, nsg("open", 100)),
+		"a role on its group":   assign(t, tenant, w.at.Group()),
+		"a role on its subnet":  assign(t, tenant, nodes),
+		"changing its subnet":   ensure(t, tenant, nodes, subnet(1)),
+		"deleting its subnet":   func() error { return azure.Delete(ctx, tenant, nodes) },
+		"deleting its disk":     func() error { return azure.Delete(ctx, tenant, etcd) },
+		"an action on its disk": func() error { return errOf(azure.Action[struct{}, struct{}](ctx, tenant, etcd, "beginGetAccess", nil)) },
+		"copying its disk":      own(w, tenant, at.ID(model.Disks, "copy"), nil, disk(fmt.Sprintf(`"createOption":"Copy","sourceResourceId":%q`, etcd))),
+		"joining its subnet":    own(w, tenant, at.ID(model.NetworkInterfaces, "nic"), nil, nic(nodes)),
 		"its identity, in a deployment": func() error {
 			template := azure.NewTemplate()
-			azure.Declare(template, guest, at.ID(model.VirtualMachines, "vm"), nil,
+			azure.Declare(template, tenant, at.ID(model.VirtualMachines, "vm"), nil,
 				parse[armcompute.VirtualMachine](fmt.Sprintf(`{"identity":{"userAssignedIdentities":{%q:{}}}}`, identity)))
-			return azure.Submit(ctx, guest, at.ID(model.Deployments, "masters"), template.Deployment(guest))
+			return azure.Submit(ctx, tenant, at.ID(model.Deployments, "masters"), template.Deployment(tenant))
 		},
 	})
 	for _, roundabout := range []model.ID{at.Group() + "/../rg", at.Group() + "/subnets/..", at.Group() + `/subnets/a\..\..\..\rg`} {
-		assert.Equal(t, "InvalidSpec", chain.OutcomeOf(azure.Submit(ctx, guest, roundabout, new(vnet()))).Reason, roundabout)
+		assert.Equal(t, "InvalidSpec", chain.OutcomeOf(azure.Submit(ctx, tenant, roundabout, new(vnet()))).Reason, roundabout)
 	}
 }
 
 func TestSharingFollowsTheOwnersAnnotation(t *testing.T) {
 	w := newWorld(t, fast)
-	guest, _ := w.guest()
-	for i, step := range []struct{ sharedWith, reason string }{{"Shop, Guest", ""}, {"guests", "NotShared"}, {"*", ""}, {"", "NotShared"}} {
+	tenant, _ := w.tenant()
+	for i, step := range []struct{ sharedWith, reason string }{{"Shop, Tenant", ""}, {"tenants", "NotShared"}, {"*", ""}, {"", "NotShared"}} {
 		o := owner
 		o.SharedWith = step.sharedWith
 		w.settle(own(w, newClient(w.backend, o, w.at), w.vnet, nil, vnet()))
-		err := finish(t, ensure(t, guest, w.vnet.Child("subnets", fmt.Sprint("guest", i)), subnet(i)))
+		err := finish(t, ensure(t, tenant, w.vnet.Child("subnets", fmt.Sprint("tenant", i)), subnet(i)))
 		assert.Equal(t, step.reason, chain.OutcomeOf(err).Reason, "shared with %q", step.sharedWith)
 	}
 }
@@ -87,7 +87,7 @@ func nic(subnet model.ID) armnetwork.Interface {
 }
 
 func assign(t *testing.T, c *azure.Client, scope model.ID) func() error {
-	return ensure(t, c, scope.Resource(model.RoleAssignments, uuid.NewString()), parse[armauthorization.RoleAssignment](`{"properties":{"principalId":"guest"}}`))
+	return ensure(t, c, scope.Resource(model.RoleAssignments, uuid.NewString()), parse[armauthorization.RoleAssignment](`{"properties":{"principalId":"tenant"}}`))
 }
 
 func (w *world) assertNotShared(attempts map[string]func() error) {
@@ -102,7 +102,7 @@ func (w *world) assertNotShared(attempts map[string]func() error) {
 	assert.Equal(w, before, writes())
 }
 
-func TestWhatANamespaceKeepsAmongAStrangersResourcesIsItsOwnToo(t *testing.T) {
+func TestWhatANamespaceKeepsAmongUnmanagedResourcesIsItsOwnToo(t *testing.T) {
 	w := newWorld(t, fast)
 	ctx, common := t.Context(), w.at
 	common.ResourceGroup = "common"
@@ -118,42 +118,42 @@ func TestWhatANamespaceKeepsAmongAStrangersResourcesIsItsOwnToo(t *testing.T) {
 	w.settle(ensure(t, w.c, peering, parse[armnetwork.VirtualNetworkPeering](fmt.Sprintf(`{"properties":{"remoteVirtualNetwork":{"id":%q}}}`, w.vnet))))
 	w.settle(own(w, w.c, link, nil, parse[armprivatedns.VirtualNetworkLink](
 		fmt.Sprintf(`{"location":"global","properties":{"registrationEnabled":false,"virtualNetwork":{"id":%q}}}`, w.vnet))))
-	guest, at := w.guest()
+	tenant, at := w.tenant()
 
 	w.assertNotShared(map[string]func() error{
-		"a role on the group":    assign(t, guest, common.Group()),
-		"copying its disk there": own(w, guest, common.ID(model.Disks, "copy"), nil, disk(fmt.Sprintf(`"createOption":"Copy","sourceResourceId":%q`, etcd))),
-		"a role on its subnet":   assign(t, guest, nodes),
-		"changing its subnet":    ensure(t, guest, nodes, subnet(1)),
-		"joining its subnet":     own(w, guest, at.ID(model.NetworkInterfaces, "nic"), nil, nic(nodes)),
-		"deleting its subnet":    func() error { return azure.Delete(ctx, guest, nodes) },
-		"deleting its peering":   func() error { return azure.Delete(ctx, guest, peering) },
-		"deleting its DNS link":  func() error { return azure.Delete(ctx, guest, link) },
+		"a role on the group":    assign(t, tenant, common.Group()),
+		"copying its disk there": own(w, tenant, common.ID(model.Disks, "copy"), nil, disk(fmt.Sprintf(`"createOption":"Copy","sourceResourceId":%q`, etcd))),
+		"a role on its subnet":   assign(t, tenant, nodes),
+		"changing its subnet":    ensure(t, tenant, nodes, subnet(1)),
+		"joining its subnet":     own(w, tenant, at.ID(model.NetworkInterfaces, "nic"), nil, nic(nodes)),
+		"deleting its subnet":    func() error { return azure.Delete(ctx, tenant, nodes) },
+		"deleting its peering":   func() error { return azure.Delete(ctx, tenant, peering) },
+		"deleting its DNS link":  func() error { return azure.Delete(ctx, tenant, link) },
 	})
 
-	// The stranger's VNet itself is for all.
-	theirs := hub.Child("subnets", "guest")
-	w.settle(ensure(t, guest, theirs, parse[armnetwork.Subnet](`{"properties":{"addressPrefix":"10.1.1.0/24"}}`)))
-	w.settle(own(w, guest, common.ID(model.NetworkInterfaces, "nic"), nil, nic(theirs)))
+	// Every namespace may use the unmanaged VNet itself.
+	theirs := hub.Child("subnets", "tenant")
+	w.settle(ensure(t, tenant, theirs, parse[armnetwork.Subnet](`{"properties":{"addressPrefix":"10.1.1.0/24"}}`)))
+	w.settle(own(w, tenant, common.ID(model.NetworkInterfaces, "nic"), nil, nic(theirs)))
 }
 
 func TestAnIDInATagIsText(t *testing.T) {
 	w := newWorld(t, fast)
 	w.settle(own(w, w.c, w.nsg, nil, nsg("api", 100)))
-	guest, at := w.guest()
+	tenant, at := w.tenant()
 	id, tags := at.ID(model.VirtualNetworks, "vnet"), model.Tags{"see": string(w.nsg)}
-	w.settle(own(w, guest, id, tags, vnet()))
-	w.assertNotShared(map[string]func() error{"which does not pass for a reference that was there": own(w, guest, id, tags, parse[armnetwork.VirtualNetwork](
+	w.settle(own(w, tenant, id, tags, vnet()))
+	w.assertNotShared(map[string]func() error{"which does not pass for a reference that was there": own(w, tenant, id, tags, parse[armnetwork.VirtualNetwork](
 		fmt.Sprintf(`{"properties":{"subnets":[{"name":"a","properties":{"addressPrefix":"10.0.0.0/24","networkSecurityGroup":{"id":%q}}}]}}`, w.nsg))),
 	})
 }
 
-func TestATicketThatWasWrittenByHandHoldsNobodyUp(t *testing.T) {
+func TestAStoredOperationThatWasWrittenByHandBlocksNobody(t *testing.T) {
 	w := newWorld(t, fast)
 	w.settle(own(w, w.c, w.vnet, nil, vnet()))
-	driver, stranger := azure.NewDriver(func(string) azure.Backend { return w.backend }, time.Hour), owner
-	stranger.Namespace = "guest"
-	host, guest := driver.Client(owner, w.at, func(context.Context, azure.Write) {}), driver.Client(stranger, w.at, nil)
+	driver, otherOwner := azure.NewDriver(func(string) azure.Backend { return w.backend }, time.Hour), owner
+	otherOwner.Namespace = "tenant"
+	host, tenant := driver.Client(owner, w.at, func(context.Context, azure.Write) {}), driver.Client(otherOwner, w.at, nil)
 	operation := "/subscriptions/" + w.at.SubscriptionID + "/providers/Microsoft.Network/locations/westeurope/operations/" + uuid.NewString()
 
 	for i, c := range []struct {
@@ -164,7 +164,7 @@ func TestATicketThatWasWrittenByHandHoldsNobodyUp(t *testing.T) {
 		reason string
 	}{
 		{"no operation", host, w.sim.URL() + string(w.at.Group()) + "?api-version=2025-04-01", true, ""},
-		{"another's resource", guest, w.sim.URL() + operation + "?api-version=2025-03-01", true, "NotShared"},
+		{"another's resource", tenant, w.sim.URL() + operation + "?api-version=2025-03-01", true, "NotShared"},
 		{"a link that is never followed", host, operation, false, "Error"},
 	} {
 		ended, err := c.client.Await(t.Context(), azure.Operation{Verb: "update", ID: w.vnet, Status: c.status})

@@ -13,9 +13,9 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/model"
 )
 
-// note adds a read to the reconcile's read set, as a mark on the list that shows the same things.
+// trackRead adds a read to the reconcile's read set, as a fingerprint of the list that shows the same resources.
 // bodies are the resource's or the collection's members': none if it is missing.
-func (c *Client) note(id model.ID, bodies ...json.RawMessage) {
+func (c *Client) trackRead(id model.ID, bodies ...json.RawMessage) {
 	// A set's instances show as its capacity and their nodes, and a list of sizes is kept for an hour.
 	if c.reconcile.ReadSet == nil || (id.Is(model.ScaleSets) && !id.Equal(id.Root())) || id.Is(skus) {
 		return
@@ -60,7 +60,7 @@ func itemsIn(bodies []json.RawMessage) (view drift.View) {
 			Properties struct{ Subnets, VirtualNetworkPeerings, SecurityRules []json.RawMessage }
 		}
 		compact.Reset()
-		_ = errors.Join(json.Unmarshal(body, &r), json.Compact(&compact, body)) // Without an ID it matches no mark, which wakes the object.
+		_ = errors.Join(json.Unmarshal(body, &r), json.Compact(&compact, body)) // Without an ID it matches no fingerprint, so the object is reconciled.
 		key := r.ID.Key() + "/"
 		view = append(view, drift.NewItem(key, compact.Bytes()))
 		for _, child := range itemsIn(slices.Concat(r.Properties.Subnets, r.Properties.VirtualNetworkPeerings, r.Properties.SecurityRules)) {
@@ -93,7 +93,7 @@ func (l listing) Poll(ctx context.Context, prefix string) (view drift.View, err 
 	return view, err
 }
 
-// access is a namespace's way to Azure, which changes with its credential and with what it is allowed.
+// access is a namespace's Backend as a drift.Source, which changes with its credential and with what it is allowed.
 type access struct {
 	driver    *Driver
 	namespace string

@@ -17,10 +17,10 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/model"
 )
 
-// changed reports whether a look at the marks' sources shows something else than was read.
-func changed(t *testing.T, marks []drift.Fingerprint, narrow bool) bool {
+// changed reports whether a poll of the fingerprints' sources shows something else than was read.
+func changed(t *testing.T, fingerprints []drift.Fingerprint, narrow bool) bool {
 	t.Helper()
-	return slices.ContainsFunc(marks, func(m drift.Fingerprint) bool {
+	return slices.ContainsFunc(fingerprints, func(m drift.Fingerprint) bool {
 		view, err := m.Source.Poll(t.Context(), map[bool]string{true: m.Prefix}[narrow])
 		require.NoError(t, err)
 		return view.Fingerprint(m.Source, m.Prefix).Digest != m.Digest
@@ -47,23 +47,23 @@ func TestAListShowsWhetherWhatWasReadHasChanged(t *testing.T) {
 		{"children", w.vnet.Children("subnets"), ensure(t, w.c, second, subnet(3))},
 		{"a collection", w.at.Group().All(model.RouteTables), own(w, w.c, w.at.ID(model.RouteTables, "table"), nil, armnetwork.RouteTable{})},
 	} {
-		var trail drift.ReadSet
-		if reader := client(azure.Reconcile{ReadSet: &trail}); strings.Count(string(c.read), "/")%2 == 1 {
+		var reads drift.ReadSet
+		if reader := client(azure.Reconcile{ReadSet: &reads}); strings.Count(string(c.read), "/")%2 == 1 {
 			require.NoError(t, errOf(azure.List[azure.Resource](t.Context(), reader, c.read)))
 		} else {
 			require.NoError(t, azure.IgnoreNotFound(errOf(azure.Get[azure.Resource](t.Context(), reader, c.read))))
 		}
-		marks, whole := trail.Fingerprints()
+		fingerprints, whole := reads.Fingerprints()
 		require.True(t, whole, c.name)
 
 		w.settle(own(w, w.c, w.at.ID(model.SecurityGroups, "nsg2"), model.Tags{"case": c.name}, armnetwork.SecurityGroup{}))
-		assert.False(t, changed(t, marks, true) || changed(t, marks, false), c.name)
+		assert.False(t, changed(t, fingerprints, true) || changed(t, fingerprints, false), c.name)
 		w.settle(c.change)
-		assert.True(t, changed(t, marks, true) && changed(t, marks, false), c.name)
+		assert.True(t, changed(t, fingerprints, true) && changed(t, fingerprints, false), c.name)
 	}
 }
 
-func TestAPassThatWritesOrReadsWhatNoListShowsCannotRest(t *testing.T) {
+func TestAReconcileThatWritesOrReadsWhatNoListShowsDoesNotGoIdle(t *testing.T) {
 	w := newWorld(t, fast)
 	for name, step := range map[string]func(*azure.Client){
 		"a write":      func(c *azure.Client) { w.settle(own(w, c, w.nsg, nil, nsg("one", 100))) },
@@ -72,9 +72,9 @@ func TestAPassThatWritesOrReadsWhatNoListShowsCannotRest(t *testing.T) {
 			_, _ = azure.Get[azure.Resource](t.Context(), c, w.at.ID(model.VirtualMachines, "vm").Children("instanceView"))
 		},
 	} {
-		var trail drift.ReadSet
-		step(w.counted()(azure.Reconcile{ReadSet: &trail}))
-		_, whole := trail.Fingerprints()
+		var reads drift.ReadSet
+		step(w.counted()(azure.Reconcile{ReadSet: &reads}))
+		_, whole := reads.Fingerprints()
 		assert.False(t, whole, name)
 	}
 }

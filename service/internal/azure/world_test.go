@@ -61,9 +61,9 @@ func newWorld(t *testing.T, speed float64) *world {
 	w.vnet, w.nsg = w.at.ID(model.VirtualNetworks, "vnet"), w.at.ID(model.SecurityGroups, "nsg")
 	w.backend = w.connect(sim.Operator())
 	w.restart()
-	stranger, there := owner, w.at
-	stranger.Name, there.Cluster = "another", "another"
-	w.other = newClient(w.connect(sim.AddPrincipal("other", sim.SubscriptionID())), stranger, there)
+	otherOwner, there := owner, w.at
+	otherOwner.Name, there.Cluster = "another", "another"
+	w.other = newClient(w.connect(sim.AddPrincipal("other", sim.SubscriptionID())), otherOwner, there)
 	w.settle(own(w, w.c, w.at.Group(), nil, armresources.ResourceGroup{}))
 	return w
 }

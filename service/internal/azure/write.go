@@ -19,15 +19,15 @@ func Ensure[A any](ctx context.Context, c *Client, id model.ID, mutate func(*A) 
 	if err := c.awaitOwn(ctx, Write{Verb: "update", ID: id}); err != nil {
 		return nil, err
 	}
-	if body, ok := c.recall(id); ok {
+	if body, ok := c.cachedRead(id); ok {
 		if a, changes, err := edit(body, mutate); err == nil && len(changes) == 0 {
 			return a, nil
 		}
 	}
-	return ensureAfresh(ctx, c, id, mutate)
+	return ensureUncached(ctx, c, id, mutate)
 }
 
-func ensureAfresh[A any](ctx context.Context, c *Client, id model.ID, mutate func(*A) error) (*A, error) {
+func ensureUncached[A any](ctx context.Context, c *Client, id model.ID, mutate func(*A) error) (*A, error) {
 	resp, missing := c.read(ctx, id)
 	if IsNotFound(missing) {
 		resp.Body = nil
@@ -47,7 +47,7 @@ func ensureAfresh[A any](ctx context.Context, c *Client, id model.ID, mutate fun
 	case len(changes) == 0 && missing != nil:
 		return nil, missing
 	case len(changes) == 0 && (!live.Failed() || !c.mayRepair(*live)):
-		c.keep(id, resp.Body)
+		c.cacheRead(id, resp.Body)
 		return a, nil
 	}
 
@@ -65,7 +65,7 @@ func ensureAfresh[A any](ctx context.Context, c *Client, id model.ID, mutate fun
 // read is a fresh read whose not-found can be acted on.
 func (c *Client) read(ctx context.Context, id model.ID) (Response, error) {
 	resp, err := c.send(ctx, "read", get(id, nil))
-	if _, unseen := c.driver.unseen.get(id.Key()); unseen && IsNotFound(err) {
+	if _, created := c.driver.notYetReadable.get(id.Key()); created && IsNotFound(err) {
 		return resp, chain.Pending(reason.WaitingForAzure, "waiting for Azure to show %s, which it has created", id.Describe())
 	}
 	return resp, err
@@ -120,7 +120,7 @@ func edit[A any](live []byte, mutate func(*A) error) (*A, changes, error) {
 }
 
 // mayRepair reports whether writing a failed resource back, which makes Azure
-// try again, is our business: it is not when the resource is someone else's.
+// try again, is allowed: it is not when the resource is someone else's.
 func (c *Client) mayRepair(r Resource) bool { return c.Owns(r) || !r.ID.Equal(r.ID.Root()) }
 
 // usable keeps a client without credentials from reading what others have read.

@@ -28,7 +28,7 @@ const (
 	// scopeLabel holds a digest of the scope, unless that is global. So a global
 	// range that a person creates needs no label to be respected.
 	scopeLabel = model.Prefix + "scope"
-	// tentativeLabel is there until the range is known to have no rival.
+	// tentativeLabel is there until the range is known to conflict with no other.
 	tentativeLabel = model.Prefix + "tentative"
 	// allocatedLabel says that we chose the range, and so may choose again until it is built.
 	allocatedLabel = model.Prefix + "allocated"
@@ -52,12 +52,12 @@ func (c claim) cidr() netip.Prefix { return parse(c.Spec.CIDR) }
 func (c claim) holds(id model.ID) bool { return !c.tentative() && c.resource().Equal(id) }
 
 // rivals reports whether two claims of one scope exclude each other: they
-// overlap, or two clusters mean to give the same thing a range each.
+// overlap, or two clusters each claim a range for the same VNet or subnet.
 func (c claim) rivals(other claim) bool {
-	return c.Name != other.Name && (c.cidr().Overlaps(other.cidr()) || c.contests(other))
+	return c.Name != other.Name && (c.cidr().Overlaps(other.cidr()) || c.isForSameResource(other))
 }
 
-func (c claim) contests(other claim) bool {
+func (c claim) isForSameResource(other claim) bool {
 	return c.resource().Equal(other.resource()) && c.Labels[networkLabel] != other.Labels[networkLabel]
 }
 

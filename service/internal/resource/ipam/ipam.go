@@ -1,7 +1,7 @@
 // Package ipam allocates and releases the address ranges of VNets and subnets.
 //
-// An AddressRange is the truth and the AzureCluster's spec its mirror. While the
-// two agree, a reconcile reads only the cache. Otherwise it reads everything afresh.
+// An AddressRange, called a claim here, is the source of truth, and its range is copied into the
+// AzureCluster's spec. While the two agree, a reconcile reads only the cache. Otherwise it reads everything live.
 package ipam
 
 import (
@@ -23,8 +23,8 @@ type IPAM struct {
 	globalLock *semaphore.Weighted
 	vnetLocks  keymutex.KeyMutex
 
-	// ticks orders requests and listings.
-	ticks atomic.Uint64
+	// sequence numbers requests and listings, to tell which began first.
+	sequence atomic.Uint64
 	// listings holds the latest of each subscription, under globalLock.
 	listings map[string]listing
 	// vnets holds each cluster's, by a hash of its placement.

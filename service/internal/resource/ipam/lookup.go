@@ -25,7 +25,7 @@ const (
 	byVNet  = "vnet"
 )
 
-// AddIndexes adds the fields by which the allocator finds things in its cache.
+// AddIndexes adds the fields by which the allocator finds objects in its cache.
 func AddIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 	return errors.Join(
 		indexer.IndexField(ctx, &v1alpha1.AddressRange{}, byLabel, func(obj client.Object) (keys []string) {
@@ -97,7 +97,7 @@ func (m *IPAM) refresh(ctx context.Context, earlier claims, options ...client.Li
 			all = append(all, claim{v1alpha1.AddressRange{ObjectMeta: item.ObjectMeta, Spec: *spec}})
 			continue
 		}
-		// One that has gone since is no rival, and one that has replaced it is the later of the two.
+		// One that has gone since cannot conflict, and one that has replaced it is the later of the two.
 		c, err := get(ctx, m.deps.Live, item.Name)
 		if err != nil {
 			return nil, err

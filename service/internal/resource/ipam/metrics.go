@@ -15,12 +15,12 @@ import (
 // cacheTimeout bounds a scrape's wait for the cache to fill.
 const cacheTimeout = 2 * time.Second
 
-var fullness = prometheus.NewDesc("azure_operator_ipam_used_ratio",
+var usedRatio = prometheus.NewDesc("azure_operator_ipam_used_ratio",
 	"The share of a parent range that is claimed by AddressRanges or, in the global scope, reserved.",
 	[]string{"scope", "parent"}, nil)
 
 // Describe implements prometheus.Collector.
-func (m *IPAM) Describe(descriptions chan<- *prometheus.Desc) { descriptions <- fullness }
+func (m *IPAM) Describe(descriptions chan<- *prometheus.Desc) { descriptions <- usedRatio }
 
 // Collect implements prometheus.Collector. It reads only the cache.
 func (m *IPAM) Collect(metrics chan<- prometheus.Metric) {
@@ -45,6 +45,6 @@ func (m *IPAM) Collect(metrics chan<- prometheus.Metric) {
 		}
 	}
 	for p := range parents {
-		metrics <- prometheus.MustNewConstMetric(fullness, prometheus.GaugeValue, ipam.Fullness(p.cidr, used[p.scope]), p.scope, p.cidr.String())
+		metrics <- prometheus.MustNewConstMetric(usedRatio, prometheus.GaugeValue, ipam.Fullness(p.cidr, used[p.scope]), p.scope, p.cidr.String())
 	}
 }

@@ -23,8 +23,8 @@ func TestTheLowestBlockThatNobodyUsesWins(t *testing.T) {
 	w.settings.IPAM.CIDR = parse("10.96.0.0/11") // Its first half is the service range.
 	w.settings.IPAM.Reserved = parseAll([]string{"10.112.0.0/20"})
 	w.apply("written", inOtherSubscription, withRanges("10.112.16.0/24"))
-	w.cloud.put(vnetID(subscription, "x", "stranger"), nil, "fd00::/48", "10.112.32.0/19")
-	w.cloud.put(vnetID(otherSubscription, "x", "stranger"), nil, "10.112.79.0/24")
+	w.cloud.put(vnetID(subscription, "x", "unmanaged"), nil, "fd00::/48", "10.112.32.0/19")
+	w.cloud.put(vnetID(otherSubscription, "x", "unmanaged"), nil, "10.112.79.0/24")
 	require.NoError(t, user.Create(t.Context(), &v1alpha1.AddressRange{
 		ObjectMeta: metav1.ObjectMeta{Name: "by-hand"},
 		Spec:       v1alpha1.AddressRangeSpec{CIDR: "10.112.80.0/20", Scope: "global"},
@@ -46,8 +46,8 @@ func TestASettledClusterReadsOnlyTheCache(t *testing.T) {
 	for i := range 2 {
 		d, before := w.daemon(), w.cloud.requests
 		require.NoError(t, chain.Join(d.tryCluster("own"), d.tryCluster("guest"), d.tryPool("own-pool")))
-		assert.Equal(t, i == 1, d.requests.Load() == 0, "requests to Kubernetes in pass %d", i)
-		assert.Equal(t, i == 1, w.cloud.requests == before, "requests to Azure in pass %d", i)
+		assert.Equal(t, i == 1, d.requests.Load() == 0, "requests to Kubernetes in reconcile %d", i)
+		assert.Equal(t, i == 1, w.cloud.requests == before, "requests to Azure in reconcile %d", i)
 	}
 }
 
@@ -78,7 +78,7 @@ func TestRangesComeBackWhenTheirRecordsAreLost(t *testing.T) {
 	}
 }
 
-func TestLostClaimsAreRebuiltBeforeANewcomerIsServed(t *testing.T) {
+func TestLostClaimsAreRebuiltBeforeANewClusterIsServed(t *testing.T) {
 	w := newWorld(t)
 	d := w.daemon()
 	w.apply("old")
@@ -91,18 +91,18 @@ func TestLostClaimsAreRebuiltBeforeANewcomerIsServed(t *testing.T) {
 	assert.Equal(t, []string{"old.vnet 10.0.0.0/20"}, w.held())
 }
 
-func TestAWrittenRangeIsKeptAndAStrangersOverlapReported(t *testing.T) {
+func TestAWrittenRangeIsKeptAndAnUnmanagedVNetsOverlapReported(t *testing.T) {
 	w := newWorld(t)
 	d := w.daemon()
-	w.cloud.put(vnetID(subscription, "x", "stranger"), nil, "172.16.0.0/12")
+	w.cloud.put(vnetID(subscription, "x", "unmanaged"), nil, "172.16.0.0/12")
 	w.apply("a", withRanges(" 172.20.0.0/16"), withSubnet("db", "172.20.0.0/25"))
 	assert.Equal(t, []string{"172.20.0.0/16", "172.20.1.0/24", "172.20.0.0/25"}, d.allocate("a"))
 	assert.Equal(t, []string{" 172.20.0.0/16"}, w.infra("a").Spec.NetworkSpec.Vnet.CIDRBlocks)
 	require.Len(t, d.events.Events, 1)
-	assert.Contains(t, <-d.events.Events, "virtualNetworks/stranger")
+	assert.Contains(t, <-d.events.Events, "virtualNetworks/unmanaged")
 }
 
-func TestABadSubnetRangeIsRefusedUntilMended(t *testing.T) {
+func TestABadSubnetRangeIsRefusedUntilCorrected(t *testing.T) {
 	for cidr, want := range map[string][]string{
 		"172.16.0.0/24": {"InvalidRange", "outside the VNet's 10.0.0.0/8"},
 		"10.1.0.0/30":   {"InvalidRange", "too small"},

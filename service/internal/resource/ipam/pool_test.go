@@ -29,7 +29,7 @@ func deletionOf(p *scope.NodeGroup) *scope.NodeGroup {
 
 func TestAPoolGetsASubnetThatHoldsItsSurgeUntilItOutgrowsIt(t *testing.T) {
 	w, d, vnet := withPool(t)
-	vnet.subnets["stranger"] = fakeSubnet{cidr: "10.0.3.0/29"}
+	vnet.subnets["unmanaged"] = fakeSubnet{cidr: "10.0.3.0/29"}
 	sized := func(replicas int) *scope.NodeGroup {
 		p := d.poolPass("a-pool")
 		p.Spec.Replicas = replicas
@@ -110,7 +110,7 @@ func TestAMissingAzureClusterCountsAsReleased(t *testing.T) {
 	assert.NotContains(t, w.held(), "a.subnet.a-pool 10.0.1.0/24")
 }
 
-func TestAStalePassDoesNotAdoptTheSubnetOfADeletedPool(t *testing.T) {
+func TestAStaleReconcileDoesNotAdoptTheSubnetOfADeletedPool(t *testing.T) {
 	w, d, _ := withPool(t)
 	d.allocatePool(d.poolPass("a-pool"))
 	stale := d.clusterPass("a")

@@ -57,13 +57,13 @@ func (w *world) applyMany(count int) []string {
 func TestFiftyClustersAtOnceUnderTwoDaemonsWithStaleCaches(t *testing.T) {
 	w := newWorld(t)
 	names := w.applyMany(50)
-	var passes errgroup.Group
+	var reconciles errgroup.Group
 	for _, d := range []*daemon{w.staleDaemon(), w.staleDaemon()} {
 		for _, name := range names {
-			passes.Go(untilDone(d.tryCluster, name))
+			reconciles.Go(untilDone(d.tryCluster, name))
 		}
 	}
-	require.NoError(t, passes.Wait())
+	require.NoError(t, reconciles.Wait())
 	w.requireSound(names...)
 }
 
@@ -75,11 +75,11 @@ func TestPoolsOfOneClusterAtOnceUnderTwoDaemons(t *testing.T) {
 	for i := range 8 {
 		w.addPool(fmt.Sprintf("a-%d", i))
 	}
-	var passes errgroup.Group
+	var reconciles errgroup.Group
 	for i := range 16 {
-		passes.Go(untilDone(daemons[i%2].tryPool, fmt.Sprintf("a-%d", i/2)))
+		reconciles.Go(untilDone(daemons[i%2].tryPool, fmt.Sprintf("a-%d", i/2)))
 	}
-	require.NoError(t, passes.Wait())
+	require.NoError(t, reconciles.Wait())
 	w.requireSound("a")
 	assert.Len(t, w.held(), 10)
 }
@@ -160,7 +160,7 @@ func TestAListingServesOnlyThoseWhoAskedBeforeItBegan(t *testing.T) {
 	w.apply("a")
 	p := d.clusterPass("a")
 	survey := func(asked uint64) []netip.Prefix {
-		vnets, err := d.survey(t.Context(), &p.Base, nil, asked)
+		vnets, err := d.listVNets(t.Context(), &p.Base, nil, asked)
 		require.NoError(t, err)
 		var ranges []netip.Prefix
 		for _, v := range vnets {
@@ -168,12 +168,12 @@ func TestAListingServesOnlyThoseWhoAskedBeforeItBegan(t *testing.T) {
 		}
 		return ranges
 	}
-	first, second := d.ticks.Add(1), d.ticks.Add(1)
+	first, second := d.sequence.Add(1), d.sequence.Add(1)
 	survey(first)
 	w.cloud.put(vnetID(subscription, "x", "late"), nil, "10.0.0.0/16")
 	survey(second)
 	assert.Equal(t, 1, w.cloud.lists)
-	assert.Equal(t, "10.0.0.0/16", join(survey(d.ticks.Add(1))))
+	assert.Equal(t, "10.0.0.0/16", join(survey(d.sequence.Add(1))))
 }
 
 // BenchmarkClustersAtOnce allocates b.N clusters with 20 workers. Run it with -benchtime 1000x.
@@ -185,13 +185,13 @@ func BenchmarkClustersAtOnce(b *testing.B) {
 	go func() { assert.NoError(b, informers.Start(b.Context())) }()
 	require.True(b, informers.WaitForCacheSync(b.Context()))
 	names, d := w.applyMany(b.N), w.daemonWith(informers)
-	var passes errgroup.Group
-	passes.SetLimit(20)
+	var reconciles errgroup.Group
+	reconciles.SetLimit(20)
 	b.ResetTimer()
 	for _, name := range names {
-		passes.Go(untilDone(d.tryCluster, name))
+		reconciles.Go(untilDone(d.tryCluster, name))
 	}
-	require.NoError(b, passes.Wait())
+	require.NoError(b, reconciles.Wait())
 	b.StopTimer()
 	b.ReportMetric(float64(w.cloud.lists), "listings")
 	w.requireSound(names...)

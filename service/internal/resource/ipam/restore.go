@@ -8,9 +8,9 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 )
 
-// restore rebuilds the lost claims of other clusters' VNets. Each cluster does
-// that in its own next reconcile, but a newcomer's written range must not get in first.
-func (m *IPAM) restore(ctx context.Context, clusters []cluster, vnets []*azureVNet) error {
+// restoreClaims rebuilds the lost claims of other clusters' VNets. Each cluster does
+// that in its own next reconcile, but a range in a new cluster's spec must not be claimed first.
+func (m *IPAM) restoreClaims(ctx context.Context, clusters []cluster, vnets []*azureVNet) error {
 	known, err := m.known(ctx, inScope(globalScope))
 	if err != nil {
 		return err
@@ -30,7 +30,7 @@ func (m *IPAM) restore(ctx context.Context, clusters []cluster, vnets []*azureVN
 			continue
 		}
 		if vnet, ok := unclaimed[c.vnet.Key()]; ok && m.clientOf(c).Owns(vnet.resource()) {
-			// A wait or a stall is that cluster's own affair.
+			// A wait or a stall is reported by that cluster's own reconcile.
 			if err := m.restoreVNet(ctx, c, vnet); chain.OutcomeOf(err).State == chain.StateFailed {
 				return err
 			}

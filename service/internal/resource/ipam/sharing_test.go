@@ -23,7 +23,7 @@ func TestClustersShareTheFreeSpaceOfSomeoneElsesVNet(t *testing.T) {
 	requireStall(t, d.tryCluster("a"), "RangeImmutable", vnetField, "172.16.0.0/16")
 }
 
-func TestAStrangersThingWithADefaultNameIsNeverWrittenIntoTheSpec(t *testing.T) {
+func TestAnUnmanagedResourceWithADefaultNameIsNeverWrittenIntoTheSpec(t *testing.T) {
 	w := newWorld(t)
 	d := w.daemon()
 	w.apply("c")

@@ -18,7 +18,7 @@ type site struct {
 	vnet    azureVNet
 	// parents are the ranges that subnets are cut from.
 	parents []netip.Prefix
-	// made are the things that the cluster has recorded as its own.
+	// made are the cluster's owned IDs.
 	made []model.ID
 }
 

@@ -63,8 +63,8 @@ type space struct {
 // lowest returns the choice of the lowest free block of a prefix length.
 func (s space) lowest(draft claim, length int) func(claims) (claim, error) {
 	return func(others claims) (claim, error) {
-		if rival := others.find(draft.contests); rival.exists() {
-			return claim{}, contested(rival)
+		if rival := others.find(draft.isForSameResource); rival.exists() {
+			return claim{}, nameConflict(rival)
 		}
 		used := others.ranges()
 		for _, u := range s.used {
@@ -94,8 +94,8 @@ func (s space) exhausted(length int, used uses) error {
 // exactly returns the choice of a range that the user wrote in a field.
 func exactly(wanted claim, field string) func(claims) (claim, error) {
 	return func(others claims) (claim, error) {
-		if rival := others.find(wanted.contests); rival.exists() {
-			return claim{}, contested(rival)
+		if rival := others.find(wanted.isForSameResource); rival.exists() {
+			return claim{}, nameConflict(rival)
 		}
 		if u, ok := others.uses().overlapping(wanted.cidr()); ok {
 			return claim{}, inUse(field, wanted.cidr(), u)
@@ -113,7 +113,7 @@ func inUse(field string, cidr netip.Prefix, u use) error {
 	return chain.Stalled(reason.RangeInUse, "%s: %s overlaps %s: write another range, or remove the field to have one allocated", field, cidr, u)
 }
 
-func contested(rival claim) error {
+func nameConflict(rival claim) error {
 	return chain.Stalled(reason.NameInUse, "%s is about to make %s: use another name or resource group, or name it in the manifest to share it once it exists",
 		rival.holder(), rival.resource().Describe())
 }

@@ -84,7 +84,7 @@ func wantedRanges(n model.Network, vnet azureVNet, held claims) ([]netip.Prefix,
 		return n.Ranges, nil
 	}
 
-	// The user may be mending a size that left no room for the subnets.
+	// The user may be correcting a size that left no room for the subnets.
 	resized := len(built) == 0 && len(held) == 1 && held[0].allocated() && held[0].cidr().Bits() != n.VNetBits
 	switch {
 	case len(held) > 0 && !resized:
@@ -103,7 +103,7 @@ func wantedRanges(n model.Network, vnet azureVNet, held claims) ([]netip.Prefix,
 
 // claimNew claims a range that Azure does not have yet: the draft's, or else the lowest free one.
 func (m *IPAM) claimNew(ctx context.Context, p *scope.Infrastructure, draft claim) (claim, error) {
-	asked := m.ticks.Add(1)
+	asked := m.sequence.Add(1)
 	if err := m.globalLock.Acquire(ctx, 1); err != nil {
 		return claim{}, microerror.Mask(err)
 	}
@@ -113,11 +113,11 @@ func (m *IPAM) claimNew(ctx context.Context, p *scope.Infrastructure, draft clai
 	if err != nil {
 		return claim{}, err
 	}
-	vnets, err := m.survey(ctx, &p.Base, clusters, asked)
+	vnets, err := m.listVNets(ctx, &p.Base, clusters, asked)
 	if err != nil {
 		return claim{}, err
 	}
-	if err := m.restore(ctx, clusters, vnets); err != nil {
+	if err := m.restoreClaims(ctx, clusters, vnets); err != nil {
 		return claim{}, err
 	}
 	if !draft.cidr().IsValid() {

@@ -46,7 +46,7 @@ func (m *IPAM) clusters(ctx context.Context, options ...client.ListOption) ([]cl
 	return all, nil
 }
 
-// vnetOf remembers what it decodes, since the allocation of a VNet looks at every cluster.
+// vnetOf remembers what it decodes, since the allocation of a VNet reads every cluster.
 func (m *IPAM) vnetOf(infra *infrav1.AzureCluster) (vnet model.ID) {
 	key := maphash.Comparable(seed, [...]string{infra.Namespace, infra.Name, infra.Annotations[model.PlacementAnnotation]})
 	if known, ok := m.vnets.Get(key); ok {
@@ -75,13 +75,13 @@ type listing struct {
 	err   error
 }
 
-// survey returns the VNets of the subscriptions that clusters use, as they were
-// at some time after the tick asked. So all who queue for globalLock, which the
+// listVNets returns the VNets of the subscriptions that clusters use, as they were
+// at some time after the sequence number asked. So all who queue for globalLock, which the
 // caller holds, share one listing.
-func (m *IPAM) survey(ctx context.Context, p *scope.Base, clusters []cluster, asked uint64) ([]*azureVNet, error) {
+func (m *IPAM) listVNets(ctx context.Context, p *scope.Base, clusters []cluster, asked uint64) ([]*azureVNet, error) {
 	own := p.Placement.SubscriptionID
-	users := m.users(p, clusters)
-	subscriptions := slices.Sorted(maps.Keys(users))
+	clients := m.clientsBySubscription(p, clusters)
+	subscriptions := slices.Sorted(maps.Keys(clients))
 
 	listings := make([]listing, len(subscriptions))
 	var group errgroup.Group
@@ -90,7 +90,7 @@ func (m *IPAM) survey(ctx context.Context, p *scope.Base, clusters []cluster, as
 		last := m.listings[subscription]
 		if listings[i] = last; last.began < asked || (last.err != nil && subscription == own) {
 			group.Go(func() error {
-				listings[i] = m.listAgain(ctx, subscription, users[subscription], last)
+				listings[i] = m.listAgain(ctx, subscription, clients[subscription], last)
 				return ctx.Err()
 			})
 		}
@@ -105,33 +105,33 @@ func (m *IPAM) survey(ctx context.Context, p *scope.Base, clusters []cluster, as
 	for i, l := range listings {
 		m.listings[subscriptions[i]] = l
 		vnets = append(vnets, l.vnets...)
-		errs = append(errs, l.verdict(subscriptions[i], own))
+		errs = append(errs, l.blockingError(subscriptions[i], own))
 	}
 	return vnets, chain.Join(errs...)
 }
 
-// lister makes a client. Most are never needed.
-type lister func() *azure.Client
+// clientFactory makes a client. Most are never needed.
+type clientFactory func() *azure.Client
 
-// users returns, by subscription, a client of each namespace that uses it, the reconcile's own first.
-func (m *IPAM) users(p *scope.Base, clusters []cluster) map[string][]lister {
-	users := map[string][]lister{p.Placement.SubscriptionID: {func() *azure.Client { return p.Azure }}}
+// clientsBySubscription returns, by subscription, a client of each namespace that uses it, the reconcile's own first.
+func (m *IPAM) clientsBySubscription(p *scope.Base, clusters []cluster) map[string][]clientFactory {
+	clients := map[string][]clientFactory{p.Placement.SubscriptionID: {func() *azure.Client { return p.Azure }}}
 	seen := map[[2]string]bool{{p.Placement.SubscriptionID, p.Object.GetNamespace()}: true}
 	for _, c := range clusters {
 		subscription := c.vnet.SubscriptionID()
 		if key := [2]string{subscription, c.Namespace}; c.vnet != "" && !seen[key] {
 			seen[key] = true
-			users[subscription] = append(users[subscription], func() *azure.Client { return m.clientOf(c) })
+			clients[subscription] = append(clients[subscription], func() *azure.Client { return m.clientOf(c) })
 		}
 	}
-	return users
+	return clients
 }
 
-// listAgain lists a subscription with the first of its users whom Azure does not turn away.
-func (m *IPAM) listAgain(ctx context.Context, subscription string, users []lister, last listing) listing {
-	next := listing{began: m.ticks.Add(1), vnets: last.vnets}
-	for _, user := range users {
-		vnets, err := azure.List[azureVNet](ctx, user(), model.Subscription(subscription).All(model.VirtualNetworks))
+// listAgain lists a subscription with the first of the clients that Azure does not refuse.
+func (m *IPAM) listAgain(ctx context.Context, subscription string, clients []clientFactory, last listing) listing {
+	next := listing{began: m.sequence.Add(1), vnets: last.vnets}
+	for _, newClient := range clients {
+		vnets, err := azure.List[azureVNet](ctx, newClient(), model.Subscription(subscription).All(model.VirtualNetworks))
 		if err == nil {
 			return listing{began: next.began, vnets: vnets}
 		}
@@ -144,10 +144,10 @@ func (m *IPAM) listAgain(ctx context.Context, subscription string, users []liste
 	return next
 }
 
-// verdict says whether a cluster in the subscription own must wait for this
-// listing. Another subscription that refuses or throttles us holds up nobody: its tenant could
+// blockingError returns an error if a cluster in the subscription own must wait for
+// this listing. Another subscription that refuses or throttles us holds up nobody: its tenant could
 // otherwise stop everyone, and its clusters' ranges are claimed anyway.
-func (l listing) verdict(subscription, own string) error {
+func (l listing) blockingError(subscription, own string) error {
 	outcome := chain.OutcomeOf(l.err)
 	switch {
 	case l.err == nil, subscription != own && (!azure.IsTransient(l.err) || azure.IsThrottled(l.err)):
