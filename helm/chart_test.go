@@ -1,10 +1,16 @@
 package helm_test
 
 import (
+	"bytes"
+	"compress/gzip"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"net/netip"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -118,6 +124,35 @@ func TestDefaults(t *testing.T) {
 			assert.Subset(t, got.Labels, want.Labels, want.Name)
 			assert.Equal(t, "keep", got.Annotations["helm.sh/resource-policy"], want.Name)
 		}
+	})
+	t.Run("the operator may watch every kind, and write the status that it keeps", func(t *testing.T) {
+		rules := decode[rbacv1.ClusterRole](t, r, "ClusterRole/azure-operator").Rules
+		allowed := func(group, resource, verb string) bool {
+			return slices.ContainsFunc(rules, func(rule rbacv1.PolicyRule) bool {
+				return slices.Contains(rule.APIGroups, group) && slices.Contains(rule.Resources, resource) && slices.Contains(rule.Verbs, verb)
+			})
+		}
+		for _, definition := range crd.All() {
+			group, resource := definition.Spec.Group, definition.Spec.Names.Plural
+			assert.True(t, allowed(group, resource, "watch"), resource)
+			hasStatus := !slices.Contains([]string{"addressranges", "kubeadmconfigs", "kubeadmconfigtemplates"}, resource)
+			assert.Equal(t, hasStatus, allowed(group, resource+"/status", "patch"), resource)
+		}
+	})
+	t.Run("the release fits into the Secret that Helm keeps it in", func(t *testing.T) {
+		files := map[string][]byte{}
+		require.NoError(t, filepath.WalkDir("azure-operator", func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && !entry.IsDir() {
+				files[path], err = os.ReadFile(path)
+			}
+			return err
+		}))
+		// Helm stores the chart's files and the rendered objects as JSON, compressed and in base64.
+		var stored bytes.Buffer
+		compressed := gzip.NewWriter(&stored)
+		require.NoError(t, json.NewEncoder(compressed).Encode([]any{files, r}))
+		require.NoError(t, compressed.Close())
+		assert.Less(t, base64.StdEncoding.EncodedLen(stored.Len()), corev1.MaxSecretSize*3/4)
 	})
 	t.Run("a changed setting rolls the pods", func(t *testing.T) {
 		changed := render(t, "{settings: {service.Resync: 2m, service.workers: 50, service.kubernetes.namespace: shop}, resources: {limits: {memory: 1.5G}}}")

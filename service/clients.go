@@ -41,9 +41,14 @@ const (
 // requiredKinds are those without which the controllers cannot start.
 var requiredKinds = []schema.GroupVersionKind{
 	capi.GroupVersion.WithKind("Cluster"),
+	capi.GroupVersion.WithKind("Machine"),
+	capi.GroupVersion.WithKind("MachineDeployment"),
+	capi.GroupVersion.WithKind("MachineHealthCheck"),
 	capi.GroupVersion.WithKind("MachinePool"),
+	capi.GroupVersion.WithKind("MachineSet"),
 	controlplanev1.GroupVersion.WithKind("KubeadmControlPlane"),
 	bootstrapv1.GroupVersion.WithKind("KubeadmConfig"),
+	bootstrapv1.GroupVersion.WithKind("KubeadmConfigTemplate"),
 	capz.GroupVersion.WithKind("AzureCluster"),
 	capz.GroupVersion.WithKind("AzureClusterIdentity"),
 	capz.GroupVersion.WithKind("AzureMachine"),

@@ -45,21 +45,25 @@ func newManager(config Config) (manager.Manager, error) {
 	return mgr, microerror.Mask(err)
 }
 
-// cacheOptions keep out of memory what the controllers never read: other people's Secrets, other shards' objects, and managed fields.
+// stateLabel is on the Secrets that hold the operator's records, which are always read from the API server.
+const stateLabel = "azure-operator.dev/state"
+
+// cacheOptions keep out of memory what the controllers never read from it: other people's Secrets,
+// state Secrets, other shards' objects, and managed fields.
 func cacheOptions(watched flag.Kubernetes) (cache.Options, error) {
-	ofAnyCluster, err := labels.Parse(capi.ClusterNameLabel)
+	secrets, err := labels.Parse(capi.ClusterNameLabel + ",!" + stateLabel)
 	if err != nil {
 		return cache.Options{}, microerror.Mask(err)
 	}
 	options := cache.Options{
 		DefaultTransform: cache.TransformStripManagedFields(),
-		ByObject:         map[client.Object]cache.ByObject{&corev1.Secret{}: {Label: ofAnyCluster}},
+		ByObject:         map[client.Object]cache.ByObject{&corev1.Secret{}: {Label: secrets}},
 	}
 	if watched.Namespace != "" {
 		options.DefaultNamespaces = map[string]cache.Config{watched.Namespace: {}}
 	}
 	if watched.WatchFilter != "" {
-		for _, kind := range reconciledKinds() {
+		for _, kind := range append(reconciledKinds(), &capi.Machine{}, &capi.MachineSet{}) {
 			options.ByObject[kind] = cache.ByObject{Label: labels.SelectorFromSet(labels.Set{capi.WatchLabel: watched.WatchFilter})}
 		}
 	}

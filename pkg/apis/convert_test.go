@@ -1,6 +1,8 @@
 package apis_test
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -75,4 +77,33 @@ spec:
 
 	stored.SetAnnotations(map[string]string{apis.SpellingsAnnotation: `[{"path": ["spec", "replicas"], "converted": 2, "written": 9}]`})
 	assert.EqualValues(t, 2, read().Object["spec"].(map[string]any)["replicas"], "the annotation cannot change the meaning")
+}
+
+func TestTheKindsOfWorkersReadBackAsV1beta1(t *testing.T) {
+	const (
+		machine = `{clusterName: a, version: v1.34.3, nodeDrainTimeout: 5m,
+  bootstrap: {configRef: {apiVersion: bootstrap.cluster.x-k8s.io/v1beta1, kind: KubeadmConfigTemplate, name: a}},
+  infrastructureRef: {apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: AzureMachineTemplate, name: a}}`
+		group = `clusterName: a, replicas: 2, selector: {}, template: {metadata: {}, spec: ` + machine + `}`
+	)
+	for _, c := range []struct{ group, kind, spec, path, stored string }{
+		{"", "Machine", machine, "deletion.nodeDrainTimeoutSeconds", "300"},
+		{"", "MachineSet", `{` + group + `, deletePolicy: Oldest}`, "deletion.order", "Oldest"},
+		{"", "MachineDeployment", `{` + group + `, strategy: {type: OnDelete}}`, "rollout.strategy.type", "OnDelete"},
+		{"", "MachineHealthCheck", `{clusterName: a, selector: {}, nodeStartupTimeout: 10m}`, "checks.nodeStartupTimeoutSeconds", "600"},
+		{
+			"bootstrap.", "KubeadmConfigTemplate", `{template: {metadata: {}, spec: {joinConfiguration: {discovery: {}, nodeRegistration: {kubeletExtraArgs: {v: "2"}}}}}}`,
+			"template.spec.joinConfiguration.nodeRegistration.kubeletExtraArgs", "[map[name:v value:2]]",
+		},
+	} {
+		written := parse(t, fmt.Sprintf("{apiVersion: %scluster.x-k8s.io/v1beta1, kind: %s, metadata: {name: a, namespace: shop}, spec: %s}", c.group, c.kind, c.spec))
+		stored, err := apis.ToStored(written)
+		require.NoError(t, err, c.kind)
+		value, _, _ := unstructured.NestedFieldNoCopy(stored.Object, strings.Split("spec."+c.path, ".")...)
+		assert.Equal(t, c.stored, fmt.Sprint(value), c.kind)
+
+		read, err := apis.Convert(stored, "v1beta1")
+		require.NoError(t, err, c.kind)
+		assert.Equal(t, written.Object["spec"], read.Object["spec"], c.kind)
+	}
 }

@@ -9,9 +9,10 @@ metadata:
   labels:
     {{- include "azure-operator.labels" . | nindent 4 }}
 rules:
-  # It creates an object to replace one that was restored with stale owner references, and a KubeadmControlPlane's AzureMachine.
+  # It creates an object to replace one that was restored with stale owner references, a KubeadmControlPlane's AzureMachine,
+  # a Machine for each VM, and a MachineSet for each revision of a MachineDeployment.
   {{- range $group, $resources := dict
-    "cluster.x-k8s.io" (list "clusters" "machinepools")
+    "cluster.x-k8s.io" (list "clusters" "machinedeployments" "machinepools" "machines" "machinesets")
     "controlplane.cluster.x-k8s.io" (list "kubeadmcontrolplanes")
     "infrastructure.cluster.x-k8s.io" (list "azureclusters" "azureclusteridentities" "azuremachines" "azuremachinepools")
     "azure.microsoft.com" (list "resourcegroups" "mysqlservers" "mysqlfirewallrules")
@@ -24,11 +25,16 @@ rules:
     verbs: [patch]
   {{- end }}
   - apiGroups: [bootstrap.cluster.x-k8s.io]
-    resources: [kubeadmconfigs]
+    resources: [kubeadmconfigs, kubeadmconfigtemplates]
     verbs: [get, list, watch, patch]
-  - apiGroups: [infrastructure.cluster.x-k8s.io]
-    resources: [azuremachinetemplates]
+  {{- range $group, $resource := dict "cluster.x-k8s.io" "machinehealthchecks" "infrastructure.cluster.x-k8s.io" "azuremachinetemplates" }}
+  - apiGroups: [{{ $group }}]
+    resources: [{{ $resource }}]
     verbs: [get, list, watch, patch]
+  - apiGroups: [{{ $group }}]
+    resources: [{{ $resource }}/status]
+    verbs: [patch]
+  {{- end }}
   - apiGroups: [events.k8s.io]
     resources: [events]
     verbs: [create, patch]

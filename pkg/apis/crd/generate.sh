@@ -28,11 +28,13 @@ upstream() {
 
 rm -f "$out"/*.yaml
 cp "$all"/azure-operator.dev_*.yaml "$out"
-for kind in clusters machinepools machines; do
+for kind in clusters machinedeployments machinehealthchecks machinepools machines machinesets; do
 	upstream "cluster.x-k8s.io_$kind"
 done
 upstream controlplane.cluster.x-k8s.io_kubeadmcontrolplanes v1beta2
-upstream bootstrap.cluster.x-k8s.io_kubeadmconfigs v1beta2
+for kind in kubeadmconfigs kubeadmconfigtemplates; do
+	upstream "bootstrap.cluster.x-k8s.io_$kind" v1beta2
+done
 for kind in azureclusteridentities azureclusters azuremachinepools azuremachines azuremachinetemplates; do
 	upstream "infrastructure.cluster.x-k8s.io_$kind" v1beta1
 done
