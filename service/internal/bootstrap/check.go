@@ -67,13 +67,16 @@ func invalid(at *field.Path, err error) error {
 	if err == nil {
 		return nil
 	}
-	all, several := errors.AsType[utilerrors.Aggregate](err)
-	if !several {
-		return &model.InvalidError{Problems: []string{fmt.Sprintf("%s: %v", at, err)}}
+	errs := []error{err}
+	if all, several := errors.AsType[utilerrors.Aggregate](err); several {
+		errs = all.Errors()
 	}
-	var problems []string
-	for _, one := range all.Errors() {
-		problems = append(problems, fmt.Sprintf("%s.%v", at, one))
+	problems := make([]model.Problem, len(errs))
+	for i, one := range errs {
+		problems[i] = model.Problem{Field: at.String(), Detail: one.Error()}
+		if below, ok := errors.AsType[*field.Error](one); ok {
+			problems[i] = model.Problem{Field: at.String() + "." + below.Field, Detail: below.ErrorBody()}
+		}
 	}
 	return &model.InvalidError{Problems: problems}
 }

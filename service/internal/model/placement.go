@@ -31,7 +31,7 @@ type Placement struct {
 	// Identity is who works there. Unlike the rest, it may change.
 	Identity IdentityRef `json:"identity,omitzero"`
 
-	// Fixed holds further settings that cannot change, by the path of their field.
+	// Fixed holds further settings that cannot change, by the path of their field, or by a description if they have none.
 	Fixed map[string]string `json:"fixed,omitempty"`
 }
 
@@ -67,11 +67,27 @@ func (p Placement) CheckChange(wanted Placement) error {
 	was, is := p.settings(), wanted.settings()
 	for _, name := range slices.Sorted(maps.Keys(was)) {
 		if value, set := is[name]; set && !strings.EqualFold(was[name], value) {
-			found.found = append(found.found, fmt.Sprintf(
-				"%s cannot change from %q to %q once anything has been made in Azure: change it back", name, was[name], value))
+			found.found = append(found.found, fixedProblem(name, was[name], value))
 		}
 	}
 	return found.err()
+}
+
+// ofCluster begins the key of a fixed setting that is a field of the Cluster.
+const ofCluster = "the Cluster's "
+
+// fixedProblem refuses the change of a setting. Keys are stored, so those that are no field's path stay as they are.
+func fixedProblem(key, was, is string) Problem {
+	detail := fmt.Sprintf("cannot change from %q to %q once anything has been made in Azure: change it back", was, is)
+	sentence := key + " " + detail
+	if path := strings.TrimPrefix(key, ofCluster); strings.HasPrefix(path, "spec.") {
+		return Problem{Field: path, Detail: detail, sentence: sentence}
+	}
+	path := specPath
+	if _, ofSubnets := (Network{}).fixed()[key]; ofSubnets {
+		path = networkPath.Child("subnets")
+	}
+	return Problem{Field: path.String(), Detail: sentence, sentence: sentence}
 }
 
 // PlacementOf returns the placement recorded on an object, or nil if there is none.

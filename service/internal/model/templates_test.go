@@ -110,8 +110,6 @@ func (s stock) mastersRefusal(cluster *clusterv1.Cluster, c model.Cluster) error
 	return cmp.Or(err, bootstrap.CheckMaster(obj.Spec.KubeadmConfigSpec, controlPlane.Image.OS() == model.Flatcar))
 }
 
-var fieldPath = regexp.MustCompile(`(spec|metadata)\.[^: ]+`)
-
 // lacks returns the kinds that the operator has no definition of, and the paths of the fields that it refuses.
 func (s stock) lacks(definitions []*apiextensionsv1.CustomResourceDefinition) (kinds, fields []string) {
 	for _, obj := range s.objects {
@@ -122,7 +120,7 @@ func (s stock) lacks(definitions []*apiextensionsv1.CustomResourceDefinition) (k
 	for _, err := range s.refusals() {
 		if invalid, ok := errors.AsType[*model.InvalidError](err); ok {
 			for _, problem := range invalid.Problems {
-				fields = append(fields, fieldPath.FindString(problem))
+				fields = append(fields, problem.Field)
 			}
 		} else {
 			require.NoError(s.t, err)

@@ -11,18 +11,46 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-// InvalidError lists what is wrong with manifests, each problem with its
-// field's path and the remedy.
-type InvalidError struct{ Problems []string }
+// InvalidError lists what is wrong with manifests.
+type InvalidError struct{ Problems []Problem }
 
-func (e *InvalidError) Error() string { return strings.Join(e.Problems, "; ") }
+func (e *InvalidError) Error() string {
+	texts := make([]string, len(e.Problems))
+	for i, problem := range e.Problems {
+		texts[i] = problem.String()
+	}
+	return strings.Join(texts, "; ")
+}
+
+// Problem is one thing that is wrong with a manifest.
+type Problem struct {
+	// Kind and Name are those of the object that has the field. They are empty for the object that is being read.
+	Kind, Name string
+	// Field is a path, such as spec.template.vmSize.
+	Field string
+	// Detail says what is wrong, and the remedy.
+	Detail string
+
+	// sentence is the whole text of a problem that does not begin with its field.
+	sentence string
+}
+
+func (p Problem) String() string {
+	switch {
+	case p.sentence != "":
+		return p.sentence
+	case p.Kind != "":
+		return fmt.Sprintf("%s %s: %s: %s", p.Kind, p.Name, p.Field, p.Detail)
+	}
+	return p.Field + ": " + p.Detail
+}
 
 // validator collects what is wrong while a manifest is read, so that the user
 // hears of everything at once.
 type validator struct {
-	// object prefixes the paths in an object other than the one being reconciled.
-	object string
-	found  []string
+	// objectKind and objectName are set while an object other than the one being reconciled is read.
+	objectKind, objectName string
+	found                  []Problem
 }
 
 var (
@@ -32,14 +60,14 @@ var (
 )
 
 func (p *validator) add(path *field.Path, format string, args ...any) {
-	p.found = append(p.found, fmt.Sprintf("%s%s: %s", p.object, path, fmt.Sprintf(format, args...)))
+	p.found = append(p.found, Problem{Kind: p.objectKind, Name: p.objectName, Field: path.String(), Detail: fmt.Sprintf(format, args...)})
 }
 
 // in reads part of another object.
 func (p *validator) in(kind, name string, read func()) {
-	p.object = fmt.Sprintf("%s %s: ", kind, name)
+	p.objectKind, p.objectName = kind, name
 	read()
-	p.object = ""
+	p.objectKind, p.objectName = "", ""
 }
 
 func (p *validator) err() error {

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
-	"strings"
 
 	"github.com/giantswarm/microerror"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -35,49 +33,31 @@ func problem(path, format string, args ...any) *field.Error {
 	return &field.Error{Type: field.ErrorTypeInvalid, Field: path, BadValue: field.OmitValueType{}, Detail: fmt.Sprintf(format, args...)}
 }
 
-var (
-	// modelProblem matches "[Kind name: ]path: text".
-	modelProblem = regexp.MustCompile(`(?s)^(?:([A-Z]\w+) \S*: )?(.+?): (.*)$`)
-	// movedSetting matches what Placement.CheckChange says of a setting that has a path.
-	movedSetting = regexp.MustCompile(`(?s)^(?:the Cluster's )?(spec\.\S+) (.*)$`)
-)
-
 // add takes the model's problems with the object that it was asked about.
 func (r *review) add(err error) { r.addOf("", err) }
 
 // addOf takes the model's problems with the further object of that kind.
 func (r *review) addOf(kind string, err error) {
-	for _, text := range problemsOf(err) {
-		if parts := modelProblem.FindStringSubmatch(text); parts == nil {
-			r.refuse("spec", "%s", text)
-		} else if parts[1] == kind {
-			r.refuse(parts[2], "%s", parts[3])
+	for _, p := range problemsOf(err) {
+		if p.Kind == kind {
+			r.refuse(p.Field, "%s", p.Detail)
 		}
 	}
 }
 
-func problemsOf(err error) []string {
+func problemsOf(err error) []model.Problem {
 	if invalid, ok := errors.AsType[*model.InvalidError](err); ok {
 		return invalid.Problems
 	} else if err != nil {
-		return []string{err.Error()}
+		return []model.Problem{{Field: "spec", Detail: err.Error()}}
 	}
 	return nil
 }
 
 // refuseMove refuses the settings in which wanted differs from what is recorded, if anything is.
 func (r *review) refuseMove(recorded *model.Placement, wanted model.Placement) {
-	if recorded == nil {
-		return
-	}
-	for _, text := range problemsOf(recorded.CheckChange(wanted)) {
-		if parts := movedSetting.FindStringSubmatch(text); parts != nil {
-			r.refuse(parts[1], "%s", parts[2])
-		} else if strings.Contains(text, "subnet") {
-			r.refuse("spec.networkSpec.subnets", "%s", text)
-		} else {
-			r.refuse("spec", "%s", text)
-		}
+	if recorded != nil {
+		r.add(recorded.CheckChange(wanted))
 	}
 }
 
