@@ -23,16 +23,16 @@ var kubernetesVersionLine = regexp.MustCompile(`(?m)^kubernetesVersion:.*$`)
 
 // upgradeKubeadmObjects does what `kubeadm upgrade` does in the cluster once all
 // masters run the new version. What the user has removed stays removed.
-func (r *run) upgradeKubeadmObjects(ctx context.Context) error {
-	if !hasVM(r.seen.masters[0]) {
+func upgradeKubeadmObjects(ctx context.Context, api workload.API, first master) error {
+	if !hasVM(first) {
 		return nil
 	}
-	c, err := r.deps.Workload.Client(ctx, r.ClusterKey())
+	c, err := api.Clusters.Client(ctx, api.Cluster)
 	if err != nil {
 		return err
 	}
 	var (
-		v      = r.seen.masters[0].version()
+		v      = first.version()
 		config corev1.ConfigMap
 		proxy  appsv1.DaemonSet
 		dns    appsv1.Deployment

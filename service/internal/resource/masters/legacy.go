@@ -8,35 +8,46 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
-// deallocateLegacy stops the legacy masters, and only then snapshots their
+// The steps that are done once for each legacy master, and recorded under these prefixes and its name.
+const (
+	stepStopAPIServer = "freeze "
+	stepRestart       = "thaw "
+	// stepGiveUp says that the master runs no scripts.
+	stepGiveUp = "broken "
+)
+
+// legacyMasters stops, deletes or restarts the masters that a migration leaves behind.
+type legacyMasters struct{ *common }
+
+// stop stops the legacy masters, and only then snapshots their
 // disks, so that the snapshots hold every write that was ever acknowledged.
-func deallocateLegacy(ctx context.Context, r *run) (state, error) {
-	m, legacy := r.record.Migration, r.legacy()
+func (l legacyMasters) stop(ctx context.Context) (stage, error) {
+	m, legacy := l.in.record.Migration, l.in.legacy()
 	if m.Source == "" {
-		if err := r.syncMember(ctx, legacy); err != nil {
-			return "", err
+		if err := l.syncMember(ctx, legacy); err != nil {
+			return stay, err
 		}
 	}
-	err := r.once(ctx, "snapshots", func() error {
-		if err := each(ctx, legacy.where(hasVM), r.deallocate); err != nil {
+	err := l.store.once(ctx, "snapshots", func() error {
+		if err := each(ctx, legacy.where(hasVM), l.vms.deallocate); err != nil {
 			return err
 		}
-		return r.snapshotAll(ctx, legacy, m.Started)
+		return l.snapshots.takeAll(ctx, legacy, m.Started)
 	})
 	if err != nil || m.From != m.To {
 		return BlockAPICalls, err
 	}
-	if err := r.checkSource(ctx, m.Source); err != nil {
-		return "", err
+	if err := l.snapshots.checkSource(ctx, m.Source); err != nil {
+		return stay, err
 	}
 	// A restore on the same system needs the names, so it has nothing but the snapshots to fall back on.
-	return BlockAPICalls, r.deleteSet(ctx, legacy)
+	return BlockAPICalls, l.vms.deleteSet(ctx, legacy)
 }
 
 // syncMember picks the member to start again from, and makes sure that it does not
 // lag: with all API servers stopped, a linearizable read brings it up to the last write.
-func (r *run) syncMember(ctx context.Context, legacy set) error {
-	migration, disks, vms := r.record.Migration, legacy.where(hasDisk), legacy.where(hasVM)
+func (l legacyMasters) syncMember(ctx context.Context, legacy set) error {
+	migration, disks, vms := l.in.record.Migration, legacy.where(hasDisk), legacy.where(hasVM)
 	if len(disks) == 0 {
 		return chain.Stalled(reason.EtcdDataLost, "the legacy masters have no etcd disk: give them their old image back, and restore a snapshot")
 	}
@@ -44,120 +55,122 @@ func (r *run) syncMember(ctx context.Context, legacy set) error {
 	// A lone member cannot lag, so it need not run.
 	alone := len(disks) == 1 && len(vms) == 0
 	if len(disks) == 1 && len(vms) == 1 {
-		power, err := r.power(ctx, source.VM)
+		power, err := l.vms.power(ctx, source.VM)
 		if err != nil {
 			return err
 		}
 		alone = power != running
 	}
 	if !alone {
-		if err := each(ctx, vms, r.stopAPIServer); err != nil {
+		if err := each(ctx, vms, l.stopAPIServer); err != nil {
 			return err
 		}
-		stoppedServers := legacy.where(func(m master) bool { return r.done("freeze " + m.name()) })
+		stoppedServers := legacy.where(func(m master) bool { return l.store.done(stepStopAPIServer + m.name()) })
 		if len(stoppedServers) <= len(disks)/2 {
 			return chain.Stalled(reason.NoQuorum, "too few legacy masters work to tell which has the last write: give them their old image back, which repairs them, and migrate then")
 		}
 		source = stoppedServers[migration.FailedSources%len(stoppedServers)]
-		report, err := r.runScript(ctx, source.VM, remote.SyncMember())
-		if broken(err) { // Its etcd is down, or a reboot has thawed it.
-			migration.FailedSources, r.record.Done = migration.FailedSources+1, nil
-			return chain.Join(err, r.save(ctx))
+		report, err := l.vms.runScript(ctx, source.VM, remote.SyncMember())
+		if broken(err) { // Its etcd is down, or a reboot has started its API server again.
+			migration.FailedSources, l.in.record.Done = migration.FailedSources+1, nil
+			return chain.Join(err, l.store.save(ctx))
 		} else if err != nil {
 			return err
 		}
 		migration.Revision = report.Revision
 	}
-	migration.Source = r.snapshotID(source, migration.Started)
-	return r.save(ctx)
+	migration.Source = l.snapshots.id(source, migration.Started)
+	return l.store.save(ctx)
 }
 
 // stopAPIServer returns nil once the master's API server is stopped: by a script or, if it runs none, with its VM.
-func (r *run) stopAPIServer(ctx context.Context, m master) error {
-	if !r.done("broken " + m.name()) {
-		err := r.once(ctx, "freeze "+m.name(), func() error { return r.startAndRun(ctx, m, remote.StopAPIServer()) })
+func (l legacyMasters) stopAPIServer(ctx context.Context, m master) error {
+	if !l.store.done(stepGiveUp + m.name()) {
+		err := l.store.once(ctx, stepStopAPIServer+m.name(), func() error { return l.startAndRun(ctx, m, remote.StopAPIServer()) })
 		if !broken(err) {
 			return err
 		}
-		if err := r.once(ctx, "broken "+m.name(), func() error { return nil }); err != nil {
+		if err := l.store.markDone(ctx, stepGiveUp+m.name()); err != nil {
 			return err
 		}
 	}
-	return r.deallocate(ctx, m)
+	return l.vms.deallocate(ctx, m)
 }
 
-func (r *run) startAndRun(ctx context.Context, m master, script string) error {
-	if err := r.start(ctx, m); err != nil {
+func (l legacyMasters) startAndRun(ctx context.Context, m master, script string) error {
+	if err := l.vms.start(ctx, m); err != nil {
 		return err
 	}
-	_, err := r.runScript(ctx, m.VM, script)
+	_, err := l.vms.runScript(ctx, m.VM, script)
 	return err
 }
 
-// deleteLegacy is the point of no return.
-func deleteLegacy(ctx context.Context, r *run) (state, error) {
-	m := r.record.Migration
+// delete is the point of no return.
+func (l legacyMasters) delete(ctx context.Context) (stage, error) {
+	m := l.in.record.Migration
 	if m.From == m.To {
 		return UnblockAPICalls, nil
 	}
 	// Taking them again is a read, unless someone has deleted one.
-	if err := r.once(ctx, "snapshots", func() error { return r.snapshotAll(ctx, r.legacy(), m.Started) }); err != nil {
-		return "", err
+	if err := l.store.once(ctx, "snapshots", func() error { return l.snapshots.takeAll(ctx, l.in.legacy(), m.Started) }); err != nil {
+		return stay, err
 	}
-	return UnblockAPICalls, r.deleteSet(ctx, r.legacy())
+	return UnblockAPICalls, l.vms.deleteSet(ctx, l.in.legacy())
 }
 
 // rollBack removes the new masters before it starts the legacy ones: two etcd
 // clusters must never serve behind one address.
-func rollBack(ctx context.Context, r *run) (state, error) {
-	err := r.once(ctx, "snapshots", func() error {
-		if err := awaitNoDeployment(ctx, r.Masters); err != nil {
+func (l legacyMasters) rollBack(ctx context.Context) (stage, error) {
+	err := l.store.once(ctx, "snapshots", func() error {
+		if err := awaitNoDeployment(ctx, l.scope); err != nil {
 			return err
 		}
 		// What the deployment made in its last moments was not there to be seen when this reconcile began.
-		if err := r.observe(ctx); err != nil {
+		seen, err := observe(ctx, l.deps, l.scope, l.in.record)
+		if err != nil {
 			return err
 		}
-		if err := each(ctx, r.seen.masters, r.deleteVM); err != nil {
+		l.in.seen = seen
+		if err := each(ctx, l.in.seen.masters, l.vms.delete); err != nil {
 			return err
 		}
-		return r.snapshotAll(ctx, r.seen.set, r.record.Since)
+		return l.snapshots.takeAll(ctx, l.in.seen.set, l.in.record.Since)
 	})
 	if err == nil {
-		err = r.once(ctx, "delete", func() error { return r.deleteSet(ctx, r.seen.set) })
+		err = l.store.once(ctx, "delete", func() error { return l.vms.deleteSet(ctx, l.in.seen.set) })
 	}
 	if err != nil {
-		return "", err
+		return stay, err
 	}
 
-	r.record.Migration.RolledBack, r.record.Failures = true, 0
-	if r.record.Migration.Restore {
+	l.in.record.Migration.RolledBack, l.in.record.Failures = true, 0
+	if l.in.record.Migration.Restore {
 		return UnblockAPICalls, nil // There was nothing that served.
 	}
-	return UnblockAPICalls, r.restartLegacy(ctx, r.legacy())
+	return UnblockAPICalls, l.restart(ctx, l.in.legacy())
 }
 
-// restartLegacy returns nil once the legacy masters serve. A minority that does not is repaired afterwards.
-func (r *run) restartLegacy(ctx context.Context, legacy set) error {
+// restart returns nil once the legacy masters serve. A minority that does not is repaired afterwards.
+func (l legacyMasters) restart(ctx context.Context, legacy set) error {
 	vms, quorum := legacy.where(hasVM), len(legacy.where(hasDisk))/2+1
 	if len(vms) < quorum {
-		return nil // They get their VMs back once the move is over.
+		return nil // They get their VMs back once the migration is over.
 	}
 	err := each(ctx, vms, func(ctx context.Context, m master) error {
-		return r.once(ctx, "thaw "+m.name(), func() error {
+		return l.store.once(ctx, stepRestart+m.name(), func() error {
 			if m.vm.Busy() {
 				return waiting("waiting for Azure to finish with %s", m.name())
 			}
-			return r.startAndRun(ctx, m, remote.RestartKubelet())
+			return l.startAndRun(ctx, m, remote.RestartKubelet())
 		})
 	})
-	restarted := legacy.where(func(m master) bool { return r.done("thaw " + m.name()) })
+	restarted := legacy.where(func(m master) bool { return l.store.done(stepRestart + m.name()) })
 	if len(restarted) < quorum || (err != nil && !broken(err)) {
 		return err
 	}
 	errs := make([]error, len(restarted))
 	for i, m := range restarted {
-		if _, errs[i] = r.runScript(ctx, m.VM, remote.Inspect()); errs[i] == nil {
+		if _, errs[i] = l.vms.runScript(ctx, m.VM, remote.Inspect()); errs[i] == nil {
 			return nil
 		}
 	}

@@ -1,13 +1,12 @@
 // Package masters runs a cluster's control plane machines through a table of
 // states. A master is a plain VM in a Flexible scale set, built around a NIC and
-// an etcd disk that outlive it.
+// an etcd disk that outlive it. The methods of input decide, and have no effects.
 package masters
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -22,63 +21,74 @@ import (
 // New returns the resource.
 func New(deps *scope.Deps) chain.Resource[*scope.Masters] {
 	return chain.NewResource("masters",
-		func(ctx context.Context, p *scope.Masters) error { return (&run{Masters: p, deps: deps}).step(ctx) },
+		func(ctx context.Context, p *scope.Masters) error { return reconcile(ctx, deps, p) },
 		func(ctx context.Context, p *scope.Masters) error { return remove(ctx, deps, p) },
 	)
 }
 
-// run is one reconcile of the state machine.
-type run struct {
-	*scope.Masters
-	deps   *scope.Deps
-	record record
-	seen   observation
+// common is what the types that do the states' work share during one reconcile.
+type common struct {
+	deps  *scope.Deps
+	scope *scope.Masters
+	// in and store point to the same record.
+	in        *input
+	store     store
+	vms       vms
+	snapshots snapshots
+	events    events
 }
 
-func (r *run) step(ctx context.Context) error {
-	if err := model.ReadAnnotation(r.Object, model.MastersAnnotation, &r.record); err != nil {
-		return scope.Invalid(err)
+func newCommon(deps *scope.Deps, p *scope.Masters, s store) *common {
+	e := events{deps, p}
+	return &common{
+		deps: deps, scope: p, store: s, events: e, vms: vms{p.Azure},
+		in:        &input{spec: p.Spec, cluster: p.Cluster, record: s.record, now: deps.Clock.Now()},
+		snapshots: snapshots{azure: p.Azure, placement: p.Placement, tags: p.Spec.Tags, events: e},
 	}
-	if s := (annotations{}).Load(r); r.record.Migration == nil && slices.Contains(migrating, s) {
-		return chain.Stalled(reason.UnknownState, "the masters are in %s, but the annotation %s has no move on record: restore it, or remove %s to start over",
-			s, model.MastersAnnotation, model.StageAnnotation)
-	}
-	if err := r.forgetRestore(ctx); err != nil {
-		return err
-	}
-	if err := r.observe(ctx); err != nil {
-		return err
-	}
-	r.Spec.Version = r.nextVersion()
-	r.Machines.Set(r.machines())
-	if err := r.noteServing(ctx); err != nil {
-		return err
-	}
+}
 
-	since := r.record.Since
-	from, to, err := Table.Step(ctx, annotations{}, r)
+// reconcile observes the masters, and makes at most one transition.
+func reconcile(ctx context.Context, deps *scope.Deps, p *scope.Masters) error {
+	s, err := openStore(deps, p)
+	if err != nil {
+		return err
+	}
+	c := newCommon(deps, p, s)
+	if err := (restorer{c}).forgetRequest(ctx); err != nil {
+		return err
+	}
+	if c.in.seen, err = observe(ctx, deps, p, s.record); err != nil {
+		return err
+	}
+	p.Spec.Version = c.in.nextVersion()
+	c.in.spec.Version = p.Spec.Version
+	p.Machines.Set(c.in.machines())
+	if err := (identity{c}).noteServing(ctx); err != nil {
+		return err
+	}
+	return step(ctx, c)
+}
+
+// step runs the current state. A wait gets the state's name as its reason.
+func step(ctx context.Context, c *common) error {
+	since := c.in.record.Since
+	from, to, err := table.Step(ctx, c.store, c)
 	if unknown, ok := errors.AsType[statemachine.UnknownStateError](err); ok {
 		return chain.Stalled(reason.UnknownState, "the annotation %s holds %q, which is no state of this release: restore it, or run the release that wrote it",
 			model.StageAnnotation, unknown.State)
 	}
 	if from != to {
-		since, err = r.record.Since, chain.Pending(string(to), "the masters have reached %s", to)
-		r.event(corev1.EventTypeNormal, reason.Reason(to), "the masters went from %s to %s", from, to)
+		since, err = c.in.record.Since, chain.Pending(string(to), "the masters have reached %s", to)
+		c.events.emit(corev1.EventTypeNormal, reason.Reason(to), "the masters went from %s to %s", from, to)
 	}
 	if !since.IsZero() {
-		r.Stage.Set(scope.Stage{Name: string(to), Since: since.Time})
+		c.scope.Stage.Set(scope.Stage{Name: string(to), Since: since.Time})
 	}
 	if outcome := chain.OutcomeOf(err); outcome.State == chain.StatePending && to != DeploymentCompleted && outcome.Reason != string(reason.WaitingForWindow) {
 		outcome.Reason = string(to)
 		return outcome
 	}
 	return err
-}
-
-// event tells the user, and the log.
-func (r *run) event(severity string, why reason.Reason, format string, args ...any) {
-	r.deps.Events.Eventf(r.Object, nil, severity, string(why), "Masters", format, args...)
-	r.deps.Log.Log("level", "info", "message", fmt.Sprintf(format, args...), "kind", model.KindAzureMachine, "object", r.Placement.Object)
 }
 
 // remove deletes the masters with all their data. Only the cluster's own deletion gets this far.
@@ -94,14 +104,15 @@ func remove(ctx context.Context, deps *scope.Deps, p *scope.Masters) error {
 		deps.OwnedIDs(p).Delete(ctx, isSecurityRule))
 }
 
-// awaitNoDeployment comes before deleting VMs: a deployment that still runs could make one afterwards.
-func awaitNoDeployment(ctx context.Context, p *scope.Masters) error {
-	id := p.Placement.MastersDeployment()
-	deployment, err := azure.Get[azure.Resource](ctx, p.Azure, id)
-	if err == nil && deployment.Busy() && p.Azure.Owns(*deployment) {
-		return waiting("waiting for %s to end", id.Describe())
-	}
-	return azure.IgnoreNotFound(err)
+// events tells the user, and the log.
+type events struct {
+	deps  *scope.Deps
+	scope *scope.Masters
+}
+
+func (e events) emit(severity string, why reason.Reason, format string, args ...any) {
+	e.deps.Events.Eventf(e.scope.Object, nil, severity, string(why), "Masters", format, args...)
+	e.deps.Log.Log("level", "info", "message", fmt.Sprintf(format, args...), "kind", model.KindAzureMachine, "object", e.scope.Placement.Object)
 }
 
 // waiting is a pending outcome, whose reason will be the state's name.

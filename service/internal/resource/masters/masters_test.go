@@ -2,6 +2,7 @@ package masters
 
 import (
 	"flag"
+	"fmt"
 	"os"
 	"regexp"
 	"slices"
@@ -11,23 +12,20 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	clocktesting "k8s.io/utils/clock/testing"
-	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/scope"
 	"github.com/azure-operator/azure-operator/service/internal/workload"
 )
 
 var update = flag.Bool("update", false, "rewrite the diagram in the manual")
 
 func TestTheManualsDiagramIsTheTables(t *testing.T) {
-	require.NoError(t, Table.Validate())
+	require.NoError(t, table.Validate())
 	const path = "../../../../docs/masters.md"
 	manual, err := os.ReadFile(path)
 	require.NoError(t, err)
-	diagram := "```mermaid\n" + Table.Mermaid() + "```"
+	diagram := "```mermaid\n" + table.Mermaid() + "```"
 	if *update {
 		manual = regexp.MustCompile("(?s)```mermaid\n.*?```").ReplaceAllLiteral(manual, []byte(diagram))
 		require.NoError(t, os.WriteFile(path, manual, 0o644))
@@ -35,16 +33,16 @@ func TestTheManualsDiagramIsTheTables(t *testing.T) {
 	assert.Contains(t, string(manual), diagram, "run `make generate`")
 }
 
-// cluster returns a run over masters that are given as a letter each: h is healthy,
+var noon = time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC)
+
+// cluster returns the input for masters that are given as a letter each: h is healthy,
 // j is joining, d has only its disk, - has nothing, and N is healthy on the next minor version.
-func cluster(masters string, replicas int, wanted string) *run {
-	obj := &infrav1.AzureMachine{}
-	model.Annotate(obj, model.RunningVersionAnnotation, "v1.33.2")
-	r := &run{Masters: &scope.Masters{Base: scope.Base{Object: obj}}, deps: &scope.Deps{Clock: clocktesting.NewFakePassiveClock(time.Now())}}
-	r.Spec.Replicas = replicas
-	r.Spec.Version, _ = model.ParseVersion(wanted)
+func cluster(masters string, replicas int, wanted string) *input {
+	r := &input{record: &record{RunningVersion: "v1.33.2", ClusterUID: "uid"}, now: noon}
+	r.spec.Replicas = replicas
+	r.spec.Version, _ = model.ParseVersion(wanted)
 	for i, letter := range masters {
-		m, made := master{Master: model.Master{Index: i}}, model.Machine{Version: model.Version{Minor: 33, Patch: 2}}
+		m, made := master{Master: model.MasterSet{Placement: model.Placement{Cluster: "demo"}, OS: model.Ubuntu}.Master(i)}, model.Machine{Version: model.Version{Minor: 33, Patch: 2}}
 		if letter == 'N' {
 			made.Version = model.Version{Minor: 34}
 		}
@@ -52,6 +50,7 @@ func cluster(masters string, replicas int, wanted string) *run {
 			m.disk = &azure.Resource{}
 		}
 		if letter != '-' && letter != 'd' {
+			m.vmID = fmt.Sprint("vm", i)
 			m.vm = &azure.Resource{Tags: map[string]string{hashTag: made.Hash(), versionTag: made.Version.String()}}
 			m.node = workload.Node{ControlPlane: letter != 'j', Ready: letter != 'j', Version: made.Version.String()}
 		}
@@ -62,7 +61,7 @@ func cluster(masters string, replicas int, wanted string) *run {
 
 func TestWhichMastersAreMadeNext(t *testing.T) {
 	for reason, c := range map[string]struct {
-		run *run
+		in  *input
 		due []int
 	}{
 		"the first comes alone":                              {cluster("---", 3, "1.33.2"), []int{0}},
@@ -74,7 +73,7 @@ func TestWhichMastersAreMadeNext(t *testing.T) {
 		"a member comes back even if replicas leaves it out": {cluster("hhd", 1, "1.33.2"), []int{2}},
 	} {
 		var due []int
-		for _, m := range c.run.due() {
+		for _, m := range c.in.due() {
 			due = append(due, m.Index)
 		}
 		assert.Equal(t, c.due, due, reason)
@@ -87,7 +86,7 @@ func TestUnsafeChangesAreRefused(t *testing.T) {
 	migrating := cluster("---", 1, "1.34.0")
 	migrating.seen.other = cluster("h--", 1, "1.33.2").seen.set
 
-	for want, r := range map[string]*run{
+	for want, r := range map[string]*input{
 		"v1.33.1 would be a downgrade: set v1.33.2": cluster("h--", 1, "1.33.1"),
 		"v1.33.2 would be a downgrade: set v1.34.0": cluster("Nhh", 3, "1.33.2"),
 		"go to v1.34 first":                         cluster("h--", 1, "1.35.0"),
@@ -107,18 +106,18 @@ func TestARollEndsBeforeTheNextMinorBegins(t *testing.T) {
 }
 
 func TestTheOldImageRollsBackUntilTheLegacyMastersAreDeleted(t *testing.T) {
-	var reversible []state
-	for _, row := range Table {
+	var reversible []stage
+	for _, row := range table {
 		if slices.Contains(row.Next, RollingBack) {
 			r := cluster("---", 1, "1.33.2")
 			r.record.Migration = &etcdMigration{From: model.Ubuntu, To: model.Flatcar}
-			next, err := row.Run(t.Context(), r)
+			next, err := row.Run(t.Context(), &common{in: r})
 			require.NoError(t, err)
 			assert.Equal(t, RollingBack, next)
 			reversible = append(reversible, row.State)
 		}
 	}
-	assert.ElementsMatch(t, []state{
+	assert.ElementsMatch(t, []stage{
 		DeallocateLegacyInstance, BlockAPICalls, DeploymentUninitialized, DeploymentInitialized, ProvisioningSuccessful,
 		ClusterUpgradeRequirementCheck, WaitForRestore, WaitForMastersToBecomeReady, ManualInterventionRequired,
 	}, reversible)
@@ -127,7 +126,7 @@ func TestTheOldImageRollsBackUntilTheLegacyMastersAreDeleted(t *testing.T) {
 func TestNamingAnotherSnapshotUndoesARestore(t *testing.T) {
 	restore := etcdMigration{Restore: true, From: model.Ubuntu, To: model.Ubuntu, Source: "/snapshots/bad"}
 	for name, undone := range map[string]bool{"bad": false, "": false, "good": true} {
-		assert.Equal(t, undone, restore.undoneBy(model.Masters{RestoreFrom: name}), name)
+		assert.Equal(t, undone, (&input{spec: model.Masters{RestoreFrom: name}, record: &record{Migration: &restore}}).wantsRollback(), name)
 	}
 }
 

@@ -4,146 +4,101 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
-
 	"github.com/azure-operator/azure-operator/pkg/chain"
-	"github.com/azure-operator/azure-operator/service/internal/azure"
-	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
-// wantsMigration reports whether a migration or a restore has yet to be begun.
-func (r *run) wantsMigration() bool {
-	return r.record.Migration == nil && (r.seen.other.inUse() || r.wantsRestore())
+// migrator begins and ends a migration, and holds it while a person must act.
+type migrator struct{ *common }
+
+// legacy returns the masters that a migration leaves behind.
+func (in *input) legacy() set {
+	if in.record.Migration.From == in.record.Migration.To {
+		return in.seen.set
+	}
+	return in.seen.other
 }
 
-func (r *run) wantsRestore() bool {
-	return r.Spec.RestoreFrom != "" && (r.record.Restore == nil || r.record.Restore.Snapshot != r.Spec.RestoreFrom)
+// wantsRollback reports whether the spec has the old image back, or names another snapshot.
+func (in *input) wantsRollback() bool {
+	m := in.record.Migration
+	if m == nil {
+		return false
+	}
+	renamed := m.Restore && in.spec.RestoreFrom != "" && in.spec.RestoreFrom != m.Source.Name()
+	return renamed || (m.From != m.To && in.spec.Image.OS() == m.From)
 }
 
-// checkMigration decides whether etcd's data has to move to other masters.
-func checkMigration(ctx context.Context, r *run) (state, error) {
-	wanted, other := r.seen.set, r.seen.other
+// check decides whether etcd's data has to move to other masters.
+func (g migrator) check(ctx context.Context) (stage, error) {
+	wanted, other := g.in.seen.set, g.in.seen.other
 	if wanted.inUse() && other.inUse() {
-		r.record.Finding = fmt.Sprintf("both %s and %s have masters or etcd disks, and no migration is on record. Find out which has the newer data, "+
+		g.in.record.Finding = fmt.Sprintf("both %s and %s have masters or etcd disks, and no migration is on record. Find out which has the newer data, "+
 			"snapshot the other's disks, and delete its VMs and disks", wanted.ID().Describe(), other.ID().Describe())
 		return ManualInterventionRequired, nil
 	}
-	if !r.wantsMigration() {
-		// The rules of a move whose record was lost would keep the API closed for ever.
-		return DeploymentUninitialized, r.removeRules(ctx)
+	if !g.in.wantsMigration() {
+		// The rules of a migration whose record was lost would keep the API closed for ever.
+		return DeploymentUninitialized, apiBlock{g.common}.removeRules(ctx)
 	}
-	if err := r.refusal(); err != nil {
-		return "", err
+	if err := g.in.refusal(); err != nil {
+		return stay, err
 	}
-	if err := r.preflight(ctx); err != nil {
-		return "", err
+	if err := (preflight{g.common}).check(ctx); err != nil {
+		return stay, err
 	}
 
-	m := &etcdMigration{Started: r.now(), To: wanted.OS}
+	m := &etcdMigration{Started: g.in.timestamp(), To: wanted.OS}
 	for _, s := range []set{wanted, other} {
 		if s.inUse() {
 			m.From = s.OS
 		}
 	}
-	if r.wantsRestore() {
-		return r.beginRestore(ctx, m)
+	if g.in.wantsRestore() {
+		return restorer{g.common}.begin(ctx, m)
 	}
-	r.record.Migration, r.record.Replacement = m, nil
+	g.in.record.Migration, g.in.record.Replacement = m, nil
 	return WaitForBackupConfirmation, nil
 }
 
-func (r *run) beginRestore(ctx context.Context, m *etcdMigration) (state, error) {
-	request := &restoreRequest{Snapshot: r.Spec.RestoreFrom, Refused: r.seen.unreachable == nil}
-	if request.Refused {
-		// Were it left standing, the next hiccup of the API would turn the cluster back in time.
-		r.record.Restore = request
-		return DeploymentUninitialized, nil
-	}
-	m.Restore, m.Source = true, r.Placement.ID(model.Snapshots, request.Snapshot)
-	if err := r.checkSource(ctx, m.Source); err != nil {
-		return "", err
-	}
-	r.record.Migration, r.record.Restore, r.record.Replacement = m, request, nil
-	if len(r.legacy().where(hasVM)) > 0 {
-		return WaitForBackupConfirmation, nil
-	}
-	return DeallocateLegacyInstance, nil
-}
-
-// checkSource returns nil if the snapshot that the user named can be restored.
-func (r *run) checkSource(ctx context.Context, id model.ID) error {
-	source, err := azure.Get[armcompute.Snapshot](ctx, r.Azure, id)
-	switch {
-	case azure.IsNotFound(err):
-		return chain.Stalled(reason.SnapshotNotFound, "metadata.annotations[%s]: the group %s has no snapshot %s: name one that `az snapshot list -g %[2]s` lists",
-			model.RestoreAnnotation, r.Placement.ResourceGroup, id.Name())
-	case err != nil:
-		return err
-	case !complete(source):
-		return waiting("waiting for %s to be complete", id.Describe())
-	}
-	if tags := azure.ResourceOf(source); tags.Tag(model.TagPrefix+"installation") != "" && !r.Azure.Owns(tags) {
-		return azure.Foreign(tags)
-	}
-	return nil
-}
-
-// forgetRestore lets a snapshot be named again once the annotation has been removed.
-func (r *run) forgetRestore(ctx context.Context) error {
-	if r.record.Restore == nil || r.Spec.RestoreFrom != "" || r.record.Migration != nil {
-		return nil
-	}
-	r.record.Restore = nil
-	return r.save(ctx)
-}
-
-func (r *run) refusedRestore() error {
-	if r.record.Restore == nil || !r.record.Restore.Refused {
-		return nil
-	}
-	return chain.Stalled(reason.RestoreRefused, "metadata.annotations[%s]: the cluster was serving, and a restore would lose what was written since the snapshot: remove the annotation",
-		model.RestoreAnnotation)
-}
-
-// legacy returns the masters that a move leaves behind.
-func (r *run) legacy() set {
-	if r.record.Migration.From == r.record.Migration.To {
-		return r.seen.set
-	}
-	return r.seen.other
-}
-
-// blocked reports whether a move has got far enough to close the API, and has yet to open it.
-func (r *run) blocked() bool {
-	s := annotations{}.Load(r)
-	return r.record.Migration != nil && s != WaitForBackupConfirmation && s != RestartKubeletOnWorkers
-}
-
-func awaitConfirmation(ctx context.Context, r *run) (state, error) {
-	m := r.record.Migration
-	if r.Spec.Image.OS() != m.To || (m.Restore && r.Spec.RestoreFrom != m.Source.Name()) {
-		r.record.Migration = nil
+func (g migrator) awaitConfirmation(ctx context.Context) (stage, error) {
+	m := g.in.record.Migration
+	if g.in.spec.Image.OS() != m.To || (m.Restore && g.in.spec.RestoreFrom != m.Source.Name()) {
+		g.in.record.Migration = nil
 		if m.Restore {
-			r.record.Restore = nil
+			g.in.record.Restore = nil
 		}
-		return CheckFlatcarMigrationNeeded, nil
+		return reassess, nil
 	}
 	why := fmt.Sprintf("the masters are to move from %s to %s, and the API will be down meanwhile; back up what you must", m.From, m.To)
 	if m.Restore {
 		why = fmt.Sprintf("the masters still have VMs, and what they hold beyond the snapshot %s will be lost", m.Source.Name())
 	}
-	if err := r.refusal(); err != nil {
-		return "", err
+	if err := g.in.refusal(); err != nil {
+		return stay, err
 	}
-	return DeallocateLegacyInstance, r.awaitGate(ctx, WaitForBackupConfirmation, why)
+	return DeallocateLegacyInstance, awaitGate(ctx, g.common, WaitForBackupConfirmation, why)
 }
 
 // awaitIntervention touches nothing, and leaves when what it found no longer holds.
-func awaitIntervention(_ context.Context, r *run) (state, error) {
-	if r.record.Migration == nil && (!r.seen.inUse() || !r.seen.other.inUse()) {
-		r.record.Finding = ""
-		return CheckFlatcarMigrationNeeded, nil
+func (g migrator) awaitIntervention(_ context.Context) (stage, error) {
+	if g.in.record.Migration == nil && (!g.in.seen.inUse() || !g.in.seen.other.inUse()) {
+		g.in.record.Finding = ""
+		return reassess, nil
 	}
-	return "", chain.Stalled(string(ManualInterventionRequired), "%s", r.record.Finding)
+	return stay, chain.Stalled(string(ManualInterventionRequired), "%s", g.in.record.Finding)
+}
+
+// finish ends a migration, once the API is open again.
+func (g migrator) finish(ctx context.Context) (stage, error) {
+	if err := (workers{g.common}).restartKubelets(ctx); err != nil {
+		return stay, err
+	}
+	if !g.in.record.Migration.RolledBack {
+		// A snapshot can be from before the last upgrade.
+		if err := chain.Join(upgradeKubeadmObjects(ctx, g.deps.API(g.scope), g.in.seen.masters[0]), g.snapshots.prune(ctx)); err != nil {
+			return stay, err
+		}
+	}
+	g.in.record.Migration, g.in.record.Finding = nil, ""
+	return DeploymentCompleted, nil
 }

@@ -12,17 +12,18 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/machines"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/reason"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // ensureNIC returns a master's address. Azure picks it, since others may use the
 // subnet too, and it is then made static, since etcd's peers know each other by it.
 // A NIC that was lost gets the address that its disk's member had.
-func (r *run) ensureNIC(ctx context.Context, m master) (netip.Addr, error) {
-	attachment, err := machines.ReadAttachment(ctx, r.Azure, r.Cluster, r.Cluster.Network.ControlPlane.ID)
+func ensureNIC(ctx context.Context, p *scope.Masters, m master) (netip.Addr, error) {
+	attachment, err := machines.ReadAttachment(ctx, p.Azure, p.Cluster, p.Cluster.Network.ControlPlane.ID)
 	if err != nil {
 		return netip.Addr{}, err
 	}
-	pools := []*armnetwork.BackendAddressPool{{ID: r.Cluster.API.BackendPool.Ptr()}}
+	pools := []*armnetwork.BackendAddressPool{{ID: p.Cluster.API.BackendPool.Ptr()}}
 	if pool := attachment.Outbound.Pool; pool != "" {
 		pools = append(pools, &armnetwork.BackendAddressPool{ID: pool.Ptr()})
 	}
@@ -31,7 +32,7 @@ func (r *run) ensureNIC(ctx context.Context, m master) (netip.Addr, error) {
 		securityGroup = &armnetwork.SecurityGroup{ID: attachment.SecurityGroup.Ptr()}
 	}
 
-	nic, err := azure.Own(ctx, r.Azure, model.Ref{ID: m.NIC}, r.Spec.Tags, func(nic *armnetwork.Interface) error {
+	nic, err := azure.Own(ctx, p.Azure, model.Ref{ID: m.NIC}, p.Spec.Tags, func(nic *armnetwork.Interface) error {
 		var known *string
 		if nic.ID == nil && hasDisk(m) {
 			known = machines.Optional(m.disk.Tag(addressTag))
@@ -41,7 +42,7 @@ func (r *run) ensureNIC(ctx context.Context, m master) (netip.Addr, error) {
 			allocation = armnetwork.IPAllocationMethodStatic
 		}
 		return azure.Merge(nic, armnetwork.Interface{Properties: &armnetwork.InterfacePropertiesFormat{
-			EnableAcceleratedNetworking: &r.Spec.AcceleratedNetworking,
+			EnableAcceleratedNetworking: &p.Spec.AcceleratedNetworking,
 			NetworkSecurityGroup:        securityGroup,
 			IPConfigurations: []*armnetwork.InterfaceIPConfiguration{{
 				Name: new("ipconfig"),
@@ -49,7 +50,7 @@ func (r *run) ensureNIC(ctx context.Context, m master) (netip.Addr, error) {
 					Primary:                         new(true),
 					PrivateIPAllocationMethod:       &allocation,
 					PrivateIPAddress:                known,
-					Subnet:                          &armnetwork.Subnet{ID: r.Cluster.Network.ControlPlane.ID.Ptr()},
+					Subnet:                          &armnetwork.Subnet{ID: p.Cluster.Network.ControlPlane.ID.Ptr()},
 					LoadBalancerBackendAddressPools: pools,
 				},
 			}},

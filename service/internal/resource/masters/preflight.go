@@ -19,52 +19,54 @@ import (
 var galleryVersion = azure.Parameter{Name: "api-version", Value: "2026-03-03"}
 
 // preflight finds out, before a master is taken down, what would keep its successor from being made.
-func (r *run) preflight(ctx context.Context) error {
-	if err := r.checkCustomData(); err != nil {
+type preflight struct{ *common }
+
+func (p preflight) check(ctx context.Context) error {
+	if err := p.checkCustomData(); err != nil {
 		return err
 	}
-	size, err := r.sku(ctx)
+	size, err := sku(ctx, p.scope)
 	if err != nil {
 		return err
 	}
-	for _, m := range r.seen.where(hasDisk) {
+	for _, m := range p.in.seen.where(hasDisk) {
 		if err := machines.CheckZones("spec.vmSize, for "+m.name(), m.zones, size); err != nil {
 			return err
 		}
 	}
 
-	image := cmp.Or(r.Spec.Image, model.DefaultImage(r.Spec.Version)).CommunityID
+	image := cmp.Or(p.in.spec.Image, model.DefaultImage(p.in.spec.Version)).CommunityID
 	if image == "" {
 		return nil
 	}
-	region := model.Subscription(r.Placement.SubscriptionID).Resource("Microsoft.Compute/locations", r.Placement.Location)
-	_, err = azure.Get[azure.Resource](ctx, r.Azure, region+model.ID(image), galleryVersion)
+	region := model.Subscription(p.scope.Placement.SubscriptionID).Resource("Microsoft.Compute/locations", p.scope.Placement.Location)
+	_, err = azure.Get[azure.Resource](ctx, p.scope.Azure, region+model.ID(image), galleryVersion)
 	if refused, ok := errors.AsType[*azure.Error](err); ok && refused.Status == http.StatusNotFound {
-		return chain.Stalled(reason.ImageNotFound, "%s has no image %s: choose a Kubernetes version that has one, or set spec.image", r.Placement.Location, image)
+		return chain.Stalled(reason.ImageNotFound, "%s has no image %s: choose a Kubernetes version that has one, or set spec.image", p.scope.Placement.Location, image)
 	}
 	return err
 }
 
 // checkCustomData finds out whether the user's files leave room for this cluster's own authorities.
-func (r *run) checkCustomData() error {
-	if r.Spec.Bootstrap == "" {
+func (p preflight) checkCustomData() error {
+	if p.in.spec.Bootstrap == "" {
 		return nil
 	}
-	if _, err := r.Authorities.Get(); err != nil {
+	if _, err := p.scope.Authorities.Get(); err != nil {
 		return err
 	}
-	longest := r.boot(r.seen.masters[0], netip.MustParseAddr("255.255.255.255"))
-	longest.Restore = stamp(r.now())
+	longest := bootData(p.deps.Settings, p.scope, p.in.seen.masters[0], netip.MustParseAddr("255.255.255.255"))
+	longest.Restore = stamp(p.in.timestamp())
 	if _, err := longest.CustomData(); err != nil {
 		return scope.Invalid(err)
 	}
 	return nil
 }
 
-func (r *run) sku(ctx context.Context) (azure.Size, error) {
-	region, err := r.Azure.Region(ctx)
+func sku(ctx context.Context, p *scope.Masters) (azure.Size, error) {
+	region, err := p.Azure.Region(ctx)
 	if err != nil {
 		return azure.Size{}, err
 	}
-	return region.Size("spec.vmSize", r.Spec.Size)
+	return region.Size("spec.vmSize", p.Spec.Size)
 }

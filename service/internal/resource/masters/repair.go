@@ -11,43 +11,58 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
-// repairAfter is how long a master may stay silent before its VM is recreated.
+// repairAfter is how long a master may be unreachable before its VM is recreated.
 const repairAfter = 15 * time.Minute
 
+// repairer brings back masters that do not report.
+type repairer struct{ *common }
+
+// repairOr returns wait, unless a repair begins that may end it.
+func (r repairer) repairOr(ctx context.Context, wait error) (stage, error) {
+	if begun, err := r.repair(ctx); begun || err != nil {
+		return reassess, err
+	}
+	return stay, wait
+}
+
 // repair starts masters that were switched off, and reports whether it has
-// marked for replacement one that runs and has been silent for too long.
-func (r *run) repair(ctx context.Context) (bool, error) {
-	suspects := r.seen.where(func(m master) bool { return hasVM(m) && unreachable(m) })
+// marked for replacement one that runs and has been unreachable for too long.
+func (r repairer) repair(ctx context.Context) (bool, error) {
+	suspects := r.in.seen.where(func(m master) bool { return hasVM(m) && unreachable(m) })
 	for _, m := range suspects {
-		if power, err := r.power(ctx, m.VM); err != nil {
+		if power, err := r.vms.power(ctx, m.VM); err != nil {
 			return false, err
 		} else if power == stopped || power == deallocated {
-			return false, r.start(ctx, m)
+			return false, r.vms.start(ctx, m)
 		}
 	}
-	// With several silent, the fault is more likely the network's, and a repair would cost quorum.
+	// With several unreachable, the fault is more likely the network's, and a repair would cost quorum.
 	if len(suspects) != 1 {
-		r.record.Unreachable = nil
-		return false, r.save(ctx)
+		r.in.record.Unreachable = nil
+		return false, r.store.save(ctx)
 	}
-	m := suspects[0]
-	if r.record.Unreachable == nil || r.record.Unreachable.VMID != m.vmID {
-		r.record.Unreachable = &unreachableVM{VMID: m.vmID, Since: r.now()}
-		return false, r.save(ctx)
+	m, known := suspects[0], r.in.record.Unreachable
+	if known == nil || known.VMID != m.vmID {
+		r.in.record.Unreachable = &unreachableVM{VMID: m.vmID, Since: r.in.timestamp()}
+		return false, r.store.save(ctx)
 	}
-	if r.deps.Clock.Since(r.record.Unreachable.Since.Time) < repairAfter || r.refusal() != nil {
+	if r.in.now.Sub(known.Since.Time) < repairAfter || r.in.refusal() != nil {
 		return false, nil
 	}
-	if r.seen.unreachable != nil {
+	return true, r.begin(ctx, m)
+}
+
+func (r repairer) begin(ctx context.Context, m master) error {
+	if r.in.seen.unreachable != nil {
 		// That we cannot reach the only master does not make it broken. Ask it.
-		if _, err := r.runScript(ctx, m.VM, remote.Inspect()); !broken(err) {
-			return false, chain.Join(err, waiting("%s is healthy, but the operator cannot reach the API: check the way there", m.name()))
+		if _, err := r.vms.runScript(ctx, m.VM, remote.Inspect()); !broken(err) {
+			return chain.Join(err, waiting("%s is healthy, but the operator cannot reach the API: check the network between them", m.name()))
 		}
 	}
-	if err := r.preflight(ctx); err != nil {
-		return false, err
+	if err := (preflight{r.common}).check(ctx); err != nil {
+		return err
 	}
-	r.event(corev1.EventTypeWarning, reason.RepairingMaster, "%s has been silent for %s: its VM is made anew around its etcd disk", m.name(), repairAfter)
-	r.record.Replacement = &replacement{Index: m.Index, VMID: m.vmID, Started: r.now(), Repair: true}
-	return true, nil
+	r.events.emit(corev1.EventTypeWarning, reason.RepairingMaster, "%s has not reported for %s: its VM is recreated around its etcd disk", m.name(), repairAfter)
+	r.in.record.Replacement = &replacement{Index: m.Index, VMID: m.vmID, Started: r.in.timestamp(), Repair: true}
+	return nil
 }

@@ -5,96 +5,139 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/bootstrap/remote"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/workload"
 )
 
-// awaitRestore waits for the first new master to serve from the snapshot's data.
-func awaitRestore(ctx context.Context, r *run) (state, error) {
-	if next, err := r.rebuild(ctx); next != "" || err != nil {
-		return next, err
-	}
-	var mismatch bool
-	err := r.once(ctx, "serving", func() error {
-		report, err := r.runScript(ctx, r.seen.masters[0].VM, remote.Inspect())
-		if mismatch = err == nil && r.dataMismatch(report.ClusterID, report.RestoredRevision); mismatch {
-			return waiting("the proof failed")
-		}
-		return err
-	})
-	if mismatch {
-		return ManualInterventionRequired, nil
-	}
-	if err == nil && r.Spec.PauseAfterRestore {
-		err = r.awaitGate(ctx, WaitForRestore, fmt.Sprintf("etcd serves from the snapshot on %s, and the API is still closed", r.seen.masters[0].name()))
-	}
-	r.record.Migration.Serving = true
-	return WaitForMastersToBecomeReady, err
-}
+// restorer starts new masters from a snapshot, and verifies their data.
+type restorer struct{ *common }
 
-// rebuild returns DeploymentUninitialized if a new master has lost its VM, and
-// first takes away one that is not what the user wants any more: it may never boot.
-func (r *run) rebuild(ctx context.Context) (state, error) {
-	if outdated := r.seen.where(r.outdated); len(outdated) > 0 {
-		if err := r.refusal(); err != nil {
-			return "", err
-		}
-		return DeploymentUninitialized, each(ctx, outdated, r.deleteVM)
-	}
-	if len(r.due()) > 0 {
+func (r restorer) begin(ctx context.Context, m *etcdMigration) (stage, error) {
+	request := &restoreRequest{Snapshot: r.in.spec.RestoreFrom, Refused: r.in.seen.unreachable == nil}
+	if request.Refused {
+		// Were it left standing, the next short outage of the API would start the restore.
+		r.in.record.Restore = request
 		return DeploymentUninitialized, nil
 	}
-	return "", nil
+	m.Restore, m.Source = true, r.scope.Placement.ID(model.Snapshots, request.Snapshot)
+	if err := r.snapshots.checkSource(ctx, m.Source); err != nil {
+		return stay, err
+	}
+	r.in.record.Migration, r.in.record.Restore, r.in.record.Replacement = m, request, nil
+	if len(r.in.legacy().where(hasVM)) > 0 {
+		return WaitForBackupConfirmation, nil
+	}
+	return DeallocateLegacyInstance, nil
 }
 
-// verifyRestore is awaitMasters while the API is closed. It asks a master, grows the
+// forgetRequest lets a snapshot be named again once the annotation has been removed.
+func (r restorer) forgetRequest(ctx context.Context) error {
+	if r.in.record.Restore == nil || r.in.spec.RestoreFrom != "" || r.in.record.Migration != nil {
+		return nil
+	}
+	r.in.record.Restore = nil
+	return r.store.save(ctx)
+}
+
+// awaitFirst waits for the first new master to serve from the snapshot's data.
+func (r restorer) awaitFirst(ctx context.Context) (stage, error) {
+	if r.in.needsRebuild() {
+		return DeploymentUninitialized, r.deleteOutdated(ctx)
+	}
+	first := r.in.seen.masters[0]
+	if !r.store.done("serving") {
+		report, err := r.vms.runScript(ctx, first.VM, remote.Inspect())
+		if err != nil {
+			return stay, err
+		}
+		if r.in.record.Finding = r.in.dataMismatch(report.ClusterID, report.RestoredRevision); r.in.record.Finding != "" {
+			return ManualInterventionRequired, nil
+		}
+		if err := r.store.markDone(ctx, "serving"); err != nil {
+			return stay, err
+		}
+	}
+	if r.in.spec.PauseAfterRestore {
+		why := fmt.Sprintf("etcd serves from the snapshot on %s, and the API is still closed", first.name())
+		if err := awaitGate(ctx, r.common, WaitForRestore, why); err != nil {
+			return stay, err
+		}
+	}
+	r.in.record.Migration.Serving = true
+	return WaitForMastersToBecomeReady, nil
+}
+
+// deleteOutdated deletes the new masters that are not what the user wants any more: they may never boot.
+func (r restorer) deleteOutdated(ctx context.Context) error {
+	outdated := r.in.seen.where(r.in.outdated)
+	if err := r.in.refusal(); err != nil && len(outdated) > 0 {
+		return err
+	}
+	return each(ctx, outdated, r.vms.delete)
+}
+
+// verify waits for the masters while the API is closed. It asks a master, grows the
 // cluster a member at a time, and lets the legacy masters go only if the data is the same.
-func verifyRestore(ctx context.Context, r *run) (state, error) {
-	if next, err := r.rebuild(ctx); next != "" || err != nil {
-		return next, err
+func (r restorer) verify(ctx context.Context) (stage, error) {
+	if r.in.needsRebuild() {
+		return DeploymentUninitialized, r.deleteOutdated(ctx)
 	}
-	report, err := r.runScript(ctx, r.seen.masters[0].VM, remote.Inspect())
+	report, err := r.vms.runScript(ctx, r.in.seen.masters[0].VM, remote.Inspect())
 	if err != nil {
-		return "", err
+		return stay, err
 	}
-	if r.dataMismatch(report.ClusterID, report.Revision) {
+	if r.in.record.Finding = r.in.dataMismatch(report.ClusterID, report.Revision); r.in.record.Finding != "" {
 		return ManualInterventionRequired, nil
 	}
-	existing := r.seen.where(hasVM)
+	existing := r.in.seen.where(hasVM)
 	for _, m := range existing {
 		i := slices.IndexFunc(report.Nodes, func(n remote.Node) bool {
 			return n.Name == m.name() && n.Ready && workload.Node{SystemUUID: n.SystemUUID}.RunsOn(m.vmID)
 		})
 		if i < 0 || !slices.Contains(report.Members, remote.Member{Name: m.name(), Healthy: true}) {
-			return "", waiting("waiting for %s to be a healthy member, with a Ready node", m.name())
+			return stay, waiting("waiting for %s to be a healthy member, with a Ready node", m.name())
 		}
 		if err := awaitVersion(m, report.Nodes[i].Version); err != nil {
-			return "", err
+			return stay, err
 		}
 	}
-	if r.record.Migration.Joined = len(existing); len(r.due()) > 0 {
+	if r.in.record.Migration.Joined = len(existing); len(r.in.due()) > 0 {
 		return DeploymentUninitialized, nil
 	}
 	return DeleteLegacyVMSS, nil
 }
 
-// dataMismatch reports whether the new masters do not hold the cluster's data, and notes why.
-func (r *run) dataMismatch(identity string, revision int64) bool {
-	m := r.record.Migration
+// needsRebuild reports whether a new master has to be made, or made again.
+func (in *input) needsRebuild() bool {
+	return slices.ContainsFunc(in.seen.masters, in.outdated) || len(in.due()) > 0
+}
+
+// dataMismatch says why the new masters do not hold the cluster's data, and is "" if they do.
+func (in *input) dataMismatch(clusterUID string, revision int64) string {
+	m := in.record.Migration
 	var finding string
-	switch {
-	case r.clusterUID() != "" && identity != r.clusterUID():
-		finding = fmt.Sprintf("they serve another cluster: kube-system has the UID %s, not %s", identity, r.clusterUID())
+	switch known := in.record.ClusterUID; {
+	case known != "" && clusterUID != known:
+		finding = fmt.Sprintf("they serve another cluster: kube-system has the UID %s, not %s", clusterUID, known)
 	case revision < m.Revision:
 		finding = fmt.Sprintf("they are at etcd's revision %d, and %d was seen before", revision, m.Revision)
 	default:
-		return false
+		return ""
 	}
-	wayOut := "give the masters their old image back, which rolls back to the legacy ones"
+	remedy := "give the masters their old image back, which rolls back to the legacy ones"
 	if m.From == "" || m.From == m.To {
-		wayOut = "name another snapshot in the annotation " + model.RestoreAnnotation
+		remedy = "name another snapshot in the annotation " + model.RestoreAnnotation
 	}
-	r.record.Finding = fmt.Sprintf("the new masters were made from %s, but %s. The API stays closed: %s", m.Source.Describe(), finding, wayOut)
-	return true
+	return fmt.Sprintf("the new masters were made from %s, but %s. The API stays closed: %s", m.Source.Describe(), finding, remedy)
+}
+
+func (in *input) refusedRestore() error {
+	if in.record.Restore == nil || !in.record.Restore.Refused {
+		return nil
+	}
+	return chain.Stalled(reason.RestoreRefused, "metadata.annotations[%s]: the cluster was serving, and a restore would lose what was written since the snapshot: remove the annotation",
+		model.RestoreAnnotation)
 }

@@ -14,10 +14,10 @@ const defaultEtcdDiskGB = 256
 
 func (b *builder) emptyDisk(m master) *armcompute.Disk {
 	disk := &armcompute.Disk{
-		SKU: &armcompute.DiskSKU{Name: new(armcompute.DiskStorageAccountTypes(*b.profile.StorageType(b.Spec.EtcdDisk)))},
+		SKU: &armcompute.DiskSKU{Name: new(armcompute.DiskStorageAccountTypes(*b.profile.StorageType(b.in.spec.EtcdDisk)))},
 		Properties: &armcompute.DiskProperties{
 			CreationData: &armcompute.CreationData{CreateOption: new(armcompute.DiskCreateOptionEmpty)},
-			DiskSizeGB:   new(cmp.Or(b.Spec.EtcdDisk.SizeGB, defaultEtcdDiskGB)),
+			DiskSizeGB:   new(cmp.Or(b.in.spec.EtcdDisk.SizeGB, defaultEtcdDiskGB)),
 		},
 	}
 	if len(b.zones) > 0 {
@@ -27,7 +27,7 @@ func (b *builder) emptyDisk(m master) *armcompute.Disk {
 }
 
 func (b *builder) vm(m master, zones []*string, customData *string) armcompute.VirtualMachine {
-	p, identities := b.profile, b.Spec.Identities
+	p, identities := b.profile, b.in.spec.Identities
 	if len(identities) == 0 {
 		identities = []model.ID{b.identity}
 	}
@@ -38,7 +38,7 @@ func (b *builder) vm(m master, zones []*string, customData *string) armcompute.V
 			Type: new(armcompute.ResourceIdentityTypeUserAssigned), UserAssignedIdentities: machines.UserAssigned(identities),
 		},
 		Properties: &armcompute.VirtualMachineProperties{
-			VirtualMachineScaleSet: &armcompute.SubResource{ID: b.seen.ID().Ptr()},
+			VirtualMachineScaleSet: &armcompute.SubResource{ID: b.in.seen.ID().Ptr()},
 			HardwareProfile:        &armcompute.HardwareProfile{VMSize: new(armcompute.VirtualMachineSizeTypes(p.SKU.Name))},
 			DiagnosticsProfile:     p.Diagnostics(),
 			OSProfile: &armcompute.OSProfile{
@@ -62,7 +62,7 @@ func (b *builder) vm(m master, zones []*string, customData *string) armcompute.V
 					Lun:          new(int32(0)),
 					CreateOption: new(armcompute.DiskCreateOptionTypesAttach),
 					DeleteOption: new(armcompute.DiskDeleteOptionTypesDetach),
-					Caching:      machines.Caching(b.Spec.EtcdDisk),
+					Caching:      machines.Caching(b.in.spec.EtcdDisk),
 					ManagedDisk:  &armcompute.ManagedDiskParameters{ID: m.EtcdDisk.Ptr()},
 				}},
 			},

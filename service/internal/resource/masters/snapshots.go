@@ -23,15 +23,26 @@ const (
 	takenTag      = model.TagPrefix + "taken"
 )
 
-func (r *run) snapshotID(m master, occasion metav1.Time) model.ID {
-	return r.Placement.ID(model.Snapshots, m.name()+"-etcd-"+stamp(occasion))
+// snapshots takes and prunes the snapshots of etcd's disks.
+type snapshots struct {
+	azure     *azure.Client
+	placement model.Placement
+	tags      model.Tags
+	events    events
 }
 
-// snapshot returns nil once the master's etcd disk has a complete snapshot for the occasion.
-func (r *run) snapshot(ctx context.Context, m master, occasion metav1.Time) error {
-	id, tags := r.snapshotID(m, occasion), model.Tags{takenTag: stamp(occasion)}
-	maps.Copy(tags, r.Spec.Tags)
-	snapshot, err := azure.Own(ctx, r.Azure, model.Ref{ID: id}, tags, azure.With(armcompute.Snapshot{
+// stamp turns a time into part of a name. Names sort by age.
+func stamp(t metav1.Time) string { return t.UTC().Format("20060102-150405") }
+
+func (s snapshots) id(m master, occasion metav1.Time) model.ID {
+	return s.placement.ID(model.Snapshots, m.name()+"-etcd-"+stamp(occasion))
+}
+
+// take returns nil once the master's etcd disk has a complete snapshot for the occasion.
+func (s snapshots) take(ctx context.Context, m master, occasion metav1.Time) error {
+	id, tags := s.id(m, occasion), model.Tags{takenTag: stamp(occasion)}
+	maps.Copy(tags, s.tags)
+	snapshot, err := azure.Own(ctx, s.azure, model.Ref{ID: id}, tags, azure.With(armcompute.Snapshot{
 		Properties: &armcompute.SnapshotProperties{
 			CreationData: &armcompute.CreationData{CreateOption: new(armcompute.DiskCreateOptionCopy), SourceResourceID: m.EtcdDisk.Ptr()},
 			Incremental:  new(true),
@@ -43,32 +54,50 @@ func (r *run) snapshot(ctx context.Context, m master, occasion metav1.Time) erro
 	return err
 }
 
-// snapshotAll is snapshot for every disk of a set.
-func (r *run) snapshotAll(ctx context.Context, s set, occasion metav1.Time) error {
-	return each(ctx, s.where(hasDisk), func(ctx context.Context, m master) error { return r.snapshot(ctx, m, occasion) })
+// takeAll is take for every disk of a set.
+func (s snapshots) takeAll(ctx context.Context, masters set, occasion metav1.Time) error {
+	return each(ctx, masters.where(hasDisk), func(ctx context.Context, m master) error { return s.take(ctx, m, occasion) })
 }
 
 func complete(s *armcompute.Snapshot) bool {
 	return ptr.Deref(s.Properties.ProvisioningState, "") == "Succeeded" && ptr.Deref(s.Properties.CompletionPercent, 100) >= 100
 }
 
-// pruneSnapshots deletes all but the newest of our snapshots. It runs only after
+// prune deletes all but the newest of our snapshots. It runs only after
 // masters have come up healthy, so that failures cannot push the good ones out.
-func (r *run) pruneSnapshots(ctx context.Context) error {
-	all, err := azure.List[azure.Resource](ctx, r.Azure, r.Placement.Group().All(model.Snapshots))
+func (s snapshots) prune(ctx context.Context) error {
+	all, err := azure.List[azure.Resource](ctx, s.azure, s.placement.Group().All(model.Snapshots))
 	if err != nil {
 		return err
 	}
-	all = slices.DeleteFunc(all, func(s *azure.Resource) bool { return !r.Azure.Owns(*s) || s.Tag(takenTag) == "" })
+	all = slices.DeleteFunc(all, func(a *azure.Resource) bool { return !s.azure.Owns(*a) || a.Tag(takenTag) == "" })
 	slices.SortFunc(all, func(a, b *azure.Resource) int { return strings.Compare(b.Tag(takenTag), a.Tag(takenTag)) })
 	var errs []error
-	for _, s := range all[min(keptSnapshots, len(all)):] {
-		errs = append(errs, azure.DeleteOwned(ctx, r.Azure, s.ID))
+	for _, old := range all[min(keptSnapshots, len(all)):] {
+		errs = append(errs, azure.DeleteOwned(ctx, s.azure, old.ID))
 	}
 	// One that someone has locked must not hold the masters up.
 	if err = chain.Join(errs...); chain.OutcomeOf(err).State == chain.StateStalled {
-		r.event(corev1.EventTypeWarning, reason.SnapshotNotPruned, "%v", err)
+		s.events.emit(corev1.EventTypeWarning, reason.SnapshotNotPruned, "%v", err)
 		return nil
 	}
 	return err
+}
+
+// checkSource returns nil if the snapshot that the user named can be restored.
+func (s snapshots) checkSource(ctx context.Context, id model.ID) error {
+	source, err := azure.Get[armcompute.Snapshot](ctx, s.azure, id)
+	switch {
+	case azure.IsNotFound(err):
+		return chain.Stalled(reason.SnapshotNotFound, "metadata.annotations[%s]: the group %s has no snapshot %s: name one that `az snapshot list -g %[2]s` lists",
+			model.RestoreAnnotation, s.placement.ResourceGroup, id.Name())
+	case err != nil:
+		return err
+	case !complete(source):
+		return waiting("waiting for %s to be complete", id.Describe())
+	}
+	if tags := azure.ResourceOf(source); tags.Tag(model.TagPrefix+"installation") != "" && !s.azure.Owns(tags) {
+		return azure.Foreign(tags)
+	}
+	return nil
 }

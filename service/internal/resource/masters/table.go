@@ -8,72 +8,84 @@ import (
 
 //go:generate go test -run TestTheManualsDiagramIsTheTables -update
 
-type state = statemachine.State
+type stage = statemachine.State
 
 // The states. Their names are stored, and shown to users.
 const (
-	Empty                          state = "Empty"
-	CheckFlatcarMigrationNeeded    state = "CheckFlatcarMigrationNeeded"
-	WaitForBackupConfirmation      state = "WaitForBackupConfirmation"
-	DeallocateLegacyInstance       state = "DeallocateLegacyInstance"
-	BlockAPICalls                  state = "BlockAPICalls"
-	DeploymentUninitialized        state = "DeploymentUninitialized"
-	DeploymentInitialized          state = "DeploymentInitialized"
-	ProvisioningSuccessful         state = "ProvisioningSuccessful"
-	ClusterUpgradeRequirementCheck state = "ClusterUpgradeRequirementCheck"
-	MasterInstancesUpgrading       state = "MasterInstancesUpgrading"
-	WaitForRestore                 state = "WaitForRestore"
-	WaitForMastersToBecomeReady    state = "WaitForMastersToBecomeReady"
-	DeleteLegacyVMSS               state = "DeleteLegacyVMSS"
-	UnblockAPICalls                state = "UnblockAPICalls"
-	RestartKubeletOnWorkers        state = "RestartKubeletOnWorkers"
-	DeploymentCompleted            state = "DeploymentCompleted"
-	RollingBack                    state = "RollingBack"
-	ManualInterventionRequired     state = "ManualInterventionRequired"
+	Empty                          stage = "Empty"
+	CheckFlatcarMigrationNeeded    stage = "CheckFlatcarMigrationNeeded"
+	WaitForBackupConfirmation      stage = "WaitForBackupConfirmation"
+	DeallocateLegacyInstance       stage = "DeallocateLegacyInstance"
+	BlockAPICalls                  stage = "BlockAPICalls"
+	DeploymentUninitialized        stage = "DeploymentUninitialized"
+	DeploymentInitialized          stage = "DeploymentInitialized"
+	ProvisioningSuccessful         stage = "ProvisioningSuccessful"
+	ClusterUpgradeRequirementCheck stage = "ClusterUpgradeRequirementCheck"
+	MasterInstancesUpgrading       stage = "MasterInstancesUpgrading"
+	WaitForRestore                 stage = "WaitForRestore"
+	WaitForMastersToBecomeReady    stage = "WaitForMastersToBecomeReady"
+	DeleteLegacyVMSS               stage = "DeleteLegacyVMSS"
+	UnblockAPICalls                stage = "UnblockAPICalls"
+	RestartKubeletOnWorkers        stage = "RestartKubeletOnWorkers"
+	DeploymentCompleted            stage = "DeploymentCompleted"
+	RollingBack                    stage = "RollingBack"
+	ManualInterventionRequired     stage = "ManualInterventionRequired"
 )
 
-// Table is the masters' state machine.
-var Table = statemachine.Table[*run]{
-	row(Empty, start, CheckFlatcarMigrationNeeded),
-	row(CheckFlatcarMigrationNeeded, checkMigration,
+const (
+	// reassess is where every change begins: from there the states migrate, deploy and
+	// roll, in that order, as far as there is a need. A state that finds work for another goes there.
+	reassess = CheckFlatcarMigrationNeeded
+	// stay goes with an error or a wait, which makes no transition.
+	stay stage = ""
+)
+
+// table is the masters' state machine.
+var table = statemachine.Table[*common]{
+	decision(Empty, func(*input) stage { return reassess }, reassess),
+	row(CheckFlatcarMigrationNeeded, migrator.check,
 		DeploymentUninitialized, WaitForBackupConfirmation, DeallocateLegacyInstance, ManualInterventionRequired),
-	row(WaitForBackupConfirmation, awaitConfirmation, DeallocateLegacyInstance, CheckFlatcarMigrationNeeded),
-	reversible(DeallocateLegacyInstance, deallocateLegacy, BlockAPICalls),
-	reversible(BlockAPICalls, block, DeploymentUninitialized),
-	reversible(DeploymentUninitialized, deploy, DeploymentInitialized, ClusterUpgradeRequirementCheck, CheckFlatcarMigrationNeeded),
-	reversible(DeploymentInitialized, awaitDeployment, ProvisioningSuccessful, DeploymentUninitialized),
-	reversible(ProvisioningSuccessful, confirmDeployment, ClusterUpgradeRequirementCheck, DeploymentUninitialized),
-	reversible(ClusterUpgradeRequirementCheck, checkUpgrade, WaitForRestore, MasterInstancesUpgrading, WaitForMastersToBecomeReady),
-	row(MasterInstancesUpgrading, upgrade, CheckFlatcarMigrationNeeded, WaitForMastersToBecomeReady),
-	reversible(WaitForRestore, awaitRestore, WaitForMastersToBecomeReady, DeploymentUninitialized, ManualInterventionRequired),
-	reversible(WaitForMastersToBecomeReady, awaitMasters,
-		DeploymentCompleted, CheckFlatcarMigrationNeeded, DeploymentUninitialized, DeleteLegacyVMSS, ManualInterventionRequired),
-	row(DeleteLegacyVMSS, deleteLegacy, UnblockAPICalls),
-	row(RollingBack, rollBack, UnblockAPICalls),
-	row(UnblockAPICalls, unblock, RestartKubeletOnWorkers),
-	row(RestartKubeletOnWorkers, restartKubelets, DeploymentCompleted),
-	row(DeploymentCompleted, maintain, CheckFlatcarMigrationNeeded, WaitForMastersToBecomeReady),
-	reversible(ManualInterventionRequired, awaitIntervention, CheckFlatcarMigrationNeeded),
+	row(WaitForBackupConfirmation, migrator.awaitConfirmation, DeallocateLegacyInstance, reassess),
+	reversible(row(DeallocateLegacyInstance, legacyMasters.stop, BlockAPICalls)),
+	reversible(row(BlockAPICalls, apiBlock.block, DeploymentUninitialized)),
+	reversible(row(DeploymentUninitialized, deployer.deploy, DeploymentInitialized, ClusterUpgradeRequirementCheck, reassess)),
+	reversible(row(DeploymentInitialized, deployer.await, ProvisioningSuccessful, DeploymentUninitialized)),
+	reversible(row(ProvisioningSuccessful, deployer.confirm, ClusterUpgradeRequirementCheck, DeploymentUninitialized)),
+	reversible(decision(ClusterUpgradeRequirementCheck, (*input).afterDeployment, WaitForRestore, MasterInstancesUpgrading, WaitForMastersToBecomeReady)),
+	row(MasterInstancesUpgrading, replacer.roll, reassess, WaitForMastersToBecomeReady),
+	reversible(row(WaitForRestore, restorer.awaitFirst, WaitForMastersToBecomeReady, DeploymentUninitialized, ManualInterventionRequired)),
+	reversible(row(WaitForMastersToBecomeReady, maintainer.awaitReady,
+		DeploymentCompleted, reassess, DeploymentUninitialized, DeleteLegacyVMSS, ManualInterventionRequired)),
+	row(DeleteLegacyVMSS, legacyMasters.delete, UnblockAPICalls),
+	row(RollingBack, legacyMasters.rollBack, UnblockAPICalls),
+	row(UnblockAPICalls, apiBlock.unblock, RestartKubeletOnWorkers),
+	row(RestartKubeletOnWorkers, migrator.finish, DeploymentCompleted),
+	row(DeploymentCompleted, maintainer.maintain, reassess, WaitForMastersToBecomeReady),
+	reversible(row(ManualInterventionRequired, migrator.awaitIntervention, reassess)),
 }
 
-// migrating are the states that mean nothing without the record of a move.
-var migrating = []state{
+// migrating are the states that mean nothing without the record of a migration.
+var migrating = []stage{
 	WaitForBackupConfirmation, DeallocateLegacyInstance, BlockAPICalls, WaitForRestore,
 	DeleteLegacyVMSS, RollingBack, UnblockAPICalls, RestartKubeletOnWorkers,
 }
 
-type work = func(context.Context, *run) (state, error)
-
-func row(s state, do work, next ...state) statemachine.Row[*run] {
-	return statemachine.Row[*run]{State: s, Run: do, Next: next}
+// row is a state whose work is a method of T.
+func row[T ~struct{ *common }](s stage, work func(T, context.Context) (stage, error), next ...stage) statemachine.Row[*common] {
+	return statemachine.Row[*common]{State: s, Next: next, Run: func(ctx context.Context, c *common) (stage, error) { return work(T{c}, ctx) }}
 }
 
-// reversible is a state in which the user can still undo a move.
-func reversible(s state, do work, next ...state) statemachine.Row[*run] {
-	return row(s, func(ctx context.Context, r *run) (state, error) {
-		if r.record.Migration != nil && r.record.Migration.undoneBy(r.Spec) {
+// decision is a state that only chooses the next.
+func decision(s stage, choose func(*input) stage, next ...stage) statemachine.Row[*common] {
+	return statemachine.Row[*common]{State: s, Next: next, Run: func(_ context.Context, c *common) (stage, error) { return choose(c.in), nil }}
+}
+
+// reversible is a state in which the user can still undo a migration.
+func reversible(r statemachine.Row[*common]) statemachine.Row[*common] {
+	return statemachine.Row[*common]{State: r.State, Next: append(r.Next, RollingBack), Run: func(ctx context.Context, c *common) (stage, error) {
+		if c.in.wantsRollback() {
 			return RollingBack, nil
 		}
-		return do(ctx, r)
-	}, append(next, RollingBack)...)
+		return r.Run(ctx, c)
+	}}
 }

@@ -25,7 +25,7 @@ const addressTag = model.TagPrefix + "address"
 
 // builder puts together the template for some masters.
 type builder struct {
-	*run
+	*common
 	template *azure.Template
 	profile  machines.Profile
 	identity model.ID
@@ -33,12 +33,12 @@ type builder struct {
 	zones []string
 }
 
-func (r *run) template(ctx context.Context, masters []master) (*azure.Template, error) {
-	b := builder{run: r, template: azure.NewTemplate(), profile: machines.Profile{Machine: r.Spec.Machine}}
+func buildTemplate(ctx context.Context, c *common, masters []master) (*azure.Template, error) {
+	b := builder{common: c, template: azure.NewTemplate(), profile: machines.Profile{Machine: c.in.spec.Machine}}
 	var waits [3]error
-	_, waits[0] = r.Authorities.Get()
-	b.profile.ClusterSSHKey, waits[1] = r.SSHKey.Get()
-	b.identity, waits[2] = r.Identity.Get()
+	_, waits[0] = c.scope.Authorities.Get()
+	b.profile.ClusterSSHKey, waits[1] = c.scope.SSHKey.Get()
+	b.identity, waits[2] = c.scope.Identity.Get()
 	if err := chain.Join(waits[:]...); err != nil {
 		return nil, err
 	}
@@ -54,14 +54,14 @@ func (r *run) template(ctx context.Context, masters []master) (*azure.Template, 
 }
 
 func (b *builder) declareSet(ctx context.Context) error {
-	region, err := b.Azure.Region(ctx)
+	region, err := b.scope.Azure.Region(ctx)
 	if err != nil {
 		return err
 	}
-	if b.profile.SKU, err = b.sku(ctx); err != nil {
+	if b.profile.SKU, err = sku(ctx, b.scope); err != nil {
 		return err
 	}
-	set, err := find[armcompute.VirtualMachineScaleSet](ctx, b.run, b.seen.ID())
+	set, err := find[armcompute.VirtualMachineScaleSet](ctx, b.scope.Azure, b.in.seen.ID())
 	if err != nil {
 		return err
 	}
@@ -70,7 +70,7 @@ func (b *builder) declareSet(ctx context.Context) error {
 		return nil
 	}
 
-	b.zones = b.Cluster.MasterZones(b.profile.SKU.Zones)
+	b.zones = b.in.cluster.MasterZones(b.profile.SKU.Zones)
 	if err := machines.CheckZones("the AzureCluster's spec.failureDomains", b.zones, b.profile.SKU); err != nil {
 		return err
 	}
@@ -82,27 +82,27 @@ func (b *builder) declareSet(ctx context.Context) error {
 	if len(b.zones) > 0 {
 		set.Zones, set.Properties.PlatformFaultDomainCount = to.SliceOfPtrs(b.zones...), new(int32(1))
 	}
-	azure.Declare(b.template, b.Azure, b.seen.ID(), b.Spec.Tags, set)
+	azure.Declare(b.template, b.scope.Azure, b.in.seen.ID(), b.in.spec.Tags, set)
 	return nil
 }
 
 func (b *builder) declareMaster(ctx context.Context, m master) error {
 	// A deployment would overwrite someone else's VM of the same name.
-	if _, err := find[azure.Resource](ctx, b.run, m.VM); err != nil {
+	if _, err := find[azure.Resource](ctx, b.scope.Azure, m.VM); err != nil {
 		return err
 	}
-	address, err := b.ensureNIC(ctx, m)
+	address, err := ensureNIC(ctx, b.scope, m)
 	if err != nil {
 		return err
 	}
 	// kubeadm joins only at the cluster's own version. The roll under way will come to this master too.
-	if running, known := b.runningVersion(); known && !hasDisk(m) && b.Spec.Image == (model.Image{}) {
+	if running, known := b.in.runningVersion(); known && !hasDisk(m) && b.in.spec.Image == (model.Image{}) {
 		b.profile.Version = running
 	}
 	version := b.profile.Version.String()
-	boot := b.boot(m, address)
+	boot := bootData(b.deps.Settings, b.scope, m, address)
 	boot.Version = version
-	if migration := b.record.Migration; migration != nil && len(b.others(m)) == 0 {
+	if migration := b.in.record.Migration; migration != nil && len(b.in.seen.others(m)) == 0 {
 		boot.Restore = stamp(migration.Started)
 	} else if boot.MayInit, err = b.mayInit(ctx, m); err != nil {
 		return err
@@ -115,42 +115,42 @@ func (b *builder) declareMaster(ctx context.Context, m master) error {
 	if err != nil {
 		return scope.Invalid(err)
 	}
-	tags := model.Tags{hashTag: b.profile.Hash(), versionTag: version, createdTag: b.now().UTC().Format(time.RFC3339)}
-	maps.Copy(tags, b.Spec.Tags)
-	azure.Declare(b.template, b.Azure, m.VM, tags, b.vm(m, disk.Zones, b.template.Secret(machines.CustomData(document))))
+	tags := model.Tags{hashTag: b.profile.Hash(), versionTag: version, createdTag: b.in.now.UTC().Format(time.RFC3339)}
+	maps.Copy(tags, b.in.spec.Tags)
+	azure.Declare(b.template, b.scope.Azure, m.VM, tags, b.vm(m, disk.Zones, b.template.Secret(machines.CustomData(document))))
 	return nil
 }
 
-// boot describes a master as the spec asks for it, with the authorities and the identity if they are known.
-func (r *run) boot(m master, address netip.Addr) bootstrap.Master {
-	identity, _ := r.Identity.Lookup()
-	authorities, _ := r.Authorities.Lookup()
+// bootData describes a master as the spec asks for it, with the authorities and the identity if they are known.
+func bootData(settings model.Settings, p *scope.Masters, m master, address netip.Addr) bootstrap.Master {
+	identity, _ := p.Identity.Lookup()
+	authorities, _ := p.Authorities.Lookup()
 	return bootstrap.Master{
-		Cluster: machines.Cluster(r.deps.Settings, r.Cluster, identity), Version: r.Spec.Version.String(),
-		Spec: r.Kubeadm.Spec, CloudFiles: r.Kubeadm.CloudFiles, Name: m.name(), Address: address, Authorities: authorities,
-		Ignition: r.Spec.Image.OS() == model.Flatcar, Sysext: r.Spec.Image.NeedsSysext(),
+		Cluster: machines.Cluster(settings, p.Cluster, identity), Version: p.Spec.Version.String(),
+		Spec: p.Kubeadm.Spec, CloudFiles: p.Kubeadm.CloudFiles, Name: m.name(), Address: address, Authorities: authorities,
+		Ignition: p.Spec.Image.OS() == model.Flatcar, Sysext: p.Spec.Image.NeedsSysext(),
 	}
 }
 
 // declareDisk returns the master's etcd disk: the one it has, else a copy of the
-// snapshot being restored, else an empty one, for a founder or for joining a living cluster.
+// snapshot being restored, else an empty one, for a new cluster or for joining a running one.
 func (b *builder) declareDisk(ctx context.Context, m master, boot bootstrap.Master) (*armcompute.Disk, error) {
-	disk, err := find[armcompute.Disk](ctx, b.run, m.EtcdDisk)
+	disk, err := find[armcompute.Disk](ctx, b.scope.Azure, m.EtcdDisk)
 	if disk != nil || err != nil {
 		return disk, err
 	}
 	disk = b.emptyDisk(m)
-	switch members := b.seen.where(joined); {
+	switch members := b.in.seen.where(joined); {
 	case boot.Restore != "":
 		disk.Properties = &armcompute.DiskProperties{CreationData: &armcompute.CreationData{
-			CreateOption: new(armcompute.DiskCreateOptionCopy), SourceResourceID: b.Placement.ID(model.Snapshots, b.record.Migration.Source.Name()).Ptr(),
+			CreateOption: new(armcompute.DiskCreateOptionCopy), SourceResourceID: b.scope.Placement.ID(model.Snapshots, b.in.record.Migration.Source.Name()).Ptr(),
 		}}
 	case boot.MayInit:
-	case b.record.Migration != nil:
-		_, err = b.runScript(ctx, b.others(m)[0].VM, remote.Forget(boot.Name, boot.Address))
+	case b.in.record.Migration != nil:
+		_, err = b.vms.runScript(ctx, b.in.seen.others(m)[0].VM, remote.Forget(boot.Name, boot.Address))
 	case len(members) > 0:
 		// etcd refuses a member that it knows and that has forgotten everything.
-		_, err = b.runScript(ctx, members[0].VM, remote.Forget(boot.Name, boot.Address))
+		_, err = b.vms.runScript(ctx, members[0].VM, remote.Forget(boot.Name, boot.Address))
 	default:
 		err = chain.Stalled(reason.EtcdDataLost, "%s is gone and no other master serves. The cluster had data, so it is not started empty: "+
 			"name a snapshot in the annotation %s, or delete the Cluster", m.EtcdDisk.Describe(), model.RestoreAnnotation)
@@ -159,17 +159,17 @@ func (b *builder) declareDisk(ctx context.Context, m master, boot bootstrap.Mast
 		return nil, err
 	}
 	tags := model.Tags{addressTag: boot.Address.String()}
-	maps.Copy(tags, b.Spec.Tags)
-	azure.Declare(b.template, b.Azure, m.EtcdDisk, tags, disk)
+	maps.Copy(tags, b.in.spec.Tags)
+	azure.Declare(b.template, b.scope.Azure, m.EtcdDisk, tags, disk)
 	return disk, nil
 }
 
 // mayInit reports whether the master may start a new cluster should its disk be
 // empty. Only the first may, and only while nothing else shows that there was one.
 func (b *builder) mayInit(ctx context.Context, m master) (bool, error) {
-	if m.Index != 0 || b.clusterUID() != "" {
+	if m.Index != 0 || b.in.record.ClusterUID != "" {
 		return false, nil
 	}
-	found, err := b.DisksAndSnapshots(ctx)
+	found, err := b.scope.DisksAndSnapshots(ctx)
 	return !slices.ContainsFunc(found, func(id model.ID) bool { return !id.Equal(m.EtcdDisk) }), err
 }

@@ -21,9 +21,12 @@ const (
 	deallocated = "deallocated"
 )
 
+// vms operates the VMs that exist.
+type vms struct{ azure *azure.Client }
+
 // power returns a VM's power state, or "" if it has none yet.
-func (r *run) power(ctx context.Context, vm model.ID) (string, error) {
-	view, err := azure.Get[armcompute.VirtualMachineInstanceView](ctx, r.Azure, vm.Children("instanceView"))
+func (v vms) power(ctx context.Context, vm model.ID) (string, error) {
+	view, err := azure.Get[armcompute.VirtualMachineInstanceView](ctx, v.azure, vm.Children("instanceView"))
 	if err != nil {
 		return "", err
 	}
@@ -36,27 +39,18 @@ func (r *run) power(ctx context.Context, vm model.ID) (string, error) {
 }
 
 // switchTo returns nil once the VM is in the power state, which action leads to.
-func (r *run) switchTo(ctx context.Context, m master, wanted, action string) error {
-	if power, err := r.power(ctx, m.VM); err != nil || power == wanted {
+func (v vms) switchTo(ctx context.Context, m master, wanted, action string) error {
+	if power, err := v.power(ctx, m.VM); err != nil || power == wanted {
 		return err
 	}
-	_, err := azure.Action[struct{}, struct{}](ctx, r.Azure, m.VM, action, nil)
+	_, err := azure.Action[struct{}, struct{}](ctx, v.azure, m.VM, action, nil)
 	return chain.Join(err, waiting("waiting for %s to be %s", m.name(), wanted))
 }
 
-func (r *run) start(ctx context.Context, m master) error { return r.switchTo(ctx, m, running, "start") }
+func (v vms) start(ctx context.Context, m master) error { return v.switchTo(ctx, m, running, "start") }
 
-func (r *run) deallocate(ctx context.Context, m master) error {
-	return r.switchTo(ctx, m, deallocated, "deallocate")
-}
-
-// each does the same to several masters at once.
-func each(ctx context.Context, masters []master, do func(context.Context, master) error) error {
-	errs := make([]error, len(masters))
-	for i, m := range masters {
-		errs[i] = do(ctx, m)
-	}
-	return chain.Join(errs...)
+func (v vms) deallocate(ctx context.Context, m master) error {
+	return v.switchTo(ctx, m, deallocated, "deallocate")
 }
 
 // scriptError is the failure of a script that did run.
@@ -72,8 +66,8 @@ func broken(err error) bool {
 
 // runScript runs one of remote's scripts on a VM, through its agent, which needs no open port.
 // A script that fails is a wait, with a scriptError as its cause.
-func (r *run) runScript(ctx context.Context, vm model.ID, script string) (remote.Report, error) {
-	result, err := azure.Action[armcompute.RunCommandResult](ctx, r.Azure, vm, "runCommand", &armcompute.RunCommandInput{
+func (v vms) runScript(ctx context.Context, vm model.ID, script string) (remote.Report, error) {
+	result, err := azure.Action[armcompute.RunCommandResult](ctx, v.azure, vm, "runCommand", &armcompute.RunCommandInput{
 		CommandID: new("RunShellScript"), Script: []*string{&script},
 	})
 	if err != nil {
@@ -92,17 +86,17 @@ func (r *run) runScript(ctx context.Context, vm model.ID, script string) (remote
 	return report, nil
 }
 
-// deleteVM returns nil once the VM is gone. Its NIC and etcd disk stay.
-func (r *run) deleteVM(ctx context.Context, m master) error {
-	return azure.DeleteOwned(ctx, r.Azure, m.VM)
+// delete returns nil once the VM is gone. Its NIC and etcd disk stay.
+func (v vms) delete(ctx context.Context, m master) error {
+	return azure.DeleteOwned(ctx, v.azure, m.VM)
 }
 
 // deleteSet deletes all that is left of a set. The caller holds snapshots of its disks.
-func (r *run) deleteSet(ctx context.Context, s set) error {
-	if err := each(ctx, s.masters, r.deleteVM); err != nil {
+func (v vms) deleteSet(ctx context.Context, s set) error {
+	if err := each(ctx, s.masters, v.delete); err != nil {
 		return err
 	}
-	return chain.Join(azure.DeleteOwned(ctx, r.Azure, s.ID()), each(ctx, s.masters, func(ctx context.Context, m master) error {
-		return chain.Join(azure.DeleteOwned(ctx, r.Azure, m.NIC), azure.DeleteOwned(ctx, r.Azure, m.EtcdDisk))
+	return chain.Join(azure.DeleteOwned(ctx, v.azure, s.ID()), each(ctx, s.masters, func(ctx context.Context, m master) error {
+		return chain.Join(azure.DeleteOwned(ctx, v.azure, m.NIC), azure.DeleteOwned(ctx, v.azure, m.EtcdDisk))
 	}))
 }

@@ -18,23 +18,26 @@ var ruleNames = [...]string{"azure-operator-allow-masters", "azure-operator-allo
 
 const firstPriority = 100
 
-func (r *run) ruleIDs() (ids []model.ID) {
+// apiBlock closes and opens the API with security rules.
+type apiBlock struct{ *common }
+
+func (b apiBlock) ruleIDs() (ids []model.ID) {
 	for _, name := range ruleNames {
-		ids = append(ids, r.Cluster.Network.ControlPlaneSecurityGroup.ID.Child("securityRules", name))
+		ids = append(ids, b.in.cluster.Network.ControlPlaneSecurityGroup.ID.Child("securityRules", name))
 	}
 	return ids
 }
 
 func isSecurityRule(id model.ID) bool { return id.In("securityRules") }
 
-// block keeps all but the masters from the API until it is proven: a kubelet
+// block keeps all but the masters from the API until the restored data is verified: a kubelet
 // that met an empty etcd would kill its pods.
-func block(ctx context.Context, r *run) (state, error) {
-	egress, err := machines.MastersEgress(ctx, r.Azure, r.Cluster)
+func (b apiBlock) block(ctx context.Context) (stage, error) {
+	egress, err := machines.MastersEgress(ctx, b.scope.Azure, b.in.cluster)
 	if err != nil {
-		return "", err
+		return stay, err
 	}
-	masters := []*string{new(r.Cluster.Network.ControlPlane.Range.String())}
+	masters := []*string{new(b.in.cluster.Network.ControlPlane.Range.String())}
 	for _, address := range egress {
 		masters = append(masters, new(address.String()))
 	}
@@ -45,37 +48,37 @@ func block(ctx context.Context, r *run) (state, error) {
 		{Access: deny, SourceAddressPrefix: new("*")},
 	}
 
-	ids := r.ruleIDs()
-	if err := r.deps.OwnedIDs(r).Add(ctx, ids...); err != nil {
-		return "", err
+	ids := b.ruleIDs()
+	if err := b.deps.OwnedIDs(b.scope).Add(ctx, ids...); err != nil {
+		return stay, err
 	}
 	var errs []error
 	for i, rule := range rules {
 		rule.Priority, rule.Direction = new(firstPriority+int32(i)), new(armnetwork.SecurityRuleDirectionInbound)
 		rule.Protocol, rule.SourcePortRange = new(armnetwork.SecurityRuleProtocolTCP), new("*")
 		rule.DestinationAddressPrefix, rule.DestinationPortRange = new("*"), new(strconv.Itoa(model.APIPort))
-		_, err := azure.Ensure(ctx, r.Azure, ids[i], azure.With(armnetwork.SecurityRule{Properties: &rule}))
+		_, err := azure.Ensure(ctx, b.scope.Azure, ids[i], azure.With(armnetwork.SecurityRule{Properties: &rule}))
 		errs = append(errs, err)
 	}
 	return DeploymentUninitialized, chain.Join(errs...)
 }
 
-func unblock(ctx context.Context, r *run) (state, error) {
-	return RestartKubeletOnWorkers, r.removeRules(ctx)
+func (b apiBlock) unblock(ctx context.Context) (stage, error) {
+	return RestartKubeletOnWorkers, b.removeRules(ctx)
 }
 
 // removeRules deletes the rule that denies first, and the first rule last, which so tells whether any is left.
-func (r *run) removeRules(ctx context.Context) error {
-	ids, claims := r.ruleIDs(), r.deps.OwnedIDs(r)
-	if !claims.Has(ids[0]) {
-		if _, err := azure.Get[azure.Resource](ctx, r.Azure, ids[0]); err != nil {
+func (b apiBlock) removeRules(ctx context.Context) error {
+	ids, owned := b.ruleIDs(), b.deps.OwnedIDs(b.scope)
+	if !owned.Has(ids[0]) {
+		if _, err := azure.Get[azure.Resource](ctx, b.scope.Azure, ids[0]); err != nil {
 			return azure.IgnoreNotFound(err)
 		}
 	}
 	for _, id := range slices.Backward(ids) {
-		if err := azure.Delete(ctx, r.Azure, id); err != nil {
+		if err := azure.Delete(ctx, b.scope.Azure, id); err != nil {
 			return err
 		}
 	}
-	return claims.Drop(ctx, ids...)
+	return owned.Drop(ctx, ids...)
 }

@@ -1,0 +1,131 @@
+package masters
+
+import (
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
+)
+
+// kubeadm's certificates last a year, and a new VM makes new ones.
+const renewalAge = 9 * 30 * 24 * time.Hour
+
+// input is all that the decisions depend on.
+type input struct {
+	spec    model.Masters
+	cluster model.Cluster
+	record  *record
+	seen    observation
+	now     time.Time
+}
+
+// timestamp is now, as exact as a record keeps it.
+func (in *input) timestamp() metav1.Time { return metav1.NewTime(in.now.Truncate(time.Second)) }
+
+// wanted returns the masters that should exist. Those that etcd counts on are never given up.
+func (in *input) wanted() []master {
+	return in.seen.where(func(m master) bool { return m.Index < in.spec.Replicas || exists(m) })
+}
+
+// due returns the wanted masters that have no VM and may get one now.
+func (in *input) due() []master {
+	missing := slices.DeleteFunc(in.wanted(), hasVM)
+	// Members that only lack their VMs come back together: there may be no quorum until they do.
+	if members := slices.DeleteFunc(slices.Clone(missing), func(m master) bool { return !hasDisk(m) }); len(members) > 0 {
+		return members
+	}
+	existing, migration := in.seen.where(hasVM), in.record.Migration
+	switch {
+	case len(missing) == 0:
+		return nil
+	case migration != nil && migration.Joined < len(existing):
+		return nil
+	case migration == nil && len(in.seen.where(joined)) < len(existing):
+		return nil
+	// One member is rolled before it grows. Two must become three first, or the roll would cost quorum.
+	case migration == nil && len(existing) == 1 && in.rolling():
+		return nil
+	}
+	// etcd takes new members one at a time.
+	return missing[:1]
+}
+
+// whyOutdated completes the sentence "its VM is recreated, since", and is "" for a master that is up to date.
+func (in *input) whyOutdated(m master) string {
+	if !hasVM(m) {
+		return ""
+	}
+	created, err := time.Parse(time.RFC3339, m.vm.Tag(createdTag))
+	switch {
+	case m.vm.Tag(hashTag) != in.spec.Hash():
+		return "it is not as specified"
+	case err == nil && in.now.Sub(created) > renewalAge:
+		return "its certificates are due for renewal"
+	}
+	return ""
+}
+
+func (in *input) outdated(m master) bool { return in.whyOutdated(m) != "" }
+
+// rolling reports whether a roll has yet to begin, or to end.
+func (in *input) rolling() bool {
+	running, known := in.runningVersion()
+	return in.record.Replacement != nil || slices.ContainsFunc(in.seen.masters, in.outdated) || (known && running != in.spec.Version)
+}
+
+// wantsMigration reports whether a migration or a restore has yet to be begun.
+func (in *input) wantsMigration() bool {
+	return in.record.Migration == nil && (in.seen.other.inUse() || in.wantsRestore())
+}
+
+func (in *input) wantsRestore() bool {
+	return in.spec.RestoreFrom != "" && (in.record.Restore == nil || in.record.Restore.Snapshot != in.spec.RestoreFrom)
+}
+
+// hasWork reports whether there is something to make, replace or migrate, which the spec allows.
+func (in *input) hasWork() bool {
+	return in.refusal() == nil && (in.wantsMigration() || len(in.due()) > 0 || in.rolling())
+}
+
+// afterDeployment chooses between restoring, rolling and waiting.
+func (in *input) afterDeployment() stage {
+	switch migration := in.record.Migration; {
+	case migration != nil && !migration.Serving:
+		return WaitForRestore
+	case migration == nil && in.rolling():
+		return MasterInstancesUpgrading
+	}
+	return WaitForMastersToBecomeReady
+}
+
+// ready returns nil if all wanted masters are Ready, and else says what is awaited.
+func (in *input) ready() error {
+	if in.seen.unreachable != nil {
+		return in.seen.unreachable
+	}
+	for _, m := range in.wanted() {
+		if in.cluster.ControlPlane != "" && in.cluster.AddOns.LeftToUser() && joined(m) && m.node.LacksAddOn() {
+			return waiting("%s %s: with a KubeadmControlPlane the add-ons are yours to install, through the Secret %s-kubeconfig",
+				m.name(), m.node.Problem, in.spec.Placement.Cluster)
+		}
+		if err := awaitHealthy(m); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// machines returns the masters for the status. During a migration, a new one hides the legacy one of its index.
+func (in *input) machines() (machines []scope.Machine) {
+	for _, m := range in.seen.inBothSets(hasVM) {
+		if !slices.ContainsFunc(machines, func(seen scope.Machine) bool { return seen.Index == m.Index }) {
+			machines = append(machines, scope.Machine{
+				ID: m.VM, Index: m.Index, ComputerName: m.name(), State: m.vm.Properties.ProvisioningState, UpToDate: !in.outdated(m), Node: m.node,
+			})
+		}
+	}
+	return machines
+}

@@ -1,0 +1,93 @@
+package masters
+
+import (
+	"context"
+	"slices"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/azure-operator/azure-operator/pkg/chain"
+	"github.com/azure-operator/azure-operator/service/internal/azure"
+	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/workload"
+)
+
+// The tags that say what a master's VM was made from, and when.
+const (
+	hashTag    = model.TagPrefix + "hash"
+	versionTag = model.TagPrefix + "version"
+	createdTag = model.TagPrefix + "created"
+)
+
+// master is one master as it was observed.
+type master struct {
+	model.Master
+	// vm and disk are nil if there is none.
+	vm, disk *azure.Resource
+	vmID     string
+	// zones holds the disk's zone, if it has one.
+	zones []string
+	// node is zero unless this very VM has reported to an API that answered.
+	node workload.Node
+}
+
+func hasVM(m master) bool   { return m.vm != nil }
+func hasDisk(m master) bool { return m.disk != nil }
+func exists(m master) bool  { return hasVM(m) || hasDisk(m) }
+func joined(m master) bool  { return m.node.ControlPlane }
+func healthy(m master) bool { return awaitHealthy(m) == nil }
+
+func unreachable(m master) bool { return !joined(m) || m.node.Unreachable }
+
+func (m master) name() string { return m.VM.Name() }
+
+// version is zero for a master without a VM.
+func (m master) version() model.Version {
+	v, _ := model.ParseVersion(ptr.Deref(m.vm, azure.Resource{}).Tag(versionTag))
+	return v
+}
+
+func awaitHealthy(m master) error {
+	switch {
+	case !joined(m):
+		return waiting("waiting for %s to join; its boot diagnostics in Azure show how far it is", m.name())
+	case !m.node.Ready:
+		return waiting("%s %s", m.name(), m.node.Problem)
+	}
+	return awaitVersion(m, m.node.Version)
+}
+
+// awaitVersion finds out an image that holds another Kubernetes than the master was meant to run.
+func awaitVersion(m master, kubelet string) error {
+	if v, err := model.ParseVersion(kubelet); err == nil && v != m.version() {
+		return waiting("%s runs %s, not %s: spec.image must hold the version that is asked for", m.name(), v, m.version())
+	}
+	return nil
+}
+
+// set is the masters of one operating system, with every index whether it is wanted or not.
+type set struct {
+	model.MasterSet
+	masters []master
+}
+
+func (s set) where(test func(master) bool) []master {
+	return slices.DeleteFunc(slices.Clone(s.masters), func(m master) bool { return !test(m) })
+}
+
+// inUse reports whether anything of the set could hold data.
+func (s set) inUse() bool { return slices.ContainsFunc(s.masters, exists) }
+
+// others returns the masters beside m that etcd counts on.
+func (s set) others(m master) []master {
+	return s.where(func(other master) bool { return other.Index != m.Index && exists(other) })
+}
+
+// each does the same to several masters at once.
+func each(ctx context.Context, masters []master, do func(context.Context, master) error) error {
+	errs := make([]error, len(masters))
+	for i, m := range masters {
+		errs[i] = do(ctx, m)
+	}
+	return chain.Join(errs...)
+}

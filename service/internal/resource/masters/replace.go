@@ -1,0 +1,148 @@
+package masters
+
+import (
+	"context"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/azure-operator/azure-operator/pkg/chain"
+	"github.com/azure-operator/azure-operator/service/internal/bootstrap/remote"
+	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
+	"github.com/azure-operator/azure-operator/service/internal/workload"
+)
+
+// drainTimeout is how long a disruption budget can hold up a master.
+const drainTimeout = 10 * time.Minute
+
+// replacer replaces one master's VM at a time. It only takes VMs away: the
+// deployment's states make each again, and lead back here.
+type replacer struct{ *common }
+
+func (r replacer) roll(ctx context.Context) (stage, error) {
+	// A VM is made from the spec, so none is taken away while that cannot be followed.
+	if err := r.in.refusal(); err != nil {
+		return stay, err
+	}
+	if r.in.wantsMigration() || len(r.in.due()) > 0 {
+		return reassess, nil
+	}
+	if current := r.in.record.Replacement; current != nil {
+		m := r.in.seen.masters[current.Index]
+		if phase := r.in.replacementPhase(); phase != phaseFinish {
+			return reassess, r.takeAway(ctx, m, phase)
+		}
+		if err := r.awaitAndUncordon(ctx, m); err != nil {
+			return repairer{r.common}.repairOr(ctx, err)
+		}
+		r.in.record.Replacement, r.in.record.Unreachable, r.in.record.Done = nil, nil, nil
+		if err := r.store.save(ctx); err != nil {
+			return stay, err
+		}
+	}
+
+	m, found := r.in.nextToReplace()
+	if !found {
+		return WaitForMastersToBecomeReady, r.finishUpgrade(ctx)
+	}
+	if err := r.in.mayReplace(m); err != nil {
+		return repairer{r.common}.repairOr(ctx, err)
+	}
+	return stay, r.begin(ctx, m)
+}
+
+func (r replacer) begin(ctx context.Context, m master) error {
+	if err := (preflight{r.common}).check(ctx); err != nil {
+		return err
+	}
+	r.in.record.Replacement = &replacement{Index: m.Index, VMID: m.vmID, Started: r.in.timestamp()}
+	if err := r.store.save(ctx); err != nil {
+		return err
+	}
+	why := r.in.whyOutdated(m)
+	r.deps.AnnounceDeletion(scope.Deletion{Machine: m.VM, Cause: model.Outdated, Why: why})
+	r.events.emit(corev1.EventTypeNormal, reason.ReplacingMaster, "the VM of %s is recreated, since %s", m.name(), why)
+	return waiting("replacing %s", m.name())
+}
+
+// takeAway returns nil once the master's VM is gone, or need no longer go.
+func (r replacer) takeAway(ctx context.Context, m master, p phase) error {
+	if p == phaseCancel {
+		r.in.record.Replacement.Cancelled = true
+		return nil
+	}
+	// Until Azure has begun, every reconcile checks again that the cluster can do without the master.
+	if p == phasePrepare {
+		if err := r.prepareDeletion(ctx, m); err != nil {
+			return err
+		}
+	}
+	return r.vms.delete(ctx, m)
+}
+
+// prepareDeletion returns nil when the cluster can do without the master, as of this moment.
+func (r replacer) prepareDeletion(ctx context.Context, m master) error {
+	if err := r.in.seen.awaitOthers(m); err != nil {
+		return err
+	}
+	// A snapshot says that there was a cluster, and would keep the first master from running kubeadm init.
+	if r.in.record.ClusterUID != "" && r.in.outdated(m) {
+		if err := r.snapshots.take(ctx, m, r.in.record.Replacement.Started); err != nil {
+			return err
+		}
+	}
+	if !unreachable(m) {
+		if err := r.store.once(ctx, "drain", func() error { return r.drain(ctx, m) }); err != nil {
+			return err
+		}
+	}
+	others := r.in.seen.others(m)
+	if len(others) == 0 {
+		return nil
+	}
+	report, err := r.vms.runScript(ctx, others[0].VM, remote.Inspect())
+	if err != nil {
+		return err
+	}
+	return awaitOtherMembers(m, report.Members)
+}
+
+func (r replacer) drain(ctx context.Context, m master) error {
+	err := workload.Drain(ctx, r.deps.Workload, r.scope.ClusterKey(), m.name())
+	if err != nil && r.in.now.Sub(r.in.record.Replacement.Started.Time) > drainTimeout {
+		r.events.emit(corev1.EventTypeWarning, reason.DrainTimedOut, "going on after %s: %v", drainTimeout, err)
+		return nil
+	}
+	return err
+}
+
+// awaitAndUncordon returns nil once the master's new VM is Ready, or has to go again.
+func (r replacer) awaitAndUncordon(ctx context.Context, m master) error {
+	if !hasVM(m) || (r.in.outdated(m) && !healthy(m)) {
+		return nil
+	}
+	if r.in.record.ClusterUID == "" {
+		return nil // There is no cluster to keep whole yet.
+	}
+	if err := chain.Join(r.in.seen.unreachable, awaitHealthy(m)); err != nil {
+		return err
+	}
+	return workload.Uncordon(ctx, r.deps.Workload, r.scope.ClusterKey(), m.name())
+}
+
+func (r replacer) finishUpgrade(ctx context.Context) error {
+	if running, known := r.in.runningVersion(); !known || running == r.in.spec.Version {
+		return nil
+	}
+	unhealthy := each(ctx, r.in.seen.where(hasVM), func(_ context.Context, m master) error { return awaitHealthy(m) })
+	if err := chain.Join(r.in.seen.unreachable, unhealthy); err != nil {
+		return err
+	}
+	if err := upgradeKubeadmObjects(ctx, r.deps.API(r.scope), r.in.seen.masters[0]); err != nil {
+		return err
+	}
+	r.in.record.RunningVersion = r.in.spec.Version.String()
+	return r.store.save(ctx)
+}

@@ -1,0 +1,78 @@
+package masters
+
+import (
+	"slices"
+	"time"
+
+	"github.com/azure-operator/azure-operator/pkg/chain"
+	"github.com/azure-operator/azure-operator/service/internal/bootstrap/remote"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
+)
+
+// phase is what a replacement on record has to do next.
+type phase int
+
+const (
+	// phasePrepare takes the snapshot, drains the node, checks etcd and deletes the VM.
+	phasePrepare phase = iota
+	// phaseDeleting waits for a deletion that Azure has begun, which cannot be cancelled.
+	phaseDeleting
+	// phaseCancel keeps a VM whose spec was changed back, or that has recovered.
+	phaseCancel
+	// phaseFinish waits for the master to be healthy, and uncordons its node.
+	phaseFinish
+)
+
+func (in *input) replacementPhase() phase {
+	current := in.record.Replacement
+	m := in.seen.masters[current.Index]
+	switch {
+	case current.Cancelled || !hasVM(m) || m.vmID != current.VMID:
+		return phaseFinish
+	case m.vm.Properties.ProvisioningState == "Deleting":
+		return phaseDeleting
+	case in.outdated(m) || (current.Repair && unreachable(m)):
+		return phasePrepare
+	}
+	return phaseCancel
+}
+
+// nextToReplace returns the master whose turn it is, or false if all are up to date.
+// One that is unhealthy comes first: it costs no quorum, and the new spec may repair it.
+func (in *input) nextToReplace() (master, bool) {
+	candidates := in.seen.where(in.outdated)
+	if len(candidates) == 0 {
+		return master{}, false
+	}
+	return candidates[max(0, slices.IndexFunc(candidates, func(m master) bool { return !healthy(m) }))], true
+}
+
+// mayReplace returns nil if the master's replacement may begin now.
+func (in *input) mayReplace(m master) error {
+	others := in.seen.awaitOthers(m)
+	if opens := in.cluster.Window.Opens(in.now); opens.After(in.now) && in.record.ClusterUID != "" {
+		return chain.Join(others, chain.Pending(reason.WaitingForWindow, "%s will be replaced in the maintenance window, which opens at %s",
+			m.name(), opens.Format(time.RFC3339)).After(opens.Sub(in.now)))
+	}
+	return others
+}
+
+// awaitOthers returns nil if the nodes of all other masters are healthy.
+func (o observation) awaitOthers(m master) error {
+	for _, other := range o.others(m) {
+		if err := chain.Join(o.unreachable, awaitHealthy(other)); err != nil {
+			return waiting("%s is not replaced while another master is unhealthy: %v", m.name(), err)
+		}
+	}
+	return nil
+}
+
+// awaitOtherMembers returns nil if etcd and the API server of all other masters are healthy, of which a Ready node says nothing.
+func awaitOtherMembers(m master, members []remote.Member) error {
+	for _, member := range members {
+		if member.Name != m.name() && !member.Healthy {
+			return waiting("%s is not replaced while etcd or the API server of %s is unhealthy", m.name(), member.Name)
+		}
+	}
+	return nil
+}
