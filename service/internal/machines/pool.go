@@ -14,18 +14,14 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
+	"github.com/azure-operator/azure-operator/service/internal/vm"
 )
 
 // HashTag holds the model.Machine.Hash of a VM, or of a Uniform set's model.
 const HashTag = model.TagPrefix + "hash"
 
 // VMSpec is all that a pool's new machine is made from.
-type VMSpec struct {
-	Profile
-	Attachment model.Attachment
-	// BootstrapData is the custom data.
-	BootstrapData []byte
-}
+type VMSpec = vm.Spec
 
 // NewVMSpec returns the blueprint for a pool's spec, or why no machine can be made from that now.
 func NewVMSpec(ctx context.Context, deps *scope.Deps, p *scope.NodeGroup) (b VMSpec, err error) {

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -30,6 +31,9 @@ type Product struct {
 func DefaultImage(v Version) Image {
 	return communityImage("ClusterAPI-f72ceb4f-5159-4c26-a0fe-2ea738f0d019", "capi-ubun2-2404", strings.TrimPrefix(v.String(), "v"))
 }
+
+// EffectiveImage returns the machine's own image, or else the default one for its version.
+func (m Machine) EffectiveImage() Image { return cmp.Or(m.Image, DefaultImage(m.Version)) }
 
 func communityImage(gallery, name, version string) Image {
 	return Image{CommunityID: "/CommunityGalleries/" + gallery + "/Images/" + name + "/Versions/" + version}

@@ -21,6 +21,7 @@ import (
 // Machine is what a user asks of a VM, master or worker. What the manifest
 // leaves out stays zero, so that a new default of the operator's changes no
 // Hash. Fields without a JSON name can change without replacing the machine.
+// A new field needs omitempty or omitzero, and a row in machineSettings.
 type Machine struct {
 	Version               Version    `json:"version"`
 	Size                  string     `json:"size"`
@@ -67,28 +68,15 @@ func (m Machine) Hash() string {
 	return fmt.Sprintf("v1-%.8x", sha256.Sum256(text))
 }
 
-// Differences names, as manifests do, the settings for which two machines have different hashes.
-func (m Machine) Differences(other Machine) (names []string) {
-	for _, setting := range []struct {
-		name string
-		same bool
-	}{
-		{"version", m.Version == other.Version},
-		{"vmSize", strings.EqualFold(m.Size, other.Size)},
-		{"image", m.Image == other.Image},
-		{"osDisk", m.OSDisk == other.OSDisk},
-		{"list of dataDisks", slices.Equal(m.DataDisks, other.DataDisks)},
-		{"sshPublicKey", m.SSHKey == other.SSHKey},
-		{"identity", slices.Equal(m.Identities, other.Identities)},
-		{"acceleratedNetworking", m.AcceleratedNetworking == other.AcceleratedNetworking},
-		{"Spot pricing", m.Spot == other.Spot},
-		{"bootstrap configuration", m.Bootstrap == other.Bootstrap},
-	} {
-		if !setting.same {
-			names = append(names, setting.name)
-		}
-	}
-	return names
+// machineFields lists the paths that machine reads, for SupportedFields.
+func machineFields(prefix string) []string {
+	return under(prefix, []string{
+		"vmSize", "sshPublicKey", "acceleratedNetworking", "diagnostics.boot.storageAccountType",
+		"image.id", "image.marketplace", "image.computeGallery",
+		"osDisk.osType", "osDisk.diskSizeGB", "osDisk.cachingType", "osDisk.managedDisk.storageAccountType",
+		"dataDisks[].nameSuffix", "dataDisks[].diskSizeGB", "dataDisks[].lun", "dataDisks[].cachingType",
+		"dataDisks[].managedDisk.storageAccountType",
+	})
 }
 
 var (
@@ -126,6 +114,14 @@ func (p *validator) machine(path *field.Path, t expv1.AzureMachinePoolMachineTem
 		m.DataDisks = append(m.DataDisks, disk)
 	}
 	return m
+}
+
+// azureMachine is machine for the spec of an AzureMachine or of an AzureMachineTemplate.
+func (p *validator) azureMachine(path *field.Path, spec infrav1.AzureMachineSpec) Machine {
+	return p.machine(path, expv1.AzureMachinePoolMachineTemplate{
+		VMSize: spec.VMSize, Image: spec.Image, OSDisk: spec.OSDisk, DataDisks: spec.DataDisks,
+		SSHPublicKey: spec.SSHPublicKey, AcceleratedNetworking: spec.AcceleratedNetworking, Diagnostics: spec.Diagnostics,
+	})
 }
 
 func (p *validator) spot(path *field.Path, options *infrav1.SpotVMOptions) Spot {

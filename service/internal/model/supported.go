@@ -24,16 +24,6 @@ var SupportedFields = map[string][]string{
 	KindKubeadmConfig:        kubeadmFields,
 }
 
-func machineFields(prefix string) []string {
-	return under(prefix, []string{
-		"vmSize", "sshPublicKey", "acceleratedNetworking", "diagnostics.boot.storageAccountType",
-		"image.id", "image.marketplace", "image.computeGallery",
-		"osDisk.osType", "osDisk.diskSizeGB", "osDisk.cachingType", "osDisk.managedDisk.storageAccountType",
-		"dataDisks[].nameSuffix", "dataDisks[].diskSizeGB", "dataDisks[].lun", "dataDisks[].cachingType",
-		"dataDisks[].managedDisk.storageAccountType",
-	})
-}
-
 func under(prefix string, fields []string) (paths []string) {
 	for _, f := range fields {
 		paths = append(paths, prefix+f)

@@ -25,3 +25,9 @@ func (r *review) firewallRule(stored, obj *azurev1.MySQLFirewallRule) {
 	r.add(err)
 	r.refuseMove(built(stored, false), wanted)
 }
+
+// differ is false if either is unset, since the default may be the other.
+func differ[T comparable](a, b T) bool {
+	var unset T
+	return a != b && a != unset && b != unset
+}

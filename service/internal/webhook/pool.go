@@ -2,7 +2,6 @@ package webhook
 
 import (
 	"context"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -14,8 +13,6 @@ import (
 
 	"github.com/azure-operator/azure-operator/service/internal/model"
 )
-
-const fixedInUniform = "cannot change on a Uniform scale set: change it back, and move the workloads to a new pool"
 
 func isOurPool(pool *clusterv1.MachinePool) bool {
 	return model.RefersTo(pool.Spec.Template.Spec.InfrastructureRef, model.KindAzureMachinePool)
@@ -51,9 +48,9 @@ func (r *review) machinePoolChange(ctx context.Context, stored, obj *clusterv1.M
 		r.refuse("spec.template.spec.infrastructureRef",
 			"cannot change once the AzureMachinePool %s has made anything in Azure: change it back, and edit that object or make a new pool", ref.Name)
 	}
-	lost := slices.ContainsFunc(stored.Spec.FailureDomains, func(zone string) bool { return !slices.Contains(obj.Spec.FailureDomains, zone) })
-	if lost && infra.Status.Ready && !stalled(infra) && infra.Spec.OrchestrationMode != infrav1.FlexibleOrchestrationMode {
-		r.refuse("spec.failureDomains", "zones can be added, but those in use "+fixedInUniform)
+	if infra.Status.Ready && !stalled(infra) {
+		flexible := infra.Spec.OrchestrationMode == infrav1.FlexibleOrchestrationMode
+		r.groupChange(model.NodeGroup{Flexible: flexible, Zones: stored.Spec.FailureDomains}, model.NodeGroup{Flexible: flexible, Zones: obj.Spec.FailureDomains})
 	}
 }
 
@@ -94,7 +91,7 @@ func (r *review) azureMachinePool(ctx context.Context, stored, obj *expv1.AzureM
 	}
 	if hasScaleSet(stored) && !stalled(stored) {
 		was, _ := poolAlone(at, stored)
-		r.scaleSetChange(was, wanted)
+		r.groupChange(was, wanted)
 	}
 }
 
@@ -108,26 +105,9 @@ func poolAlone(at *model.Placement, obj *expv1.AzureMachinePool) (model.NodeGrou
 	return model.NewPool(c, &clusterv1.MachinePool{}, obj)
 }
 
-func (r *review) scaleSetChange(was, wanted model.NodeGroup) {
-	if was.Flexible != wanted.Flexible {
-		r.refuse("spec.orchestrationMode", "cannot change once the pool exists: change it back, and move the workloads to a new pool")
+// groupChange refuses what Azure cannot change on the pool's scale set.
+func (r *review) groupChange(was, wanted model.NodeGroup) {
+	for _, refused := range was.RefusedChanges(wanted) {
+		r.refuse(refused.Path, "%s", refused.Message)
 	}
-	if was.Flexible {
-		return
-	}
-	if was.Spot != wanted.Spot {
-		r.refuse("spec.template.spotVMOptions", fixedInUniform)
-	}
-	if differ(was.FaultDomains, wanted.FaultDomains) {
-		r.refuse("spec.platformFaultDomainCount", fixedInUniform)
-	}
-	if differ(was.OSDisk.StorageType, wanted.OSDisk.StorageType) {
-		r.refuse("spec.template.osDisk.managedDisk.storageAccountType", fixedInUniform)
-	}
-}
-
-// differ is false if either is unset, since the default may be the other.
-func differ[T comparable](a, b T) bool {
-	var unset T
-	return a != b && a != unset && b != unset
 }

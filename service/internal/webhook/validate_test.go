@@ -124,6 +124,7 @@ func TestChangesToARunningCluster(t *testing.T) {
 		{"changes its mode", "AzureMachinePool", `{}`, `spec: {orchestrationMode: Flexible}`, `spec.orchestrationMode: `},
 		{"changes its mode to end a stall", "AzureMachinePool", stall, `spec: {orchestrationMode: Flexible}`, ""},
 		{"turns to Spot", "AzureMachinePool", `{}`, `spec: {template: {spotVMOptions: {}}}`, `spec.template.spotVMOptions: `},
+		{"changes the kind of its image", "AzureMachinePool", `{}`, `spec: {template: {image: {id: /subscriptions/s/image}}}`, `spec.template.image: .*new pool`},
 		{"is Flexible, and turns to Spot", "AzureMachinePool", `spec: {orchestrationMode: Flexible}`, `spec: {template: {spotVMOptions: {}}}`, ""},
 
 		{"moves", "ResourceGroup", `{}`, `spec: {location: northeurope}`, `spec.location: `},

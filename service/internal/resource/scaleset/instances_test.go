@@ -4,7 +4,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
 	"github.com/stretchr/testify/assert"
 
 	"github.com/azure-operator/azure-operator/service/internal/azure"
@@ -33,27 +32,4 @@ func TestEachMachineKeepsTheHashThatItWasMadeFrom(t *testing.T) {
 		}
 		assert.Equal(t, list.hashes, strings.Join(hashes, " "), list.why)
 	}
-}
-
-func TestWhatAzureCannotChangeIsRefusedByItsField(t *testing.T) {
-	build := func(pool model.NodeGroup, premium bool, live *armcompute.VirtualMachineScaleSet) armcompute.VirtualMachineScaleSet {
-		return desired(pool, machines.VMSpec{Profile: machines.Profile{Machine: pool.Machine, SKU: azure.Size{PremiumDisks: premium}}}, live)
-	}
-	pool := model.NodeGroup{Zones: []string{"1", "2"}}
-	live := build(pool, false, &armcompute.VirtualMachineScaleSet{})
-	for field, change := range map[string]func(*model.NodeGroup){
-		"orchestrationMode":        func(p *model.NodeGroup) { p.Flexible = true },
-		"platformFaultDomainCount": func(p *model.NodeGroup) { p.FaultDomains = 2 },
-		"spotVMOptions":            func(p *model.NodeGroup) { p.Spot.Enabled = true },
-		"image":                    func(p *model.NodeGroup) { p.Image.Marketplace.Publisher = "kinvolk" },
-		"storageAccountType":       func(p *model.NodeGroup) { p.OSDisk.StorageType = "Premium_LRS" },
-		"failureDomains":           func(p *model.NodeGroup) { p.Zones = []string{"1", "3"} },
-	} {
-		changed := pool
-		change(&changed)
-		assert.ErrorContains(t, checkChange(&live, build(changed, true, &live), changed), field)
-	}
-
-	pool.Zones, pool.Version.Minor = []string{"1", "2", "3"}, 35
-	assert.NoError(t, checkChange(&live, build(pool, true, &live), pool), "a size with better disks keeps the type that the set has")
 }

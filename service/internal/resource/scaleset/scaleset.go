@@ -53,7 +53,7 @@ func (r resource) EnsureCreated(ctx context.Context, p *scope.NodeGroup) error {
 		return err
 	}
 	if unusable == nil && f.set != nil {
-		unusable = checkChange(f.set, desired(p.Spec, spec, f.set), p.Spec)
+		unusable = spec.CheckUniformChange(f.set, p.Spec)
 	}
 	// A set that is busy is as good as its model.
 	f.observed.Current = unusable == nil && f.model() == p.Spec.Hash()
@@ -73,7 +73,7 @@ func ensure(ctx context.Context, p *scope.NodeGroup, b machines.VMSpec) error {
 	tags := model.Tags{bootstrapTag: fmt.Sprintf("%.8x", sha256.Sum256(b.BootstrapData)), machines.HashTag: p.Spec.Hash()}
 	maps.Copy(tags, p.Spec.Tags)
 	_, err := azure.Own(ctx, p.Azure, model.Ref{ID: p.Placement.ScaleSet(p.Spec.Name)}, tags, func(set *armcompute.VirtualMachineScaleSet) error {
-		return update(set, desired(p.Spec, b, set))
+		return b.UpdateUniformSet(set, p.Spec)
 	})
 	return err
 }

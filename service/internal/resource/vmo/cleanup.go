@@ -11,6 +11,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
+	"github.com/azure-operator/azure-operator/service/internal/vm"
 )
 
 // CleanUp returns the second phase.
@@ -90,7 +91,7 @@ func deleteAll(ctx context.Context, p *scope.NodeGroup) error {
 
 // vmOf names the VM for which a NIC or disk was made. A volume that was only
 // attached to one has another kind of name, whatever its tags.
-func vmOf(p *scope.NodeGroup, part azure.Resource) (vm string, ok bool) {
-	vm, _, ok = strings.Cut(strings.ToLower(part.ID.Name()), partSeparator)
-	return vm, ok && strings.HasPrefix(vm, p.Object.GetName()+"-")
+func vmOf(p *scope.NodeGroup, part azure.Resource) (name string, ok bool) {
+	name, _, ok = strings.Cut(strings.ToLower(part.ID.Name()), vm.PartSeparator)
+	return name, ok && strings.HasPrefix(name, p.Object.GetName()+"-")
 }

@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/Azure/azure-sdk-for-go/sdk/azcore/to"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
@@ -21,6 +20,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
+	"github.com/azure-operator/azure-operator/service/internal/vm"
 )
 
 // New returns the first phase. It leaves any pool that is not Flexible to the scale set's resource.
@@ -97,16 +97,11 @@ func wantedVMO(ctx context.Context, p *scope.NodeGroup) (vmo, error) {
 	case count == 0:
 		count = region.FaultDomains
 	}
-	var wanted vmo
 	name := fmt.Sprintf("%s-vmo-fd%d", p.Spec.Name, count)
 	if zones := p.Spec.Zones; len(zones) > 0 {
-		name, count, wanted.set.Zones = p.Spec.Name+"-vmo-z"+strings.Join(zones, ""), 1, to.SliceOfPtrs(zones...)
+		name = p.Spec.Name + "-vmo-z" + strings.Join(zones, "")
 	}
-	wanted.id = p.Placement.ID(model.ScaleSets, name)
-	wanted.set.Properties = &armcompute.VirtualMachineScaleSetProperties{
-		OrchestrationMode: new(armcompute.OrchestrationModeFlexible), PlatformFaultDomainCount: &count, SinglePlacementGroup: new(false),
-	}
-	return wanted, nil
+	return vmo{id: p.Placement.ID(model.ScaleSets, name), set: vm.FlexibleSet(p.Spec.Zones, count)}, nil
 }
 
 // isVMO tells one of the pool's scale sets from its Uniform one.

@@ -1,4 +1,4 @@
-package machines_test
+package vm_test
 
 import (
 	"testing"
@@ -10,8 +10,8 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	azurev1 "github.com/azure-operator/azure-operator/pkg/apis/azure/v1alpha1"
-	"github.com/azure-operator/azure-operator/service/internal/machines"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/vm"
 )
 
 func TestASovereignCloudReachesEveryNameThatDependsOnIt(t *testing.T) {
@@ -31,7 +31,7 @@ func TestASovereignCloudReachesEveryNameThatDependsOnIt(t *testing.T) {
 			cluster, err := model.NewCluster(settings, &clusterv1.Cluster{ObjectMeta: name}, infra)
 			require.NoError(t, err)
 			assert.Equal(t, "my-api", cluster.API.DNSLabel)
-			assert.Equal(t, cloud, machines.Cluster(settings, cluster, "").Cloud.Cloud, "azure.json")
+			assert.Equal(t, cloud, vm.BootstrapCluster(settings, cluster, "").Cloud.Cloud, "azure.json")
 		}
 		infra.Spec.AzureEnvironment = "AzurePublicCloud"
 		_, err := model.NewCluster(settings, &clusterv1.Cluster{ObjectMeta: name}, infra)

@@ -1,4 +1,4 @@
-package machines
+package connectivity
 
 import (
 	"context"
@@ -18,30 +18,30 @@ import (
 // connections leave. There are none if a route leads to a firewall, whose
 // addresses Azure does not show.
 func MastersEgress(ctx context.Context, client *azure.Client, c model.Cluster) ([]netip.Addr, error) {
-	exit, err := exitOf(ctx, client, c, c.Network.ControlPlane.ID)
-	if err != nil || exit == "" {
+	resource, err := outboundResource(ctx, client, c, c.Network.ControlPlane.ID)
+	if err != nil || resource == "" {
 		return nil, err
 	}
-	addresses, err := addressesOf(ctx, client, exit)
+	addresses, err := addressesOf(ctx, client, resource)
 	return ordered(addresses), err
 }
 
 // ClusterEgress is MastersEgress for all of a cluster's machines. The nodes' NAT
 // gateway counts even while no listed subnet uses it, since the next pool will.
 func ClusterEgress(ctx context.Context, client *azure.Client, c model.Cluster) ([]netip.Addr, error) {
-	exits := map[string]model.ID{c.Network.NATGateway.ID.Key(): c.Network.NATGateway.ID}
+	resources := map[string]model.ID{c.Network.NATGateway.ID.Key(): c.Network.NATGateway.ID}
 	for _, subnet := range c.Network.Subnets() {
-		exit, err := exitOf(ctx, client, c, subnet.ID)
+		resource, err := outboundResource(ctx, client, c, subnet.ID)
 		if azure.IgnoreNotFound(err) != nil {
 			return nil, err
 		}
-		if exit != "" {
-			exits[exit.Key()] = exit
+		if resource != "" {
+			resources[resource.Key()] = resource
 		}
 	}
 	var all []netip.Addr
-	for _, exit := range exits {
-		addresses, err := addressesOf(ctx, client, exit)
+	for _, resource := range resources {
+		addresses, err := addressesOf(ctx, client, resource)
 		if azure.IgnoreNotFound(err) != nil {
 			return nil, err
 		}
@@ -55,8 +55,8 @@ func ordered(addresses []netip.Addr) []netip.Addr {
 	return slices.Compact(addresses)
 }
 
-// exitOf returns the NAT gateway or public IP by which a subnet's machines leave, in Azure's order of precedence.
-func exitOf(ctx context.Context, client *azure.Client, c model.Cluster, id model.ID) (model.ID, error) {
+// outboundResource returns the NAT gateway or public IP that gives a subnet outbound access, in Azure's order of precedence.
+func outboundResource(ctx context.Context, client *azure.Client, c model.Cluster, id model.ID) (model.ID, error) {
 	subnet, err := azure.Get[armnetwork.Subnet](ctx, client, id)
 	if err != nil {
 		return "", err

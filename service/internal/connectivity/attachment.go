@@ -1,4 +1,6 @@
-package machines
+// Package connectivity works out how machines are connected: what their NICs
+// refer to, and from which public addresses their outbound connections come.
+package connectivity
 
 import (
 	"context"

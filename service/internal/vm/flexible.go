@@ -1,0 +1,69 @@
+package vm
+
+import (
+	"fmt"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/to"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8"
+
+	"github.com/azure-operator/azure-operator/service/internal/azure"
+	"github.com/azure-operator/azure-operator/service/internal/model"
+)
+
+// PartSeparator ends a worker's name in those of its NIC and disks. No VM's name holds it.
+const PartSeparator = "_"
+
+// FlexibleSet returns a scale set without a VM profile, which spreads the masters
+// or workers that join it: over zones if there are any, and else over faultDomains.
+func FlexibleSet(zones []string, faultDomains int32) armcompute.VirtualMachineScaleSet {
+	set := armcompute.VirtualMachineScaleSet{Properties: &armcompute.VirtualMachineScaleSetProperties{
+		OrchestrationMode:        new(armcompute.OrchestrationModeFlexible),
+		PlatformFaultDomainCount: &faultDomains,
+		SinglePlacementGroup:     new(false),
+	}}
+	if len(zones) > 0 {
+		set.Zones, set.Properties.PlatformFaultDomainCount = to.SliceOfPtrs(zones...), new(int32(1))
+	}
+	return set
+}
+
+// WorkerNIC returns the ID of the NIC of a VM in a Flexible group.
+func WorkerNIC(vm model.ID) model.ID {
+	return vm.GroupID().Resource(model.NetworkInterfaces, vm.Name()+PartSeparator+"nic")
+}
+
+// WorkerVM returns a VM of a Flexible group, whose NIC and disks are deleted with it. zone may be empty.
+func (s Spec) WorkerVM(id, set model.ID, zone string) armcompute.VirtualMachine {
+	vm := s.member(id, set, WorkerNIC(id), armcompute.DeleteOptionsDelete)
+	if zone != "" {
+		vm.Zones = []*string{&zone}
+	}
+	return vm
+}
+
+// UpdateWorkerNIC makes nic, which is empty if there is none yet, that of a VM in a Flexible group.
+func (s Spec) UpdateWorkerNIC(nic *armnetwork.Interface) error {
+	want := s.nic()
+	want.IPConfigurations[0].Properties.PrivateIPAllocationMethod = new(armnetwork.IPAllocationMethodDynamic)
+	return azure.Merge(nic, armnetwork.Interface{Properties: want})
+}
+
+// member returns a VM that joins a FlexibleSet.
+func (s Spec) member(id, set, nic model.ID, nicOnDelete armcompute.DeleteOptions) armcompute.VirtualMachine {
+	name := id.Name()
+	p := convert[armcompute.VirtualMachineProperties](s.properties())
+	p.VirtualMachineScaleSet = &armcompute.SubResource{ID: set.Ptr()}
+	p.HardwareProfile = &armcompute.HardwareProfile{VMSize: new(armcompute.VirtualMachineSizeTypes(s.SKU.Name))}
+	p.OSProfile.ComputerName = &name
+	p.NetworkProfile = &armcompute.NetworkProfile{NetworkInterfaces: []*armcompute.NetworkInterfaceReference{{
+		ID:         nic.Ptr(),
+		Properties: &armcompute.NetworkInterfaceReferenceProperties{Primary: new(true), DeleteOption: &nicOnDelete},
+	}}}
+	osDisk := p.StorageProfile.OSDisk
+	osDisk.Name, osDisk.DeleteOption = new(name+PartSeparator+"OSDisk"), new(armcompute.DiskDeleteOptionTypesDelete)
+	for _, disk := range p.StorageProfile.DataDisks {
+		disk.Name, disk.DeleteOption = new(fmt.Sprintf("%s%slun%d", name, PartSeparator, *disk.Lun)), new(armcompute.DiskDeleteOptionTypesDelete)
+	}
+	return armcompute.VirtualMachine{Plan: s.plan(), Identity: s.identity(), Properties: p}
+}
