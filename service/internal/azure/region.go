@@ -1,6 +1,7 @@
 package azure
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -30,6 +31,11 @@ type Size struct {
 	// Cores count against the quota that Family names.
 	Cores  int
 	Family string
+	// UsableCores is what the operating system sees: less than Cores for a constrained size, such as Standard_E8-2s_v5.
+	UsableCores int
+	MemoryMiB   int64
+	// Architecture is empty if Azure does not say.
+	Architecture armcompute.Architecture
 }
 
 // Region is what a region offered to a subscription.
@@ -108,6 +114,10 @@ func sizeOf(sku *armcompute.ResourceSKU) (size Size, offered bool) {
 	size.Name = ptr.Deref(sku.Name, "")
 	size.Family = ptr.Deref(sku.Family, "")
 	size.Cores, _ = strconv.Atoi(capability(sku, "vCPUs"))
+	size.UsableCores, _ = strconv.Atoi(cmp.Or(capability(sku, "vCPUsAvailable"), capability(sku, "vCPUs")))
+	memoryGiB, _ := strconv.ParseFloat(capability(sku, "MemoryGB"), 64) // GiB, despite its name.
+	size.MemoryMiB = int64(memoryGiB * 1024)
+	size.Architecture = armcompute.Architecture(capability(sku, "CpuArchitectureType"))
 	size.PremiumDisks = strings.EqualFold(capability(sku, "PremiumIO"), "True")
 	for _, info := range sku.LocationInfo {
 		size.Zones = append(size.Zones, Strings(info.Zones)...)
