@@ -31,7 +31,7 @@ type rig struct {
 	sim    *azuresim.Simulator
 	kube   client.Client
 	cache  cache.Cache
-	daemon *daemon
+	daemon *measuredDaemon
 	// resting gives the next daemon the options' resync, in place of its default.
 	resting bool
 }
@@ -63,14 +63,14 @@ func withRig(ctx context.Context, o options, name string, measure func(*rig) err
 	if err := r.restart(ctx); err != nil {
 		return err
 	}
-	defer func() { r.daemon.stop() }()
+	defer func() { r.daemon.Stop() }()
 	return measure(r)
 }
 
 // restart replaces the daemon, if there is one.
 func (r *rig) restart(ctx context.Context) error {
 	if r.daemon != nil {
-		r.daemon.stop()
+		r.daemon.Stop()
 	}
 	d, err := startDaemon(ctx, r)
 	r.daemon = cmp.Or(d, r.daemon)
@@ -132,7 +132,7 @@ func (r *rig) awaitCount(ctx context.Context, what string, wanted int, count fun
 		select {
 		case <-ctx.Done():
 			return n, ctx.Err()
-		case <-r.daemon.ended:
+		case <-r.daemon.Ended():
 			return n, fmt.Errorf("the daemon has ended: see %s", r.daemon.log)
 		case <-time.After(50*time.Millisecond + time.Duration(wanted)*time.Millisecond/2):
 		}
