@@ -2,6 +2,9 @@
 
 KUBERNETES_VERSION := v1.35.4
 
+# The commit from whose daemon `make test-upgrade` upgrades.
+PREVIOUS_RELEASE := b4acc53328af67ee74a9a05300f7eb022320a684
+
 # Each is bin/NAME, built when a target first needs it.
 GO_TOOLS := \
 	github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0 \
@@ -18,15 +21,16 @@ VERSION_SYMBOL := github.com/azure-operator/azure-operator/service/command.relea
 SHA256SUM       = $(or $(shell command -v sha256sum),shasum -a 256)
 
 # Programs take minutes to build, so they are kept across clones and linked from bin/.
-CACHE      := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/azure-operator
-KUBE_CACHE := $(CACHE)/kubernetes-$(KUBERNETES_VERSION)
+CACHE         := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/azure-operator
+KUBE_CACHE    := $(CACHE)/kubernetes-$(KUBERNETES_VERSION)
+RELEASE_CACHE := $(CACHE)/release-$(PREVIOUS_RELEASE)
 
 SANDBOX_TOOLS := bin/etcd bin/kube-apiserver bin/kubectl
 TEST_TOOLS    := $(SANDBOX_TOOLS) bin/kube-controller-manager bin/kubeadm
 
 export KUBEBUILDER_ASSETS := $(CURDIR)/bin
 
-.PHONY: build tools demo sandbox test test-faults fuzz bench e2e e2e-kind lint generate dist clean
+.PHONY: build tools demo sandbox test test-unit test-faults test-upgrade test-all fuzz bench e2e e2e-kind lint generate dist clean
 
 build:
 	go build -o bin/azure-operator .
@@ -44,12 +48,25 @@ sandbox: build $(SANDBOX_TOOLS)
 test: build tools bin/helm
 	GOGC=300 go test -parallel 3 -timeout 20m ./...
 
+# Every package but the suites in integration/. Without the assets, a test that needs a built program fails unless -short skips it.
+test-unit:
+	KUBEBUILDER_ASSETS=/nonexistent GOGC=300 go test -short $$(go list -e ./... | grep -v '/integration/[^/]*$$')
+
 # The shards of the fault suite, each as NAME:TESTS-AT-ONCE. docs/reliability.md explains them.
 SHARDS := Sweep/uniform:12 Sweep/flexible:12 Sweep/masters:4 Chaos:12 Planted:3
 test-faults: build tools
 	@set -e; for shard in $(SHARDS); do \
 		GOGC=300 go test -count 1 -v -timeout 30m -run "Test$${shard%:*}" -parallel "$${shard#*:}" ./integration/faults -all $(FAULTFLAGS); \
 	done
+
+test-upgrade: build tools $(RELEASE_CACHE)/azure-operator
+	PREVIOUS_RELEASE_DIR=$(RELEASE_CACHE) GOGC=300 go test -tags upgrade -count 1 -v -timeout 20m ./integration/upgrade
+
+# One after the other, also under -j: each suite takes all the cores.
+test-all:
+	$(MAKE) test
+	$(MAKE) test-faults
+	$(MAKE) test-upgrade
 
 # Go fuzzes one target at a time.
 FUZZTIME := 30s
@@ -106,6 +123,17 @@ $(CACHE)/$(subst @,-,$(notdir $2))/$1:
 	GOBIN=$$(@D) go install $2
 endef
 $(foreach tool,$(GO_TOOLS),$(eval $(call go_tool,$(firstword $(subst @, ,$(notdir $(tool)))),$(tool))))
+
+# The release's source stays beside its binary, for its CRDs and its Azure role.
+$(RELEASE_CACHE)/azure-operator:
+	@git cat-file -e '$(PREVIOUS_RELEASE)^{commit}' 2>/dev/null || { \
+		echo 'The previous release is built from the commit $(PREVIOUS_RELEASE), which is not in this copy of the history.' >&2; \
+		echo 'Use a full clone, or run `git fetch --unshallow` in a shallow one.' >&2; \
+		exit 1; \
+	}
+	@echo "Building the previous release from git history (once)"
+	@mkdir -p $(@D) && git archive -o $(@D)/source.tar $(PREVIOUS_RELEASE) && tar -C $(@D) -xf $(@D)/source.tar && rm $(@D)/source.tar
+	@go -C $(@D) build -buildvcs=false -o $@ .
 
 # Unstamped, Kubernetes programs call themselves v0.0.0 and refuse to work together.
 version_parts := $(subst ., ,$(KUBERNETES_VERSION:v%=%))
