@@ -1,6 +1,7 @@
 package tenants_test
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 
@@ -41,12 +42,15 @@ func TestANamespaceReachesAnothersResourcesOnlyOnceTheyAreShared(t *testing.T) {
 	guest.AwaitStalled(rule, "NotShared")
 
 	// The owner's records, written on the guest's object, give it nothing either.
+	ownedIDs, err := json.Marshal(w.State(m.AzureCluster).OwnedIDs)
+	require.NoError(t, err)
 	guest.Stop()
+	guest.DeleteState(g.AzureCluster)
 	guest.Edit(g.AzureCluster, func() {
 		placement := m.AzureCluster.Annotations["azure-operator.dev/placement"]
 		world.SetAnnotation(g.AzureCluster, "placement", strings.NewReplacer(
 			w.Namespace+"/demo", guest.Namespace+"/guest", `"cluster":"demo"`, `"cluster":"guest"`).Replace(placement))
-		world.SetAnnotation(g.AzureCluster, "claims", m.AzureCluster.Annotations["azure-operator.dev/claims"])
+		world.SetAnnotation(g.AzureCluster, "claims", string(ownedIDs))
 		world.SetAnnotation(g.AzureCluster, "deleted-with-owner", string(g.AzureCluster.UID))
 	})
 	guest.Delete(g.AzureCluster)
@@ -57,7 +61,9 @@ func TestANamespaceReachesAnothersResourcesOnlyOnceTheyAreShared(t *testing.T) {
 	})
 	require.Equal(t, writes, w.AzureWrites())
 	ranges := w.Ranges()
-	guest.Annotate(g.AzureCluster, "claims", "")
+	guest.Stop()
+	guest.DeleteState(g.AzureCluster)
+	guest.Start()
 	guest.AwaitGone(g.AzureCluster)
 	assert.Equal(t, writes, w.AzureWrites())
 	assert.Equal(t, ranges, w.Ranges())

@@ -58,6 +58,11 @@ type Controller[O client.Object, T any] struct {
 	Chain Chain[T]
 	// Conditions gives access to the object's conditions.
 	Conditions func(obj O) Conditions
+	// Finish, if set, runs when the outcome is known, before the status is written or the finalizer
+	// removed. If it fails, neither happens.
+	Finish func(ctx context.Context, obj O, scope T, outcome Outcome) error
+	// Reported, if set, runs once the object's status says what the reconcile found.
+	Reported func(ctx context.Context, obj O, scope T, outcome Outcome) error
 	// Report, if set, writes what the reconcile observed into the object's status,
 	// whose conditions are already up to date.
 	Report func(obj O, scope T, outcome Outcome)
@@ -98,7 +103,7 @@ func (c *Controller[O, T]) Reconcile(ctx context.Context, req reconcile.Request)
 	}
 
 	if deleting && ctx.Err() == nil && (outcome.State == StateDone || outcome.State == StateReleased) {
-		return c.removeFinalizer(ctx, obj, outcome)
+		return c.removeFinalizer(ctx, obj, scope, outcome)
 	}
 	return c.finish(ctx, obj, scope, outcome, generation)
 }
@@ -116,8 +121,10 @@ func (c *Controller[O, T]) finish(ctx context.Context, obj O, scope T, outcome O
 	if outcome.State == StatePostponed {
 		return reconcile.Result{RequeueAfter: cmp.Or(outcome.Delay, longestWait), Priority: new(handler.LowPriority)}, nil
 	}
-	reported, err := c.report(ctx, obj, scope, outcome, generation)
-	if err != nil {
+	reported, err := c.save(ctx, obj, scope, outcome, generation)
+	if apierrors.IsConflict(err) {
+		return reconcile.Result{RequeueAfter: shortestWait}, nil
+	} else if err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	if outcome.State == StateFailed {
@@ -130,6 +137,24 @@ func (c *Controller[O, T]) finish(ctx context.Context, obj O, scope T, outcome O
 		}
 	}
 	return reconcile.Result{RequeueAfter: c.delay(obj, outcome, resync), Priority: new(priority(outcome))}, nil
+}
+
+// save writes the status between its two hooks. It returns false if the status has to wait.
+func (c *Controller[O, T]) save(ctx context.Context, obj O, scope T, outcome Outcome, generation int64) (reported bool, err error) {
+	if err := call(ctx, c.Finish, obj, scope, outcome); err != nil {
+		return false, err
+	}
+	if reported, err = c.report(ctx, obj, scope, outcome, generation); !reported {
+		return false, err
+	}
+	return true, call(ctx, c.Reported, obj, scope, outcome)
+}
+
+func call[O, T any](ctx context.Context, hook func(context.Context, O, T, Outcome) error, obj O, scope T, outcome Outcome) error {
+	if hook == nil {
+		return nil
+	}
+	return hook(ctx, obj, scope, outcome)
 }
 
 // priority queues what is under way, and what users have just changed, ahead of routine checks.
@@ -147,8 +172,11 @@ func (c *Controller[O, T]) ensureCreated(ctx context.Context, obj O, scope T) Ou
 	return c.Chain.EnsureCreated(ctx, scope)
 }
 
-func (c *Controller[O, T]) removeFinalizer(ctx context.Context, obj O, outcome Outcome) (reconcile.Result, error) {
-	err := c.editFinalizer(ctx, obj, controllerutil.RemoveFinalizer)
+func (c *Controller[O, T]) removeFinalizer(ctx context.Context, obj O, scope T, outcome Outcome) (reconcile.Result, error) {
+	err := call(ctx, c.Finish, obj, scope, outcome)
+	if err == nil {
+		err = c.editFinalizer(ctx, obj, controllerutil.RemoveFinalizer)
+	}
 	if apierrors.IsConflict(err) {
 		return reconcile.Result{RequeueAfter: shortestWait}, nil
 	}

@@ -65,6 +65,9 @@ func (r azureClusterReconciler) watches(mgr manager.Manager) *builder.Builder {
 
 func (r azureClusterReconciler) begin(ctx context.Context, obj *infrav1.AzureCluster) (*scope.Infrastructure, error) {
 	p := &scope.Infrastructure{Base: scope.Base{Object: obj}, AzureCluster: obj}
+	if err := r.loadState(ctx, &p.Base); err != nil {
+		return p, err
+	}
 	if obj.DeletionTimestamp != nil {
 		return p, r.beginDeletion(&p.Base)
 	}
@@ -86,8 +89,7 @@ func (r azureClusterReconciler) begin(ctx context.Context, obj *infrav1.AzureClu
 	if p.Cluster, err = model.NewCluster(r.deps.Settings, cluster, obj); err != nil {
 		return p, scope.Invalid(err)
 	}
-	hash := infrastructureHash(p.Cluster)
-	r.placeFor(&p.Base, p.Cluster.Placement, hash, r.announceRepairs(obj, hash))
+	r.placeFor(&p.Base, p.Cluster.Placement, infrastructureHash(p.Cluster), r.announceRepairs(&p.Base))
 
 	var pools expv1.AzureMachinePoolList
 	err = r.deps.Client.List(ctx, &pools, client.InNamespace(obj.Namespace), client.MatchingFields{byCluster.name: cluster.Name})
@@ -100,7 +102,7 @@ func (r azureClusterReconciler) begin(ctx context.Context, obj *infrav1.AzureClu
 }
 
 // infrastructureHash leaves out the endpoint, which the very reconcile that makes the cluster Ready writes.
-func infrastructureHash(c model.Cluster) specHash {
+func infrastructureHash(c model.Cluster) string {
 	c.API.Host, c.Fixed = "", nil
 	return hashOf(c)
 }
@@ -108,7 +110,6 @@ func infrastructureHash(c model.Cluster) specHash {
 // reportAzureCluster sets status.ready, which in Cluster API means "has been provisioned" and never turns false again.
 func reportAzureCluster(obj *infrav1.AzureCluster, p *scope.Infrastructure, outcome chain.Outcome) {
 	obj.Status.Ready = obj.Status.Ready || outcome.State == chain.StateDone
-	reportApplied(obj, infrastructureHash(p.Cluster), outcome)
 	zones, known := p.Zones.Lookup()
 	if !known {
 		return

@@ -58,6 +58,9 @@ func (r azureMachineReconciler) watches(mgr manager.Manager) *builder.Builder {
 
 func (r azureMachineReconciler) begin(ctx context.Context, obj *infrav1.AzureMachine) (*scope.Masters, error) {
 	p := &scope.Masters{Base: scope.Base{Object: obj}, AzureMachine: obj, Revision: scope.Revision(obj)}
+	if err := r.loadState(ctx, &p.Base); err != nil {
+		return p, err
+	}
 	if obj.DeletionTimestamp != nil {
 		return p, r.beginDeletion(&p.Base)
 	}
@@ -85,9 +88,8 @@ func (r azureMachineReconciler) begin(ctx context.Context, obj *infrav1.AzureMac
 	if err := r.readMastersKubeadm(ctx, p); err != nil {
 		return p, err
 	}
-	hash := mastersHash(p)
-	announce := r.announceRepairs(obj, hash)
-	r.placeFor(&p.Base, p.Spec.Placement, hash, func(w azure.Write) {
+	announce := r.announceRepairs(&p.Base)
+	r.placeFor(&p.Base, p.Spec.Placement, mastersHash(p), func(w azure.Write) {
 		// Away from rest, the state machine says for itself what it does.
 		if obj.Annotations[model.StageAnnotation] == string(masters.DeploymentCompleted) {
 			announce(w)
@@ -97,7 +99,7 @@ func (r azureMachineReconciler) begin(ctx context.Context, obj *infrav1.AzureMac
 }
 
 // mastersHash covers the subnets, on which the masters' identity has roles.
-func mastersHash(p *scope.Masters) specHash {
+func mastersHash(p *scope.Masters) string {
 	return hashOf(struct {
 		Machine  model.Machine
 		Replicas int
@@ -107,7 +109,6 @@ func mastersHash(p *scope.Masters) specHash {
 
 func reportAzureMachine(obj *infrav1.AzureMachine, p *scope.Masters, outcome chain.Outcome) {
 	obj.Status.Ready = obj.Status.Ready || outcome.State == chain.StateDone
-	reportApplied(obj, mastersHash(p), outcome)
 	if obj.Annotations[model.KubeadmAnnotation] != "" {
 		putCondition(obj, metav1.Condition{Type: scope.ConditionObserved, Status: metav1.ConditionTrue, Reason: scope.ConditionObserved, Message: p.Revision})
 	}

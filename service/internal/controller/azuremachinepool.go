@@ -28,6 +28,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/resource/scaleset"
 	"github.com/azure-operator/azure-operator/service/internal/resource/vmo"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
+	"github.com/azure-operator/azure-operator/service/internal/state"
 )
 
 // azureMachinePoolReconciler reconciles AzureMachinePools.
@@ -67,6 +68,9 @@ func (r azureMachinePoolReconciler) watches(mgr manager.Manager) *builder.Builde
 
 func (r azureMachinePoolReconciler) begin(ctx context.Context, obj *expv1.AzureMachinePool) (*scope.NodeGroup, error) {
 	p := &scope.NodeGroup{Base: scope.Base{Object: obj}, AzureMachinePool: obj}
+	if err := r.loadState(ctx, &p.Base); err != nil {
+		return p, err
+	}
 	if obj.DeletionTimestamp != nil {
 		return p, r.beginDeletion(&p.Base)
 	}
@@ -85,13 +89,15 @@ func (r azureMachinePoolReconciler) begin(ctx context.Context, obj *expv1.AzureM
 	if p.Cluster, infra, err = r.readyInfrastructure(ctx, cluster); err != nil {
 		return p, err
 	}
-	p.MachinePool, p.ClusterOwnedIDs = pool, model.OwnedIDsOf(infra)
+	p.MachinePool = pool
+	if p.ClusterOwnedIDs, err = state.OwnedIDsOf(ctx, r.deps.Live, infra); err != nil {
+		return p, err
+	}
 	if err := r.readPool(ctx, p); err != nil {
 		return p, err
 	}
-	hash := hashOf(p.Spec)
-	announce := r.announceRepairs(obj, hash)
-	r.placeFor(&p.Base, p.Spec.Placement, hash, func(w azure.Write) {
+	announce := r.announceRepairs(&p.Base)
+	r.placeFor(&p.Base, p.Spec.Placement, hashOf(p.Spec), func(w azure.Write) {
 		// The rollout has events of its own for the machines that come and go.
 		if w.ID.In("subnets") || (w.ID.Is(model.ScaleSets) && w.Verb != "delete" && !scaleset.Routine(w)) {
 			announce(w)
@@ -124,7 +130,7 @@ func (r azureMachinePoolReconciler) readBootstrapData(ctx context.Context, p *sc
 	if p.Spec.BootstrapSecret == "" {
 		return nil
 	}
-	secret, err := r.usersSecret(ctx, &p.Base, p.Spec.BootstrapSecret)
+	secret, err := r.deps.Secrets(p).Get(ctx, p.Spec.BootstrapSecret)
 	if secret != nil {
 		p.BootstrapData = secret.Data["value"]
 		p.Spec.SupplyBootstrap(p.BootstrapData)
@@ -149,7 +155,6 @@ func (r azureMachinePoolReconciler) owningPool(ctx context.Context, obj *expv1.A
 }
 
 func reportAzureMachinePool(obj *expv1.AzureMachinePool, p *scope.NodeGroup, outcome chain.Outcome) {
-	reportApplied(obj, hashOf(p.Spec), outcome)
 	if outcome.State == chain.StateDone {
 		obj.Status.Ready, obj.Status.Version = true, p.Spec.Version.String()
 	}

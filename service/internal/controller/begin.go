@@ -22,26 +22,31 @@ func (r *common) place(p *scope.Base, placement model.Placement) {
 
 // placeFor is place for an object that knows what is asked of it, and observes its writes.
 // While what is asked is as last applied, its reconciles are routine.
-func (r *common) placeFor(p *scope.Base, placement model.Placement, i specHash, observe func(azure.Write)) {
+func (r *common) placeFor(p *scope.Base, placement model.Placement, specHash string, observe func(azure.Write)) {
 	obj := p.Object
 	owner := azure.Owner{
 		Installation: r.deps.Settings.Installation, Kind: scope.Kind(obj), Namespace: obj.GetNamespace(), Name: obj.GetName(),
 		SharedWith: obj.GetAnnotations()[azure.SharedWithAnnotation],
 	}
-	p.Placement = placement
+	p.Placement, p.SpecHash = placement, specHash
 	p.Azure = r.deps.AzureClient(owner, placement, func(ctx context.Context, w azure.Write) {
 		r.deps.Log.LogCtx(ctx, "level", "info", "message", "wrote to Azure", "verb", w.Verb, "id", w.ID, "fields", w.Fields,
 			"kind", owner.Kind, "object", client.ObjectKeyFromObject(obj).String())
 		observe(w)
-	}).During(r.azureReconcile(p, !applied(obj, i)))
+	}).During(r.azureReconcile(p, !p.Applied()))
+}
+
+// loadState begins the reconcile of an object that has a record.
+func (r *common) loadState(ctx context.Context, p *scope.Base) error {
+	if err := r.deps.Load(ctx, p); err != nil || r.readOnly || r.paused(ctx, p.Object) {
+		return err
+	}
+	return r.deps.Sync(ctx, p)
 }
 
 // beginDeletion prepares a reconcile from the object's record alone.
 func (r *common) beginDeletion(p *scope.Base) error {
-	placement, err := model.PlacementOf(p.Object)
-	if err != nil {
-		return scope.Invalid(err)
-	}
+	placement := p.Record().Placement
 	if placement == nil {
 		return chain.Release("", "") // Nothing is made before the record is.
 	}
@@ -56,11 +61,11 @@ func (r *common) activeCluster(ctx context.Context, namespace, name string) (*cl
 	case err != nil:
 		return nil, err
 	case cluster == nil:
-		return nil, chain.Pending(reason.WaitingForCluster, "waiting for the Cluster %s", name).UntilWoken()
+		return nil, scope.WaitingFor(model.KindCluster, name, "").UntilWoken()
 	case !isOurs(cluster):
-		return nil, chain.Pending(reason.WaitingForCluster, "waiting for the Cluster %s to have an AzureCluster as its infrastructure", name)
+		return nil, scope.WaitingFor(model.KindCluster, name, " to have an AzureCluster as its infrastructure")
 	case cluster.DeletionTimestamp != nil || r.losingNamespace(ctx, cluster):
-		return nil, chain.Pending(reason.Deleting, "the Cluster %s is being deleted", name)
+		return nil, chain.Pending(reason.Deleting, "the Cluster %s is being deleted", name).Because(scope.DependsOn(cluster))
 	}
 	return cluster, nil
 }
@@ -82,7 +87,7 @@ func isOurs(cluster *clusterv1.Cluster) bool {
 
 func awaitAdoption(obj, owner client.Object) error {
 	if kind := scope.Kind(owner); !model.OwnedBy(obj, owner, kind) {
-		return chain.Pending(reason.WaitingFor(kind), "waiting to be adopted by the %s %s", kind, owner.GetName()).UntilWoken()
+		return chain.Pending(reason.WaitingFor(kind), "waiting to be adopted by the %s %s", kind, owner.GetName()).Because(scope.DependsOn(owner)).UntilWoken()
 	}
 	return nil
 }
@@ -102,5 +107,5 @@ func (r *common) readyInfrastructure(ctx context.Context, cluster *clusterv1.Clu
 			return m, infra, nil
 		}
 	}
-	return model.Cluster{}, nil, chain.Pending(reason.WaitingForAzureCluster, "waiting for the AzureCluster %s", name).UntilWoken()
+	return model.Cluster{}, nil, scope.WaitingFor(model.KindAzureCluster, name, "").UntilWoken()
 }

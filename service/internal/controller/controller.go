@@ -44,6 +44,8 @@ type common struct {
 	resync  time.Duration
 	metrics *middleware.Collector
 	ipam    *ipam.IPAM
+	// readOnly keeps the beginning of a reconcile from writing.
+	readOnly bool
 	// progress and drift detectors are nil without a manager.
 	progress  *rate.Limiter
 	detectors *detectors
@@ -99,8 +101,16 @@ func newController[V any, O object[V], T scope.Scope](
 			}
 			return p, err
 		},
-		Report: report,
-		Watch:  func(_ O, p T, outcome chain.Outcome) time.Duration { return r.idleFor(p, outcome) },
+		Finish: func(ctx context.Context, _ O, p T, outcome chain.Outcome) error { return r.finish(ctx, p, outcome) },
+		Report: func(obj O, p T, outcome chain.Outcome) {
+			if placed, ok := any(p).(scope.Placed); ok {
+				reportApplied(placed.Common())
+			}
+			if report != nil {
+				report(obj, p, outcome)
+			}
+		},
+		Watch: func(_ O, p T, outcome chain.Outcome) time.Duration { return r.idleFor(p, outcome) },
 		Chain: middleware.Wrap(resources,
 			middleware.Cancellation(stepTimeout, func(ctx context.Context, p T) bool {
 				latest, _ := find[V, O](ctx, r.deps.Client, p.Subject().GetNamespace(), p.Subject().GetName())
@@ -110,6 +120,23 @@ func newController[V any, O object[V], T scope.Scope](
 			middleware.Retry[T](retryAttempts, retryDelay, azure.IsTransient),
 		),
 	}
+}
+
+// finish stores what the outcome of a reconcile decides.
+func (r *common) finish(ctx context.Context, p scope.Scope, outcome chain.Outcome) error {
+	if r.deps.OnOutcome != nil {
+		r.deps.OnOutcome(p.Subject(), outcome)
+	}
+	placed, ok := p.(scope.Placed)
+	switch {
+	case !ok:
+		return nil
+	case p.Subject().GetDeletionTimestamp() == nil:
+		return r.saveApplied(ctx, placed.Common(), outcome)
+	case outcome.State == chain.StateDone || outcome.State == chain.StateReleased:
+		return r.deps.Forget(ctx, placed, outcome.State == chain.StateReleased)
+	}
+	return nil
 }
 
 // paused follows Cluster API: the object's own annotation, or its Cluster's spec.

@@ -1,6 +1,8 @@
 package controller
 
 import (
+	"context"
+
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -45,7 +47,10 @@ func isReady(obj client.Object) bool {
 
 // beginWithoutSpec begins the reconciles that read no spec: that of a deleted
 // object, which has no client if it has no record, and that of a skipped one.
-func (r *common) beginWithoutSpec(p *scope.Base) (begun bool, err error) {
+func (r *common) beginWithoutSpec(ctx context.Context, p *scope.Base) (begun bool, err error) {
+	if err := r.loadState(ctx, p); err != nil {
+		return true, err
+	}
 	switch {
 	case p.Object.GetDeletionTimestamp() != nil:
 		if err := r.beginDeletion(p); chain.OutcomeOf(err).State != chain.StateReleased {

@@ -13,6 +13,8 @@ import (
 // Intended returns what a reconcile of an AzureMachine or an AzureMachinePool would ask of its
 // machines. It only reads, and reports false if no reconcile could begin.
 func (r Controllers) Intended(ctx context.Context, obj client.Object) (model.Machine, bool) {
+	reader := *r.common
+	r.common, reader.readOnly = &reader, true
 	switch obj := obj.(type) {
 	case *infrav1.AzureMachine:
 		p, err := azureMachineReconciler(r).begin(ctx, obj.DeepCopy())

@@ -40,7 +40,7 @@ func (r *common) readMastersKubeadm(ctx context.Context, p *scope.Masters) error
 		return err
 	}
 	if obj == nil || !model.HasKubeadmConfigOf(p.AzureMachine, obj) {
-		return chain.Pending(reason.WaitingForKubeadmControlPlane, "waiting for the KubeadmControlPlane %s to pass on its spec", name)
+		return scope.WaitingFor(model.KindControlPlane, name, " to pass on its spec")
 	}
 	p.Template = model.TemplateOf(obj)
 	if p.Kubeadm, err = r.resolve(ctx, &p.Base, obj.Spec.KubeadmConfigSpec, p.Template); err != nil {
@@ -76,21 +76,12 @@ func (r *common) readPoolKubeadm(ctx context.Context, p *scope.NodeGroup) error 
 // resolve reads a spec's Secrets. namesake is the object for which the machines' azure.json is named.
 func (r *common) resolve(ctx context.Context, p *scope.Base, spec bootstrapv1.KubeadmConfigSpec, namesake string) (model.Kubeadm, error) {
 	k, err := model.ResolveKubeadm(spec, model.CloudSecret(namesake), func(name string) (*corev1.Secret, error) {
-		return r.usersSecret(ctx, p, name)
+		return r.deps.Secrets(p).Get(ctx, name)
 	})
 	if missing, ok := errors.AsType[*model.MissingKeyError](err); ok {
 		return k, chain.Pending(reason.WaitingForSecret, "%v", missing)
 	}
 	return k, err
-}
-
-// usersSecret reads a Secret that a manifest names, which can only be one of the object's own namespace.
-func (r *common) usersSecret(ctx context.Context, p *scope.Base, name string) (*corev1.Secret, error) {
-	secret, err := r.deps.Secrets(p.ClusterKey()).Get(ctx, name)
-	if secret == nil || secret.Labels[clusterv1.ClusterNameLabel] != p.Placement.Cluster {
-		p.ReadSet.Invalidate() // The cache watches only a cluster's own.
-	}
-	return secret, err
 }
 
 // invalidIn returns the stall for what is wrong with another object than the reconcile's, if anything is.

@@ -55,14 +55,14 @@ func (r mysqlFirewallRuleReconciler) begin(ctx context.Context, obj *azurev1.MyS
 			return p, err
 		}
 	}
-	if begun, err := r.beginWithoutSpec(&p.Base); begun {
+	if begun, err := r.beginWithoutSpec(ctx, &p.Base); begun {
 		return p, err
 	}
 	if err := r.awaitRestoredCluster(ctx, p); err != nil {
 		return p, err
 	}
 	at, fixed, invalid := model.NewFirewall(r.deps.Settings, obj)
-	if recorded, _ := model.PlacementOf(obj); p.ClusterGone && len(model.OwnedIDsOf(obj)) > 0 && (invalid != nil || recorded.CheckChange(at) != nil) {
+	if recorded, _ := model.PlacementOf(obj); p.ClusterGone && len(p.Record().OwnedIDs) > 0 && (invalid != nil || recorded.CheckChange(at) != nil) {
 		at, invalid = *recorded, nil // Closing needs no valid spec.
 	}
 	if invalid != nil {
@@ -73,12 +73,12 @@ func (r mysqlFirewallRuleReconciler) begin(ctx context.Context, obj *azurev1.MyS
 	case p.Cluster == "":
 		p.Wanted = fixed
 	case p.ClusterGone:
-		p.Unwanted = chain.Pending(reason.WaitingForCluster, "admitting nothing, since the Cluster %s does not exist or is being deleted", p.Cluster)
+		p.Unwanted = chain.Pending(reason.WaitingForCluster, "admitting nothing, since the Cluster %s does not exist or is being deleted", p.Cluster).
+			Because(scope.DependencyError{Kind: model.KindCluster, Name: p.Cluster})
 	default:
 		r.follow(ctx, p)
 	}
-	hash := hashOf(p.Wanted)
-	r.placeFor(&p.Base, at, hash, r.announceRepairs(obj, hash))
+	r.placeFor(&p.Base, at, hashOf(p.Wanted), r.announceRepairs(&p.Base))
 	return p, nil
 }
 
@@ -136,6 +136,5 @@ func (r mysqlFirewallRuleReconciler) reportFirewallRule(obj *azurev1.MySQLFirewa
 			id.Set(open[0].ID)
 		}
 	}
-	reportApplied(obj, hashOf(p.Wanted), outcome)
 	reportProvisioning(obj, &obj.Status.Status, id, outcome)
 }

@@ -27,7 +27,6 @@ func (r mysqlServerReconciler) controller() reconcile.Reconciler {
 		mysql.Server(r.deps),
 		dependents.Server(r.deps),
 	}, r.begin, func(obj *azurev1.MySQLServer, p *scope.Server, outcome chain.Outcome) {
-		reportApplied(obj, hashOf(p.Spec), outcome)
 		reportProvisioning(obj, &obj.Status, p.ID, outcome)
 	})
 }
@@ -38,15 +37,14 @@ func (r mysqlServerReconciler) watches(mgr manager.Manager) *builder.Builder {
 		Watches(&azurev1.MySQLFirewallRule{}, r.named(&azurev1.MySQLServer{}, byServer), builder.WithPredicates(deleted))
 }
 
-func (r mysqlServerReconciler) begin(_ context.Context, obj *azurev1.MySQLServer) (p *scope.Server, err error) {
+func (r mysqlServerReconciler) begin(ctx context.Context, obj *azurev1.MySQLServer) (p *scope.Server, err error) {
 	p = &scope.Server{Base: scope.Base{Object: obj}}
-	if begun, err := r.beginWithoutSpec(&p.Base); begun {
+	if begun, err := r.beginWithoutSpec(ctx, &p.Base); begun {
 		return p, err
 	}
 	if p.Spec, err = model.NewServer(r.deps.Settings, obj); err != nil {
 		return p, scope.Invalid(err)
 	}
-	hash := hashOf(p.Spec)
-	r.placeFor(&p.Base, p.Spec.Placement, hash, r.announceRepairs(obj, hash))
+	r.placeFor(&p.Base, p.Spec.Placement, hashOf(p.Spec), r.announceRepairs(&p.Base))
 	return p, nil
 }

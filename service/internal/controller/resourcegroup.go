@@ -36,9 +36,9 @@ func (r resourceGroupReconciler) watches(mgr manager.Manager) *builder.Builder {
 		Watches(&azurev1.MySQLFirewallRule{}, parent, builder.WithPredicates(deleted))
 }
 
-func (r resourceGroupReconciler) begin(_ context.Context, obj *azurev1.ResourceGroup) (*scope.Group, error) {
+func (r resourceGroupReconciler) begin(ctx context.Context, obj *azurev1.ResourceGroup) (*scope.Group, error) {
 	p := &scope.Group{Base: scope.Base{Object: obj}}
-	if begun, err := r.beginWithoutSpec(&p.Base); begun {
+	if begun, err := r.beginWithoutSpec(ctx, &p.Base); begun {
 		return p, err
 	}
 	at, err := model.NewResourceGroup(r.deps.Settings, obj)

@@ -91,7 +91,7 @@ func WorkersCluster(settings model.Settings, p *scope.NodeGroup) bootstrap.Clust
 
 func clusterSecret(ctx context.Context, deps *scope.Deps, p *scope.NodeGroup, purpose secret.Purpose, key string) ([]byte, error) {
 	name := secret.Name(p.Placement.Cluster, purpose)
-	stored, err := deps.Secrets(p.ClusterKey()).Get(ctx, name)
+	stored, err := deps.Secrets(p).Get(ctx, name)
 	if err != nil {
 		return nil, err
 	}

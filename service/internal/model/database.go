@@ -20,8 +20,6 @@ const (
 	SkipAnnotation = "skipreconcile"
 	// AdoptAnnotation lets a rule take over what someone else made or claims.
 	AdoptAnnotation = Prefix + "adopt"
-	// OperationAnnotation holds the operation that Azure is running for the object.
-	OperationAnnotation = Prefix + "operation"
 	// ServerLabel holds the name of the MySQLServer whose password a Secret keeps.
 	ServerLabel = Prefix + "mysql-server"
 )

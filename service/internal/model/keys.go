@@ -2,6 +2,12 @@
 // derives the names of things in Azure. It has no clients.
 package model
 
+import (
+	"reflect"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
 // Prefix starts the names of the operator's labels, annotations and finalizers.
 const Prefix = "azure-operator.dev/"
 
@@ -24,7 +30,6 @@ const (
 const (
 	StageAnnotation     = Prefix + "stage"
 	PlacementAnnotation = Prefix + "placement"
-	OwnedIDsAnnotation  = Prefix + "claims"
 	// MastersAnnotation holds what the masters' state machine remembers beside its state.
 	MastersAnnotation = Prefix + "masters"
 	// ClusterUIDAnnotation holds the UID of the cluster's kube-system namespace, from
@@ -51,6 +56,8 @@ const MastersSuffix = "-master-0"
 
 // Records are the annotations in which the operator keeps what it knows of one object.
 var Records = []string{
-	PlacementAnnotation, OwnedIDsAnnotation, StageAnnotation, MastersAnnotation, GateAnnotation, ClusterUIDAnnotation, RunningVersionAnnotation,
-	PoolAnnotation,
+	PlacementAnnotation, StageAnnotation, MastersAnnotation, GateAnnotation, ClusterUIDAnnotation, RunningVersionAnnotation,
 }
+
+// KindOf returns an object's kind, which typed clients leave out of the object itself.
+func KindOf(obj metav1.Object) string { return reflect.TypeOf(obj).Elem().Name() }

@@ -165,14 +165,11 @@ func TestAMistypedWindowStallsTheClusterAndStopsOnlyRolls(t *testing.T) {
 func TestARecordIsOnlyItsOwnObjects(t *testing.T) {
 	m := example(t)
 	model.WriteAnnotation(&m.infra, model.PlacementAnnotation, m.mustRead(t).cluster.Placement)
-	model.WriteAnnotation(&m.infra, model.OwnedIDsAnnotation, []model.ID{group})
-	assert.Len(t, model.OwnedIDsOf(&m.infra), 1)
 
 	m.infra.Name = "copy"
 	placement, err := model.PlacementOf(&m.infra)
 	require.NoError(t, err)
 	assert.Nil(t, placement)
-	assert.Empty(t, model.OwnedIDsOf(&m.infra))
 }
 
 func TestIDsAreReadWhateverTheirNames(t *testing.T) {

@@ -135,13 +135,3 @@ func Annotate(obj metav1.Object, key, value string) {
 }
 
 func objectKey(obj metav1.Object) string { return obj.GetNamespace() + "/" + obj.GetName() }
-
-// OwnedIDsOf returns the claims recorded on an object. A damaged record, or one
-// copied from another object, claims nothing, so nothing is deleted on its word.
-func OwnedIDsOf(obj metav1.Object) []ID {
-	var ids []ID
-	if placement, _ := PlacementOf(obj); placement == nil || ReadAnnotation(obj, OwnedIDsAnnotation, &ids) != nil {
-		return nil
-	}
-	return ids
-}

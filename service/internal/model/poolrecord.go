@@ -55,6 +55,8 @@ const (
 	Outdated  Cause = "Outdated"
 	Unhealthy Cause = "Unhealthy"
 	Evicted   Cause = "Evicted"
+	// Deleted means that someone deleted the Machine.
+	Deleted Cause = "Deleted"
 )
 
 // Repairs counts those that have come in close succession.

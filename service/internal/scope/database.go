@@ -10,8 +10,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
-	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/state"
 )
 
 // Group is the scope of a ResourceGroup.
@@ -68,21 +68,13 @@ func (d *Deps) ClusterGone(ctx context.Context, namespace, name string) (bool, e
 func Resuming[T Placed](deps *Deps, step chain.Step[T]) chain.Step[T] {
 	return func(ctx context.Context, s T) error {
 		p := s.Common()
-		var operation azure.Operation
-		_ = model.ReadAnnotation(p.Object, model.OperationAnnotation, &operation) // A damaged one is dropped.
-		ended, err := p.Azure.Await(ctx, operation)
+		ended, err := p.Azure.Await(ctx, p.Record().Operation)
 		if !ended {
 			return err
 		}
 		if err == nil {
 			err = step(ctx, s)
 		}
-		return chain.Join(err, deps.Edit(ctx, p.Object, func() {
-			if operation, began := p.Azure.Began(); began {
-				model.WriteAnnotation(p.Object, model.OperationAnnotation, operation)
-			} else {
-				model.Annotate(p.Object, model.OperationAnnotation, "")
-			}
-		}))
+		return chain.Join(err, deps.Save(ctx, p, func(r *state.Record) { r.Operation, _ = p.Azure.Began() }))
 	}
 }

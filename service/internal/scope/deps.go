@@ -42,6 +42,8 @@ type Deps struct {
 	Settings model.Settings
 	// OnDeletion, if set, hears which machines go, and why.
 	OnDeletion func(Deletion)
+	// OnOutcome, if set, hears how each reconcile ended.
+	OnOutcome func(client.Object, chain.Outcome)
 }
 
 // Edit lets change alter obj's metadata and spec, and writes the difference, if
@@ -126,4 +128,4 @@ func fieldsOf(path string, patch json.RawMessage) []string {
 }
 
 // Kind returns an object's kind, which typed clients leave out of the object itself.
-func Kind(obj client.Object) string { return reflect.TypeOf(obj).Elem().Name() }
+func Kind(obj client.Object) string { return model.KindOf(obj) }

@@ -20,6 +20,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/logging"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
+	"github.com/azure-operator/azure-operator/service/internal/state"
 )
 
 // newDeps returns dependencies on a management cluster with one object, and their log.
@@ -86,21 +87,23 @@ func (deleter) Send(_ context.Context, r azure.Request) (azure.Response, error) 
 	return azure.Response{Status: http.StatusNotFound, Body: []byte(`{"error":{"code":"NotFound"}}`)}, nil
 }
 
-func TestAClaimLastsUntilItsThingIsGone(t *testing.T) {
+func TestAnIDIsOwnedUntilItsResourceIsGone(t *testing.T) {
 	d, obj, _ := newDeps(t)
 	at := model.Placement{Object: "default/one", SubscriptionID: "s", ResourceGroup: "rg"}
-	require.NoError(t, d.Edit(t.Context(), obj, func() { model.WriteAnnotation(obj, model.PlacementAnnotation, at) }))
 	driver := azure.NewDriver(func(string) azure.Backend { return deleter{} }, time.Hour)
-	claims := d.OwnedIDs(&scope.Base{Object: obj, Azure: driver.Client(azure.Owner{}, at, nil)})
+	p := &scope.Base{Object: obj, Azure: driver.Client(azure.Owner{}, at, nil)}
+	require.NoError(t, d.Save(t.Context(), p, func(r *state.Record) { r.Placement = &at }))
+	owned := d.OwnedIDs(p)
 	vnet := at.ID(model.VirtualNetworks, "vnet")
 	gone, stuck, kept := vnet.Child("subnets", "gone"), vnet.Child("subnets", "stuck"), vnet.Child("subnets", "kept")
 
-	require.NoError(t, claims.Add(t.Context(), gone, stuck, kept))
-	version := obj.ResourceVersion
-	require.NoError(t, claims.Add(t.Context(), vnet.Child("subnets", "KEPT")))
-	assert.Equal(t, version, obj.ResourceVersion, "another case is the same claim")
+	require.NoError(t, owned.Add(t.Context(), gone, stuck, kept))
+	require.NoError(t, owned.Add(t.Context(), vnet.Child("subnets", "KEPT")))
+	assert.Len(t, owned.All(), 3, "another case is the same ID")
 
-	err := claims.Delete(t.Context(), func(id model.ID) bool { return id != kept })
+	err := owned.Delete(t.Context(), func(id model.ID) bool { return id != kept })
 	assert.Equal(t, chain.StatePending, chain.OutcomeOf(err).State)
-	assert.ElementsMatch(t, []model.ID{stuck, kept}, model.OwnedIDsOf(stored(t, d, obj)))
+	left, err := state.OwnedIDsOf(t.Context(), d.Live, obj)
+	require.NoError(t, err)
+	assert.ElementsMatch(t, []model.ID{stuck, kept}, left)
 }

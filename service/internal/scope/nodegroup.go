@@ -95,7 +95,7 @@ func (p *NodeGroup) Record() (model.PoolRecord, error) {
 	return record, nil
 }
 
-// Save writes the pool's record, if it has changed.
-func (d *Deps) Save(ctx context.Context, p *NodeGroup, record model.PoolRecord) error {
+// SavePool writes the pool's record, if it has changed.
+func (d *Deps) SavePool(ctx context.Context, p *NodeGroup, record model.PoolRecord) error {
 	return d.Edit(ctx, p.Object, func() { model.WriteAnnotation(p.Object, model.PoolAnnotation, record) })
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/drift"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/reason"
+	"github.com/azure-operator/azure-operator/service/internal/state"
 	"github.com/azure-operator/azure-operator/service/internal/workload"
 )
 
@@ -27,6 +28,10 @@ type Base struct {
 	Azure     *azure.Client
 	// ReadSet is what the reconcile has read of things whose change would not wake it.
 	ReadSet drift.ReadSet
+	// SpecHash is a digest of what is asked of the object, or empty while that is not known.
+	SpecHash string
+
+	stored state.Stored
 }
 
 // Scope is any reconcile.
@@ -110,3 +115,6 @@ func Some(items []string) string {
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
 }
+
+// Applied reports whether the object has been Ready with its current spec. Any further write to Azure corrects drift.
+func (b *Base) Applied() bool { return b.SpecHash != "" && b.SpecHash == b.Record().Applied }

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
+	"github.com/azure-operator/azure-operator/service/internal/drift"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 )
 
@@ -27,19 +28,24 @@ const (
 type Secrets struct {
 	deps    *Deps
 	cluster types.NamespacedName
+	reads   *drift.ReadSet
 }
 
-// Secrets returns the Secrets of the named Cluster.
-func (d *Deps) Secrets(cluster types.NamespacedName) Secrets { return Secrets{d, cluster} }
+// Secrets returns the Secrets of the scope's Cluster.
+func (d *Deps) Secrets(p Placed) Secrets {
+	return Secrets{d, p.Common().ClusterKey(), &p.Common().ReadSet}
+}
 
-// Get returns a Secret of the cluster's namespace, or nil if there is none.
-// That it is missing is never the cache's word.
+// Get returns a Secret of the cluster's namespace, or nil if there is none. A later change of it
+// has the object reconciled again.
 func (s Secrets) Get(ctx context.Context, name string) (*corev1.Secret, error) {
 	secret, key := &corev1.Secret{}, types.NamespacedName{Namespace: s.cluster.Namespace, Name: name}
+	var source drift.Source = cachedSecrets{s.deps}
 	err := s.deps.Client.Get(ctx, key, secret)
-	if apierrors.IsNotFound(err) {
-		err = s.deps.Live.Get(ctx, key, secret)
+	if apierrors.IsNotFound(err) { // The cache may be behind, and holds only Secrets with a cluster's label.
+		source, err = liveSecret{s.deps, key}, s.deps.Live.Get(ctx, key, secret)
 	}
+	s.reads.Add(func() drift.Fingerprint { return secretView(secret).Fingerprint(source, secretKey(key)) })
 	if err != nil {
 		return nil, microerror.Mask(client.IgnoreNotFound(err))
 	}
@@ -88,8 +94,9 @@ func (s Secrets) Release(ctx context.Context, secret *corev1.Secret) error {
 	return s.deps.Delete(ctx, secret)
 }
 
-// ReleaseAll releases every Secret with the cluster's label.
-func (s Secrets) ReleaseAll(ctx context.Context) error {
+// ReleaseSecrets releases every Secret with the cluster's label.
+func (d *Deps) ReleaseSecrets(ctx context.Context, cluster types.NamespacedName) error {
+	s := Secrets{deps: d, cluster: cluster}
 	var list corev1.SecretList
 	err := s.deps.Live.List(ctx, &list, client.InNamespace(s.cluster.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: s.cluster.Name})
 	if err != nil {

@@ -38,16 +38,16 @@ func (r *review) infrastructure(ctx context.Context, cluster *clusterv1.Cluster)
 		return nil, nil
 	}
 	infra := sibling[infrav1.AzureCluster](ctx, r, cluster.Namespace, cluster.Spec.InfrastructureRef.Name)
-	if recorded := built(infra, infra.Status.Ready); recorded != nil && recorded.Cluster == cluster.Name {
+	if recorded := r.built(ctx, infra, infra.Status.Ready); recorded != nil && recorded.Cluster == cluster.Name {
 		return infra, recorded
 	}
 	return infra, nil
 }
 
-func (r *review) azureCluster(stored, obj *infrav1.AzureCluster) {
+func (r *review) azureCluster(ctx context.Context, stored, obj *infrav1.AzureCluster) {
 	// A Cluster with no settings stands in for the real one, which answers for its own.
 	cluster := &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: obj.Namespace, Name: obj.Name}}
-	recorded := built(stored, stored.Status.Ready)
+	recorded := r.built(ctx, stored, stored.Status.Ready)
 	if owner := model.OwnerOf(obj, model.KindCluster); owner != nil {
 		cluster.Name = owner.Name
 	}
@@ -59,7 +59,7 @@ func (r *review) azureCluster(stored, obj *infrav1.AzureCluster) {
 	r.refuseMove(recorded, wanted.Placement)
 	if recorded != nil && !stalled(stored) {
 		was, _ := model.NewCluster(r.settings, cluster, stored)
-		r.keepRanges(was.Network, wanted.Network, model.OwnedIDsOf(stored), obj)
+		r.keepRanges(was.Network, wanted.Network, r.ownedIDs(ctx, stored), obj)
 	}
 }
 

@@ -1,29 +1,31 @@
 package webhook
 
 import (
+	"context"
+
 	azurev1 "github.com/azure-operator/azure-operator/pkg/apis/azure/v1alpha1"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 )
 
-func (r *review) resourceGroup(stored, obj *azurev1.ResourceGroup) {
+func (r *review) resourceGroup(ctx context.Context, stored, obj *azurev1.ResourceGroup) {
 	wanted, err := model.NewResourceGroup(r.settings, withRecord(stored, obj))
 	r.add(err)
-	r.refuseMove(built(stored, stored.Status.ResourceID != ""), wanted)
+	r.refuseMove(r.built(ctx, stored, stored.Status.ResourceID != ""), wanted)
 }
 
-func (r *review) server(stored, obj *azurev1.MySQLServer) {
+func (r *review) server(ctx context.Context, stored, obj *azurev1.MySQLServer) {
 	wanted, err := model.NewServer(r.settings, withRecord(stored, obj))
 	r.add(err)
-	r.refuseMove(built(stored, stored.Status.ResourceID != ""), wanted.Placement)
+	r.refuseMove(r.built(ctx, stored, stored.Status.ResourceID != ""), wanted.Placement)
 	if was, _ := model.NewServer(r.settings, stored); stored.Status.Provisioned && differ(was.Version, wanted.Version) {
 		r.refuse("spec.serverVersion", "the server runs %s: upgrade it in Azure first, and write the new version once this object has stalled", was.Version)
 	}
 }
 
-func (r *review) firewallRule(stored, obj *azurev1.MySQLFirewallRule) {
+func (r *review) firewallRule(ctx context.Context, stored, obj *azurev1.MySQLFirewallRule) {
 	wanted, _, err := model.NewFirewall(r.settings, withRecord(stored, obj))
 	r.add(err)
-	r.refuseMove(built(stored, false), wanted)
+	r.refuseMove(r.built(ctx, stored, false), wanted)
 }
 
 // differ is false if either is unset, since the default may be the other.

@@ -107,7 +107,7 @@ status: {ready: true}`)
 	} {
 		var records metav1.ObjectMeta
 		model.WriteAnnotation(&records, model.PlacementAnnotation, placement)
-		model.WriteAnnotation(&records, model.OwnedIDsAnnotation, []model.ID{cluster.Network.ControlPlane.ID})
+		model.WriteAnnotation(&records, model.Prefix+"claims", []model.ID{cluster.Network.ControlPlane.ID})
 		for key, value := range records.Annotations {
 			require.NoError(t, unstructured.SetNestedField(all[kind].Object, value, "metadata", "annotations", key))
 		}

@@ -37,7 +37,7 @@ func (r *review) machinePool(ctx context.Context, stored, obj *clusterv1.Machine
 func (r *review) machinePoolChange(ctx context.Context, stored, obj *clusterv1.MachinePool) {
 	ref := stored.Spec.Template.Spec.InfrastructureRef
 	infra := sibling[expv1.AzureMachinePool](ctx, r, obj.Namespace, ref.Name)
-	recorded := built(infra, hasScaleSet(infra))
+	recorded := r.built(ctx, infra, hasScaleSet(infra))
 	if recorded == nil || !model.OwnedBy(infra, stored, model.KindMachinePool) {
 		return
 	}
@@ -75,7 +75,7 @@ func hasScaleSet(infra *expv1.AzureMachinePool) bool {
 }
 
 func (r *review) azureMachinePool(ctx context.Context, stored, obj *expv1.AzureMachinePool) {
-	recorded := built(stored, hasScaleSet(stored))
+	recorded := r.built(ctx, stored, hasScaleSet(stored))
 	at := recorded
 	if at == nil {
 		// By custom a pool's two objects share a name.

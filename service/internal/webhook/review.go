@@ -14,6 +14,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
+	"github.com/azure-operator/azure-operator/service/internal/state"
 )
 
 // review collects what is wrong with one object.
@@ -63,12 +64,24 @@ func (r *review) refuseMove(recorded *model.Placement, wanted model.Placement) {
 
 // built returns the placement of an object that shows it has things in Azure, or nil. Until
 // then a mistake in a fixed field can be mended.
-func built(obj client.Object, provisioned bool) *model.Placement {
-	if !provisioned && len(model.OwnedIDsOf(obj)) == 0 {
+func (r *review) built(ctx context.Context, obj client.Object, provisioned bool) *model.Placement {
+	if !provisioned && len(r.ownedIDs(ctx, obj)) == 0 {
 		return nil
 	}
 	placement, _ := model.PlacementOf(obj)
 	return placement
+}
+
+// ownedIDs returns none for a record that cannot be read, which the object's controller reports.
+func (r *review) ownedIDs(ctx context.Context, obj client.Object) []model.ID {
+	if obj.GetName() == "" {
+		return nil
+	}
+	ids, err := state.OwnedIDsOf(ctx, r.reader, obj)
+	if chain.OutcomeOf(err).State == chain.StateFailed {
+		r.read(err)
+	}
+	return ids
 }
 
 // stalled reports whether the spec may differ from Azure, so that a change may be the way back.

@@ -69,7 +69,7 @@ func (r *review) check(ctx context.Context, stored, obj client.Object) field.Err
 	case *clusterv1.Cluster:
 		r.cluster(ctx, like(o, stored), o)
 	case *infrav1.AzureCluster:
-		r.azureCluster(like(o, stored), o)
+		r.azureCluster(ctx, like(o, stored), o)
 	case *infrav1.AzureMachine:
 		r.azureMachine(like(o, stored), o)
 	case *clusterv1.MachinePool:
@@ -80,11 +80,11 @@ func (r *review) check(ctx context.Context, stored, obj client.Object) field.Err
 		_, err := model.NewIdentity(o)
 		r.add(err)
 	case *azurev1.ResourceGroup:
-		r.resourceGroup(like(o, stored), o)
+		r.resourceGroup(ctx, like(o, stored), o)
 	case *azurev1.MySQLServer:
-		r.server(like(o, stored), o)
+		r.server(ctx, like(o, stored), o)
 	case *azurev1.MySQLFirewallRule:
-		r.firewallRule(like(o, stored), o)
+		r.firewallRule(ctx, like(o, stored), o)
 	case *controlplanev1.KubeadmControlPlane:
 		r.controlPlane(ctx, like(o, stored), o)
 	case *infrav1.AzureMachineTemplate:

@@ -38,7 +38,7 @@ func Pool(deps *scope.Deps) chain.Resource[*scope.NodeGroup] {
 		}
 		return ensure(ctx, deps, &p.Base, p.Spec.Name, machines.WorkersCluster(deps.Settings, p).Cloud)
 	}, func(ctx context.Context, p *scope.NodeGroup) error {
-		secrets := deps.Secrets(p.ClusterKey())
+		secrets := deps.Secrets(p)
 		stored, err := secrets.Get(ctx, model.CloudSecret(p.Object.GetName()))
 		if err != nil || stored == nil || !ours(&p.Base, stored) {
 			return err
@@ -58,7 +58,7 @@ func ensure(ctx context.Context, deps *scope.Deps, p *scope.Base, namesake strin
 		data[key] = content
 	}
 
-	secrets := deps.Secrets(p.ClusterKey())
+	secrets := deps.Secrets(p)
 	stored, err := secrets.Get(ctx, model.CloudSecret(namesake))
 	switch {
 	case err != nil:

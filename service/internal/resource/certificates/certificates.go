@@ -51,7 +51,7 @@ func (r keys) EnsureDeleted(ctx context.Context, p *scope.Masters) error {
 // load returns the authorities that exist. One that someone tried to delete is
 // still there, held by the finalizer, and still counts.
 func (r keys) load(ctx context.Context, p *scope.Masters) (map[secret.Purpose]certs.KeyPair, error) {
-	secrets := r.deps.Secrets(p.ClusterKey())
+	secrets := r.deps.Secrets(p)
 	pairs := map[secret.Purpose]certs.KeyPair{}
 	for _, purpose := range authorityPurposes {
 		stored, err := secrets.Get(ctx, secretName(p, purpose))
@@ -102,7 +102,7 @@ func (r keys) generateMissing(ctx context.Context, p *scope.Masters, pairs map[s
 			return microerror.Mask(err)
 		}
 		data := map[string][]byte{corev1.TLSCertKey: made.KeyPair.Cert, corev1.TLSPrivateKeyKey: made.KeyPair.Key}
-		if _, err := r.deps.Secrets(p.ClusterKey()).Create(ctx, names[i], data); err != nil {
+		if _, err := r.deps.Secrets(p).Create(ctx, names[i], data); err != nil {
 			return err
 		}
 		pairs[purpose] = *made.KeyPair
@@ -115,7 +115,7 @@ func secretName(p *scope.Masters, purpose secret.Purpose) string {
 }
 
 func release(ctx context.Context, deps *scope.Deps, p *scope.Masters, purposes ...secret.Purpose) error {
-	secrets := deps.Secrets(p.ClusterKey())
+	secrets := deps.Secrets(p)
 	for _, purpose := range purposes {
 		stored, err := secrets.Get(ctx, secretName(p, purpose))
 		if err == nil && stored != nil {

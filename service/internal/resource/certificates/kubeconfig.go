@@ -45,7 +45,7 @@ func (r kubeconfig) EnsureCreated(ctx context.Context, p *scope.Masters) error {
 	now := r.deps.Clock.Now()
 	if stored != nil {
 		if due := want.renewalTime(stored.Data[secret.KubeconfigDataName]); now.Before(due) {
-			return chain.Join(r.deps.Secrets(p.ClusterKey()).Keep(ctx, stored), chain.WakeAfter(due.Sub(now)))
+			return chain.Join(r.deps.Secrets(p).Keep(ctx, stored), chain.WakeAfter(due.Sub(now)))
 		}
 	}
 	value, err := want.kubeconfig(now)
@@ -62,7 +62,7 @@ func (r kubeconfig) EnsureDeleted(ctx context.Context, p *scope.Masters) error {
 // current returns the Secret, or nil. Unlike an authority, a kubeconfig can be
 // made again, so one that someone deleted is let go.
 func (r kubeconfig) current(ctx context.Context, p *scope.Masters) (*corev1.Secret, error) {
-	secrets := r.deps.Secrets(p.ClusterKey())
+	secrets := r.deps.Secrets(p)
 	stored, err := secrets.Get(ctx, secretName(p, secret.Kubeconfig))
 	if err != nil || stored == nil || stored.DeletionTimestamp == nil {
 		return stored, err
@@ -71,7 +71,7 @@ func (r kubeconfig) current(ctx context.Context, p *scope.Masters) (*corev1.Secr
 }
 
 func (r kubeconfig) store(ctx context.Context, p *scope.Masters, stored *corev1.Secret, value []byte) error {
-	secrets, name := r.deps.Secrets(p.ClusterKey()), secretName(p, secret.Kubeconfig)
+	secrets, name := r.deps.Secrets(p), secretName(p, secret.Kubeconfig)
 	if stored == nil {
 		_, err := secrets.Create(ctx, name, map[string][]byte{secret.KubeconfigDataName: value})
 		if apierrors.IsAlreadyExists(err) {

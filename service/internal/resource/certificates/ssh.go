@@ -23,7 +23,7 @@ const (
 
 // ensureSSHKey provides the key without which Azure makes no Linux VM that has no password.
 func (r keys) ensureSSHKey(ctx context.Context, p *scope.Masters) error {
-	secrets, name := r.deps.Secrets(p.ClusterKey()), secretName(p, sshPurpose)
+	secrets, name := r.deps.Secrets(p), secretName(p, sshPurpose)
 	stored, err := secrets.Get(ctx, name)
 	if err != nil {
 		return err
@@ -53,7 +53,7 @@ func (r keys) createSSHKey(ctx context.Context, p *scope.Masters, name string) (
 	if err != nil {
 		return nil, microerror.Mask(err)
 	}
-	return r.deps.Secrets(p.ClusterKey()).Create(ctx, name, data)
+	return r.deps.Secrets(p).Create(ctx, name, data)
 }
 
 func newSSHKey() (map[string][]byte, error) {

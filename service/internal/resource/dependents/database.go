@@ -17,6 +17,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
+	"github.com/azure-operator/azure-operator/service/internal/state"
 )
 
 // Group lets a ResourceGroup go as its policy says, after its rules and servers.
@@ -61,7 +62,7 @@ func unlessOthers(ctx context.Context, p *scope.Server) (model.DeletionPolicy, e
 
 // releasePassword takes off the finalizer that the Secret of a protected server has.
 func releasePassword(ctx context.Context, deps *scope.Deps, p *scope.Server) error {
-	secret, err := deps.Secrets(p.ClusterKey()).Get(ctx, p.Object.GetName())
+	secret, err := deps.Secrets(p).Get(ctx, p.Object.GetName())
 	if secret == nil || secret.Labels[model.ServerLabel] != p.Object.GetName() {
 		return err
 	}
@@ -125,9 +126,9 @@ func afterChildren(ctx context.Context, deps *scope.Deps, p *scope.Base, inherit
 	case own == model.PolicyProtect:
 		return chain.Join(setApproval(ctx, deps, slices.Concat(stages...), false), protected(p.Object))
 	case own == model.PolicyOrphan:
-		return release(ctx, deps, p, slices.Concat(stages...), "its annotations ask for that")
+		return release(ctx, deps, slices.Concat(stages...), "its annotations ask for that")
 	case inherited == model.PolicyOrphan:
-		return release(ctx, deps, p, slices.Concat(stages...), "it made nothing there, or its owner was orphaned, replaced or lost")
+		return release(ctx, deps, slices.Concat(stages...), "it made nothing there, or its owner was orphaned, replaced or lost")
 	case inherited == model.PolicyProtect:
 		parent := model.ParentOf(p.Object)
 		return chain.Stalled(reason.DeletionProtected, "nothing is deleted while the deletion of the %s %s is held", parent.Kind, parent.Name)
@@ -155,7 +156,7 @@ func childrenOf(ctx context.Context, deps *scope.Deps, parent client.Object, kin
 }
 
 // release leaves the object's things in Azure. Its children live on without it, so that no rule is left unwatched.
-func release(ctx context.Context, deps *scope.Deps, p *scope.Base, children []client.Object, why string) error {
+func release(ctx context.Context, deps *scope.Deps, children []client.Object, why string) error {
 	for _, child := range children {
 		if child.GetDeletionTimestamp() != nil && !deletionApproved(child) {
 			// It must still find this parent, to learn of its policy.
@@ -172,9 +173,6 @@ func release(ctx context.Context, deps *scope.Deps, p *scope.Base, children []cl
 			return err
 		}
 	}
-	if err := deps.OwnedIDs(p).SaveToSecret(ctx); err != nil {
-		return err
-	}
 	return chain.Release(reason.LeftInAzure, "nothing in Azure is deleted, since %s: apply the manifest again to take it up", why)
 }
 
@@ -186,17 +184,21 @@ func rulesClosed(ctx context.Context, deps *scope.Deps, cluster client.ObjectKey
 	}
 	var waits []error
 	for _, rule := range rules.Items {
-		if !slices.ContainsFunc(model.OwnedIDsOf(&rule), func(id model.ID) bool { return id.AdmitsCluster(cluster.Name) }) {
+		owned, err := state.OwnedIDsOf(ctx, deps.Live, &rule)
+		if err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(owned, func(id model.ID) bool { return id.AdmitsCluster(cluster.Name) }) {
 			continue
 		}
 		const waiting = "waiting for the MySQLFirewallRule %s to stop admitting the cluster's addresses"
 		switch stalled := meta.FindStatusCondition(rule.Status.Conditions, chain.ConditionStalled); {
 		case meta.IsStatusConditionTrue(rule.Status.Conditions, chain.ConditionPaused):
-			waits = append(waits, chain.Pending(reason.WaitingForFirewallRule, waiting+", which it cannot while it is paused", rule.Name))
+			waits = append(waits, chain.Pending(reason.WaitingForFirewallRule, waiting+", which it cannot while it is paused", rule.Name).Because(scope.DependsOn(&rule)))
 		case stalled != nil:
-			waits = append(waits, chain.Pending(reason.WaitingForFirewallRule, waiting+": %s", rule.Name, stalled.Message))
+			waits = append(waits, chain.Pending(reason.WaitingForFirewallRule, waiting+": %s", rule.Name, stalled.Message).Because(scope.DependsOn(&rule)))
 		default:
-			waits = append(waits, chain.Pending(reason.WaitingForFirewallRule, waiting, rule.Name))
+			waits = append(waits, chain.Pending(reason.WaitingForFirewallRule, waiting, rule.Name).Because(scope.DependsOn(&rule)))
 		}
 	}
 	return chain.Join(waits...)

@@ -54,7 +54,7 @@ func Cluster(deps *scope.Deps) chain.Resource[*scope.Cluster] {
 		if err := deleteInOrder(ctx, deps, stages[:]...); err != nil {
 			return err
 		}
-		return deps.Secrets(cluster).ReleaseAll(ctx)
+		return deps.ReleaseSecrets(ctx, cluster)
 	})
 }
 
@@ -89,9 +89,6 @@ func Pool(deps *scope.Deps) chain.Resource[*scope.NodeGroup] {
 			return requireApproval(ctx, deps, &p.Base, &clusterv1.MachinePool{}, "")
 		}
 		outcome := obeyClustersPolicy(ctx, deps, &pool, nil)
-		if chain.OutcomeOf(outcome).State == chain.StateReleased {
-			return cmp.Or(deps.OwnedIDs(p).SaveToSecret(ctx), outcome)
-		}
 		return cmp.Or(outcome, setApproval(ctx, deps, []client.Object{p.Object}, outcome == nil))
 	})
 }
@@ -192,7 +189,7 @@ func deleteInOrder(ctx context.Context, deps *scope.Deps, stages ...[]client.Obj
 func awaitGone(obj client.Object) error {
 	if stalled := meta.FindStatusCondition(scope.ConditionsOf(obj).GetConditions(), chain.ConditionStalled); stalled != nil &&
 		obj.GetDeletionTimestamp() != nil && stalled.Reason != string(reason.DeletionRefused) && stalled.Reason != string(reason.DeletionProtected) {
-		return chain.Stalled(stalled.Reason, "%s %s: %s", scope.Kind(obj), obj.GetName(), stalled.Message)
+		return chain.Stalled(stalled.Reason, "%s %s: %s", scope.Kind(obj), obj.GetName(), stalled.Message).Because(scope.DependsOn(obj))
 	}
-	return chain.Pending(reason.Deleting, "waiting for the %s %s to be deleted", scope.Kind(obj), obj.GetName())
+	return chain.Pending(reason.Deleting, "waiting for the %s %s to be deleted", scope.Kind(obj), obj.GetName()).Because(scope.DependsOn(obj))
 }

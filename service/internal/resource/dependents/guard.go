@@ -57,17 +57,10 @@ func requireApproval(ctx context.Context, deps *scope.Deps, p *scope.Base, owner
 	case err != nil:
 		return err
 	case !found:
-		if err := deps.OwnedIDs(p).SaveToSecret(ctx); err != nil {
-			return err
-		}
 		return chain.Release(reason.LeftInAzure, "its %s was orphaned, replaced or lost, so nothing in Azure is deleted: apply the manifests again to take it up", kind)
 	case owner.GetDeletionTimestamp() != nil:
-		return chain.Pending(reason.Deleting, "waiting for the %s %s to begin its deletion", kind, owner.GetName())
+		return chain.Pending(reason.Deleting, "waiting for the %s %s to begin its deletion", kind, owner.GetName()).Because(scope.DependsOn(owner))
 	default:
-		// The way to recover loses the object's records.
-		if err := deps.OwnedIDs(p).SaveToSecret(ctx); err != nil {
-			return err
-		}
 		return refused(owner, p.Object)
 	}
 }

@@ -70,8 +70,15 @@ func (k keeper) outbid(ctx context.Context, p *scope.Firewall, id model.ID) erro
 	}
 	for i := range namesakes.Items {
 		rival := &namesakes.Items[i]
-		claims := k.deps.OwnedIDs(&scope.Base{Object: rival})
-		if rival.UID == p.Object.GetUID() || !claims.Has(id) {
+		if rival.UID == p.Object.GetUID() {
+			continue
+		}
+		// A record that cannot be read owns nothing: another namespace must not be able to block this one with it.
+		claims, err := k.deps.OwnedIDsOf(ctx, rival)
+		if chain.OutcomeOf(err).State == chain.StateFailed {
+			return err
+		}
+		if !claims.Has(id) {
 			continue
 		}
 		server, err := azure.Get[azure.Resource](ctx, p.Azure, id.Parent())

@@ -97,7 +97,7 @@ func grantsOf(ctx context.Context, p *scope.Masters, principal string) ([]grant,
 		g := grant{subnet.ID, networkContributor, principal}
 		// A pool's subnet is off the list for a moment whenever the manifest is applied again.
 		_, listed := c.Network.Subnet(subnet.ID.Name())
-		if listed || slices.ContainsFunc(model.OwnedIDsOf(p.Object), g.id().Equal) {
+		if listed || slices.ContainsFunc(p.Record().OwnedIDs, g.id().Equal) {
 			grants = append(grants, g)
 		}
 	}

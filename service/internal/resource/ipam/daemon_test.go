@@ -135,7 +135,9 @@ func (d *daemon) crashAfter(writes int64) *daemon {
 
 func (d *daemon) base(obj client.Object, placement model.Placement) scope.Base {
 	owner := azure.Owner{Installation: d.w.settings.Installation, Kind: scope.Kind(obj), Namespace: obj.GetNamespace(), Name: obj.GetName()}
-	return scope.Base{Object: obj, Placement: placement, Azure: d.deps.Azure.Client(owner, placement, nil)}
+	base := scope.Base{Object: obj, Placement: placement, Azure: d.deps.Azure.Client(owner, placement, nil)}
+	require.NoError(d.w, (&scope.Deps{Live: user}).Load(d.w.Context(), &base))
+	return base
 }
 
 func (d *daemon) clusterPass(name string) *scope.Infrastructure {

@@ -148,11 +148,11 @@ func TestAnUnlistedSubnetKeepsItsRangeUntilItHasLeftAzure(t *testing.T) {
 	vnet := d.build("a")
 	w.apply("a", func(infra *infrav1.AzureCluster) {
 		unlist(infra, "db")
-		model.WriteAnnotation(infra, model.OwnedIDsAnnotation, []model.ID{vnet.id.Child("subnets", "db")})
+		model.WriteAnnotation(infra, model.Prefix+"claims", []model.ID{vnet.id.Child("subnets", "db")})
 	})
 	d.allocate("a")
 	assert.Contains(t, w.held(), "a.subnet.db 10.0.1.0/24")
-	w.apply("a", withAnnotation(model.OwnedIDsAnnotation, ""))
+	w.apply("a", withAnnotation(model.Prefix+"claims", ""))
 	d.allocate("a")
 	assert.NotContains(t, w.held(), "a.subnet.db 10.0.1.0/24")
 }

@@ -39,7 +39,8 @@ func (m *IPAM) ensurePool(ctx context.Context, p *scope.NodeGroup) error {
 			return err
 		}
 	case !settled:
-		return chain.Stop(reason.WaitingForRange, "waiting for the AzureCluster %s to hold a range for the subnet %s", p.Placement.Infrastructure, subnet.ID.Name())
+		return chain.Stop(reason.WaitingForRange, "waiting for the AzureCluster %s to hold a range for the subnet %s", p.Placement.Infrastructure, subnet.ID.Name()).
+			Because(scope.DependencyError{Kind: model.KindAzureCluster, Name: p.Placement.Infrastructure})
 	}
 	if !fits(cidr) {
 		return chain.Stalled(reason.SubnetTooSmall,
@@ -65,7 +66,8 @@ func (m *IPAM) allocatePool(ctx context.Context, p *scope.NodeGroup) (netip.Pref
 		site.parents = site.vnet.ranges()
 	}
 	if len(site.parents) == 0 {
-		return netip.Prefix{}, chain.Stop(reason.WaitingForRange, "waiting for the AzureCluster %s to hold a range for its VNet", infra.Name)
+		return netip.Prefix{}, chain.Stop(reason.WaitingForRange, "waiting for the AzureCluster %s to hold a range for its VNet", infra.Name).
+			Because(scope.DependencyError{Kind: model.KindAzureCluster, Name: p.Placement.Infrastructure})
 	}
 	if err := site.checkName(r.Subnet, r.held); err != nil {
 		return netip.Prefix{}, err

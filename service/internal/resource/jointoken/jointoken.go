@@ -47,7 +47,7 @@ func (r resource) EnsureCreated(ctx context.Context, p *scope.NodeGroup) error {
 	if !ok {
 		return chain.Stalled(reason.JoinTokenUnusable, "the Secret %s has no bootstrap token under %q: delete it to get a new one", stored.Name, secretKey)
 	}
-	if err := r.deps.Secrets(p.ClusterKey()).Keep(ctx, stored); err != nil {
+	if err := r.deps.Secrets(p).Keep(ctx, stored); err != nil {
 		return err
 	}
 	due, err := r.register(ctx, p, t)
@@ -59,7 +59,7 @@ func (r resource) EnsureCreated(ctx context.Context, p *scope.NodeGroup) error {
 }
 
 func (r resource) EnsureDeleted(ctx context.Context, p *scope.NodeGroup) error {
-	stored, err := r.deps.Secrets(p.ClusterKey()).Get(ctx, secretName(p))
+	stored, err := r.deps.Secrets(p).Get(ctx, secretName(p))
 	if err != nil || stored == nil {
 		return err
 	}
@@ -68,7 +68,7 @@ func (r resource) EnsureDeleted(ctx context.Context, p *scope.NodeGroup) error {
 
 // ensureSecret returns the pool's Secret. Deleting it asks for a new token.
 func (r resource) ensureSecret(ctx context.Context, p *scope.NodeGroup) (*corev1.Secret, error) {
-	secrets := r.deps.Secrets(p.ClusterKey())
+	secrets := r.deps.Secrets(p)
 	stored, err := secrets.Get(ctx, secretName(p))
 	if err != nil || (stored != nil && stored.DeletionTimestamp == nil) {
 		return stored, err
@@ -100,7 +100,7 @@ func (r resource) retire(ctx context.Context, p *scope.NodeGroup, stored *corev1
 			r.deps.Log.LogCtx(ctx, "level", "info", "message", "leaving the join token to expire", "reason", err.Error())
 		}
 	}
-	return r.deps.Secrets(p.ClusterKey()).Release(ctx, stored)
+	return r.deps.Secrets(p).Release(ctx, stored)
 }
 
 func secretName(p *scope.NodeGroup) string { return p.AzureMachinePool.Name + secretSuffix }

@@ -44,7 +44,7 @@ func (i identity) noteServing(ctx context.Context) error {
 // learnUID takes the cluster's UID from its API, and keeps a copy on
 // the Secret of etcd's CA, for an AzureMachine that is applied again.
 func (i identity) learnUID(ctx context.Context, serving bool) error {
-	ca, err := i.deps.Secrets(i.scope.ClusterKey()).Get(ctx, secret.Name(i.scope.Placement.Cluster, secret.EtcdCA))
+	ca, err := i.deps.Secrets(i.scope).Get(ctx, secret.Name(i.scope.Placement.Cluster, secret.EtcdCA))
 	if err != nil || ca == nil {
 		return err
 	}

@@ -90,8 +90,7 @@ func newSecret(p *scope.Server) *corev1.Secret {
 
 // secret returns the Secret that has the server's name, or nil.
 func (k keeper) secret(ctx context.Context, p *scope.Server) (*corev1.Secret, error) {
-	p.ReadSet.Invalidate() // It has no cluster's label, so the cache does not watch it.
-	return k.deps.Secrets(p.ClusterKey()).Get(ctx, p.Object.GetName())
+	return k.deps.Secrets(p).Get(ctx, p.Object.GetName())
 }
 
 func isFor(secret *corev1.Secret, p *scope.Server) bool {

@@ -86,7 +86,11 @@ func handOver(ctx context.Context, deps *scope.Deps, p *scope.NodeGroup, inUse e
 		return inUse
 	}
 	subnets := slices.DeleteFunc(deps.OwnedIDs(p).All(), func(id model.ID) bool { return !isSubnet(id) })
-	return deps.OwnedIDs(&scope.Base{Object: &infra}).Add(ctx, subnets...)
+	owned, err := deps.OwnedIDsOf(ctx, &infra)
+	if err != nil {
+		return err
+	}
+	return owned.Add(ctx, subnets...)
 }
 
 func isSubnet(id model.ID) bool { return id.In("subnets") }

@@ -63,7 +63,7 @@ func MachinePool(deps *scope.Deps) chain.Resource[*scope.MachinePool] {
 	return chain.NewResource("ownerreference", func(ctx context.Context, p *scope.MachinePool) error {
 		pool := p.Object
 		if p.Cluster == nil {
-			return chain.Stop(reason.WaitingForCluster, "waiting for the Cluster %s", pool.Spec.ClusterName).UntilWoken()
+			return chain.Halt(scope.WaitingFor(model.KindCluster, pool.Spec.ClusterName, "").UntilWoken())
 		}
 		a := adopter{deps: deps, owner: pool, cluster: pool.Spec.ClusterName}
 		if err := adopt(ctx, a, p.AzureMachinePool, model.KindAzureMachinePool, pool.Spec.Template.Spec.InfrastructureRef.Name); err != nil {
@@ -86,7 +86,7 @@ func adopt[C any, P interface {
 	client.Object
 }](ctx context.Context, a adopter, child P, kind, name string) error {
 	if child == nil {
-		return chain.Pending(reason.WaitingFor(kind), "waiting for the %s %s", kind, name).UntilWoken()
+		return scope.WaitingFor(kind, name, "").UntilWoken()
 	}
 	ownerKind := scope.Kind(a.owner)
 	if current := model.OwnerOf(child, ownerKind); current != nil && current.Name != a.owner.GetName() {
@@ -96,10 +96,10 @@ func adopt[C any, P interface {
 		return chain.Stalled(reason.AlreadyOwned, "the %s %s was built for the Cluster %s: use another", kind, name, placement.Cluster)
 	}
 	if scope.Owned.Restored(child) {
-		return chain.Pending(reason.WaitingFor(kind), "waiting for the restored %s %s to be taken up", kind, name)
+		return scope.WaitingFor(kind, name, ", which was restored, to be adopted")
 	}
 	if child.GetDeletionTimestamp() != nil {
-		return chain.Pending(reason.WaitingFor(kind), "waiting for the %s %s, which is being deleted, to be applied again", kind, name)
+		return scope.WaitingFor(kind, name, ", which is being deleted, to be applied again")
 	}
 
 	ref := metav1.OwnerReference{

@@ -15,6 +15,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
+	"github.com/azure-operator/azure-operator/service/internal/state"
 )
 
 // New returns the resource, which must come first: nothing after it runs until the record stands.
@@ -23,15 +24,12 @@ func New[T scope.Placed](deps *scope.Deps) chain.Resource[T] {
 		if err := record(ctx, deps, p.Common()); err != nil {
 			return chain.Halt(err)
 		}
-		return deps.OwnedIDs(p).LoadFromSecret(ctx)
+		return adoptOwnedIDs(ctx, deps, p.Common())
 	}, nil)
 }
 
 func record(ctx context.Context, deps *scope.Deps, p *scope.Base) error {
-	recorded, err := model.PlacementOf(p.Object)
-	if err != nil {
-		return scope.Invalid(err)
-	}
+	recorded := p.Record().Placement
 	if recorded != nil && recorded.CheckChange(p.Placement) == nil &&
 		recorded.Identity == p.Placement.Identity && len(recorded.Fixed) >= len(p.Placement.Fixed) {
 		return nil
@@ -50,12 +48,37 @@ func record(ctx context.Context, deps *scope.Deps, p *scope.Base) error {
 	if err := reach(ctx, p, recorded); err != nil {
 		return err
 	}
-	return deps.Edit(ctx, p.Object, func() {
-		if recorded == nil {
-			disinherit(p)
+	if recorded == nil {
+		if err := deps.Edit(ctx, p.Object, func() { disinherit(p) }); err != nil {
+			return err
 		}
-		model.WriteAnnotation(p.Object, model.PlacementAnnotation, p.Placement)
-	})
+	}
+	return save(ctx, deps, p)
+}
+
+// save stores the placement, together with what format 1 kept of an earlier object of this name.
+func save(ctx context.Context, deps *scope.Deps, p *scope.Base) error {
+	secret, predecessor, err := state.ReadPredecessor(ctx, deps.Live, p.Object)
+	if err != nil {
+		return err
+	}
+	err = deps.Save(ctx, p, func(r *state.Record) { r.Placement, r.Predecessor = &p.Placement, cmp.Or(r.Predecessor, predecessor) })
+	if err != nil || secret == nil {
+		return err
+	}
+	return deps.Delete(ctx, secret)
+}
+
+// adoptOwnedIDs takes over what an earlier object of the same name and placement left in Azure.
+func adoptOwnedIDs(ctx context.Context, deps *scope.Deps, p *scope.Base) error {
+	earlier := p.Record().Predecessor
+	if earlier == nil || earlier.Placement.CheckChange(p.Placement) != nil {
+		return nil
+	}
+	if err := deps.OwnedIDs(p).Add(ctx, earlier.OwnedIDs...); err != nil {
+		return err
+	}
+	return deps.Save(ctx, p, func(r *state.Record) { r.Predecessor = nil })
 }
 
 func reach(ctx context.Context, p *scope.Base, recorded *model.Placement) error {
@@ -68,8 +91,8 @@ func reach(ctx context.Context, p *scope.Base, recorded *model.Placement) error 
 	return err
 }
 
-// mastersRecord returns where the masters say that the cluster is. `kubectl
-// replace` drops an AzureCluster's own record, perhaps in the very edit that moves it.
+// mastersRecord returns where the masters say that the cluster is. An AzureCluster that was
+// created again has no record of its own.
 func mastersRecord(ctx context.Context, deps *scope.Deps, p *scope.Base) *model.Placement {
 	var masters infrav1.AzureMachine
 	key := client.ObjectKey{Namespace: p.Object.GetNamespace(), Name: p.Placement.Cluster + model.MastersSuffix}
@@ -90,7 +113,7 @@ func disinherit(p *scope.Base) {
 }
 
 func madeAnything(ctx context.Context, p *scope.Base, at model.Placement) (bool, error) {
-	if len(model.OwnedIDsOf(p.Object)) > 0 {
+	if len(p.Record().OwnedIDs) > 0 {
 		return true, nil
 	}
 	there := p.Azure.At(at)

@@ -35,7 +35,7 @@ func (r *run) drainAndDelete(ctx context.Context) error {
 		}
 	}
 	if len(drained) > 0 {
-		if err := r.deps.Save(ctx, r.pool, r.Record); err != nil {
+		if err := r.deps.SavePool(ctx, r.pool, r.Record); err != nil {
 			return err
 		}
 		waits = append(waits, r.vms.Delete(ctx, drained))

@@ -40,7 +40,7 @@ func (r *run) observe(ctx context.Context) error {
 		wait.Message += ": until then no machine is added, replaced or repaired"
 		unreachable = chain.Halt(wait)
 	}
-	return chain.Join(r.deps.Save(ctx, r.pool, r.Record), unreachable)
+	return chain.Join(r.deps.SavePool(ctx, r.pool, r.Record), unreachable)
 }
 
 func (r *run) report(ctx context.Context) error {

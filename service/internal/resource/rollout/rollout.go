@@ -54,7 +54,7 @@ func (r *run) step(ctx context.Context) error {
 	}
 	// A departure is on record before it begins, so a restart goes on with the same machines.
 	r.Record = plan.Apply(r.Input)
-	if err := r.deps.Save(ctx, r.pool, r.Record); err != nil {
+	if err := r.deps.SavePool(ctx, r.pool, r.Record); err != nil {
 		return err
 	}
 	for _, removal := range plan.Remove {

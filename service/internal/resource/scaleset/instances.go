@@ -48,7 +48,7 @@ func (r resource) observe(ctx context.Context, p *scope.NodeGroup) (*instances, 
 		return nil, err
 	}
 	f.note(&record, p.Spec.Hash())
-	return f, r.deps.Save(ctx, p, record)
+	return f, r.deps.SavePool(ctx, p, record)
 }
 
 func (f *instances) read(ctx context.Context) (err error) {

@@ -13,7 +13,6 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -72,13 +71,13 @@ func child(obj client.Object) error {
 		message = kind + " " + obj.GetName() + ": " + message
 	}
 	if meta.IsStatusConditionTrue(conditions, chain.ConditionStalled) {
-		return chain.Stalled(ready.Reason, "%s", message)
+		return chain.Stalled(ready.Reason, "%s", message).Because(scope.DependsOn(obj))
 	}
-	return chain.Pending(ready.Reason, "%s", message).UntilWoken()
+	return chain.Pending(ready.Reason, "%s", message).Because(scope.DependsOn(obj)).UntilWoken()
 }
 
 func notYet(obj client.Object) error {
-	return chain.Pending(reason.WaitingFor(scope.Kind(obj)), "waiting for the %s %s to take up its spec", scope.Kind(obj), obj.GetName()).UntilWoken()
+	return scope.WaitingFor(scope.Kind(obj), obj.GetName(), " to observe its spec").UntilWoken()
 }
 
 // The conditions of Azure's kinds do not say which spec they are about, so right

@@ -47,7 +47,7 @@ func (f *vmSet) pruneSets(ctx context.Context, deps *scope.Deps) error {
 		errs = append(errs, err)
 		return err == nil
 	})
-	return chain.Join(append(errs, deps.Save(ctx, p, record))...)
+	return chain.Join(append(errs, deps.SavePool(ctx, p, record))...)
 }
 
 // pruneParts deletes the NICs or disks that have no VM, and returns the others.

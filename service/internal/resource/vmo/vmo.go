@@ -64,7 +64,7 @@ func ensure(ctx context.Context, deps *scope.Deps, f *vmSet, record model.PoolRe
 		remember(&record, p, wanted.id)
 	}
 	record.Serial = max(record.Serial, f.serial)
-	if err := chain.Join(deps.Save(ctx, p, record), unread); err != nil {
+	if err := chain.Join(deps.SavePool(ctx, p, record), unread); err != nil {
 		return err
 	}
 

@@ -1,0 +1,58 @@
+package state
+
+import (
+	"errors"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/azure-operator/azure-operator/service/internal/model"
+)
+
+// NodeGroup is the state of a group of workers. That of each machine is on its Machine.
+type NodeGroup struct {
+	// Size is the number of machines that the group was last scaled to. Any more came with a rollout.
+	Size    int     `json:"size,omitempty"`
+	Repairs Repairs `json:"repairs,omitzero"`
+	// RollingOut holds the object's UID while its Machines record something that cannot be observed
+	// again. A copy from a backup has another UID, and so knows to wait for its Machines.
+	RollingOut types.UID `json:"rollingOut,omitempty"`
+
+	// Model is the hash of a Uniform set's model when its instances were last listed.
+	Model string `json:"model,omitempty"`
+	// Added is how many machines the operator had by then added to an autoscaled set.
+	Added int `json:"added,omitempty"`
+	// Surplus is how many more of them it has added than it has deleted.
+	Surplus int `json:"surplus,omitempty"`
+
+	// VMOs are the Flexible scale sets, without a VM profile, that the group's VMs join.
+	VMOs []model.ID `json:"vmoIDs,omitempty"`
+	// Serial is the highest number that a Flexible group's VM has had.
+	Serial int64 `json:"serial,omitempty"`
+
+	// Migrating holds what format 1 knew of each machine, by MigrationKey, until it has a Machine or is gone.
+	Migrating map[string]Machine `json:"migrating,omitempty"`
+}
+
+// MigrationKey returns the end of a VM's ID, which its node's system UUID shares.
+func MigrationKey(uuid string) string {
+	return strings.ToLower(uuid[strings.LastIndexByte(uuid, '-')+1:])
+}
+
+// Repairs counts those that have come in close succession.
+type Repairs struct {
+	Count int       `json:"count"`
+	Last  time.Time `json:"last"`
+}
+
+func (g NodeGroup) validate() error {
+	var errs []error
+	if g.Size < 0 || g.Serial < 0 || g.Repairs.Count < 0 {
+		errs = append(errs, errors.New("nodeGroup has a negative count"))
+	}
+	for _, m := range g.Migrating {
+		errs = append(errs, m.Validate())
+	}
+	return errors.Join(errs...)
+}
