@@ -3,7 +3,6 @@ package controller
 import (
 	"context"
 
-	corev1 "k8s.io/api/core/v1"
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -73,12 +72,8 @@ func (r *common) activeCluster(ctx context.Context, namespace, name string) (*cl
 // losingNamespace reports whether a protected Cluster's namespace is being deleted. Its
 // Secrets may be hit before it is, and a reconcile would let them go, expecting to make them again.
 func (r *common) losingNamespace(ctx context.Context, cluster *clusterv1.Cluster) bool {
-	if policy, _ := model.DeletionPolicyOf(cluster); policy != model.PolicyProtect {
-		return false
-	}
-	// A daemon that is confined to a namespace may have no right to read it.
-	namespace, _ := find[corev1.Namespace](ctx, r.deps.Live, "", cluster.Namespace)
-	return namespace != nil && namespace.DeletionTimestamp != nil
+	policy, _ := model.DeletionPolicyOf(cluster)
+	return policy == model.PolicyProtect && r.deps.NamespaceTerminating(ctx, cluster.Namespace)
 }
 
 func isOurs(cluster *clusterv1.Cluster) bool {

@@ -24,6 +24,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/pkg/chain/middleware"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
+	"github.com/azure-operator/azure-operator/service/internal/machine"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/resource/ipam"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
@@ -134,6 +135,12 @@ func (r *common) finish(ctx context.Context, p scope.Scope, outcome chain.Outcom
 	case p.Subject().GetDeletionTimestamp() == nil:
 		return r.saveApplied(ctx, placed.Common(), outcome)
 	case outcome.State == chain.StateDone || outcome.State == chain.StateReleased:
+		switch p.(type) {
+		case *scope.Masters, *scope.NodeGroup:
+			if err := machine.For(r.deps, placed).RemoveAll(ctx); err != nil {
+				return err
+			}
+		}
 		return r.deps.Forget(ctx, placed, outcome.State == chain.StateReleased)
 	}
 	return nil

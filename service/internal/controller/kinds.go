@@ -39,6 +39,8 @@ func (r Controllers) Kinds() []Kind {
 		kindOf(&controlplanev1.KubeadmControlPlane{}, kubeadmControlPlaneReconciler(r)),
 		kindOf(&infrav1.AzureMachine{}, azureMachineReconciler(r)),
 		kindOf(&expv1.AzureMachinePool{}, azureMachinePoolReconciler(r)),
+		kindOf(&clusterv1.Machine{}, machineReconciler(r)),
+		kindOf(&clusterv1.MachineHealthCheck{}, healthCheckReconciler(r)),
 		kindOf(&azurev1.ResourceGroup{}, resourceGroupReconciler(r)),
 		kindOf(&azurev1.MySQLServer{}, mysqlServerReconciler(r)),
 		kindOf(&azurev1.MySQLFirewallRule{}, mysqlFirewallRuleReconciler(r)),

@@ -21,6 +21,7 @@ import (
 	azurev1 "github.com/azure-operator/azure-operator/pkg/apis/azure/v1alpha1"
 	"github.com/azure-operator/azure-operator/pkg/apis/v1alpha1"
 	"github.com/azure-operator/azure-operator/pkg/chain"
+	"github.com/azure-operator/azure-operator/service/internal/machine"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/resource/ipam"
@@ -84,6 +85,10 @@ func clusterOf(obj client.Object) string {
 		return o.Name
 	case *clusterv1.MachinePool:
 		return o.Spec.ClusterName
+	case *clusterv1.MachineDeployment:
+		return o.Spec.ClusterName
+	case *clusterv1.MachineHealthCheck:
+		return o.Spec.ClusterName
 	case *infrav1.AzureMachine:
 		return strings.TrimSuffix(o.Name, model.MastersSuffix)
 	}
@@ -92,7 +97,7 @@ func clusterOf(obj client.Object) string {
 
 // AddIndexes adds the fields by which the controllers find objects. Each costs some 700 bytes an object that has a value.
 func AddIndexes(ctx context.Context, indexer client.FieldIndexer) error {
-	errs := []error{ipam.AddIndexes(ctx, indexer)}
+	errs := []error{ipam.AddIndexes(ctx, indexer), machine.AddIndexes(ctx, indexer)}
 	add := func(kind client.Object, indexes ...index) {
 		for _, i := range indexes {
 			errs = append(errs, indexer.IndexField(ctx, kind, i.name, i.values))

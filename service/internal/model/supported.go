@@ -22,6 +22,7 @@ var SupportedFields = map[string][]string{
 	KindControlPlane:         controlPlaneFields,
 	KindMachineTemplate:      machineTemplateFields,
 	KindKubeadmConfig:        kubeadmFields,
+	KindHealthCheck:          healthCheckFields,
 }
 
 func under(prefix string, fields []string) (paths []string) {

@@ -4,7 +4,12 @@ import (
 	"errors"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
 // MachineAnnotation holds a Machine's record. No manifest overwrites it, since the operator creates Machines.
@@ -12,6 +17,8 @@ const MachineAnnotation = model.Prefix + "machine"
 
 // Machine is the state of one VM.
 type Machine struct {
+	// Manager is the UID of the object that manages the Machine. After a restore, that object has another.
+	Manager types.UID `json:"manager,omitempty"`
 	// VMID tells the VM from an earlier one with the same name.
 	VMID string `json:"vmID,omitempty"`
 	// Hash is that of the spec from which the VM was made.
@@ -41,4 +48,18 @@ func (m Machine) Validate() error {
 		return errors.New("deletion needs a cause and a time")
 	}
 	return nil
+}
+
+// MachineOf returns a Machine's record, which is zero if the annotation has been removed.
+func MachineOf(obj metav1.Object) (Document[Machine], error) {
+	text, ok := obj.GetAnnotations()[MachineAnnotation]
+	if !ok {
+		return Document[Machine]{}, nil
+	}
+	document, err := Parse[Machine]([]byte(text))
+	if err != nil {
+		return Document[Machine]{}, chain.Stalled(reason.StateUnreadable,
+			"the annotation %s of the Machine %s cannot be read (%v): run the release that wrote it, or remove it", MachineAnnotation, obj.GetName(), err)
+	}
+	return document, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -33,6 +34,18 @@ type Node struct {
 	Ready bool
 	// Problem says why the node is not Ready.
 	Problem string
+
+	Conditions []Condition
+	Addresses  []corev1.NodeAddress
+	Info       corev1.NodeSystemInfo
+	Metadata   Metadata
+}
+
+// Condition is a Node's, without the heartbeat.
+type Condition struct {
+	Type   corev1.NodeConditionType
+	Status corev1.ConditionStatus
+	Since  time.Time
 }
 
 // Nodes are a cluster's nodes, by name.
@@ -74,7 +87,17 @@ func summaryOf(node *corev1.Node) Node {
 	problem := problemOf(node)
 	_, controlPlane := node.Labels["node-role.kubernetes.io/control-plane"]
 	_, marked := node.Annotations[clusterv1.DeleteMachineAnnotation]
+	var conditions []Condition
+	for _, c := range node.Status.Conditions {
+		conditions = append(conditions, Condition{c.Type, c.Status, c.LastTransitionTime.UTC()})
+	}
+	info := node.Status.NodeInfo
 	return Node{
+		Conditions: conditions, Addresses: node.Status.Addresses, Metadata: metadataOf(node),
+		Info: corev1.NodeSystemInfo{
+			Architecture: info.Architecture, OperatingSystem: info.OperatingSystem, OSImage: info.OSImage, KernelVersion: info.KernelVersion,
+			ContainerRuntimeVersion: info.ContainerRuntimeVersion, KubeletVersion: info.KubeletVersion, SystemUUID: info.SystemUUID,
+		},
 		Name: node.Name, UID: node.UID, Version: node.Status.NodeInfo.KubeletVersion,
 		SystemUUID: node.Status.NodeInfo.SystemUUID, Cordoned: node.Spec.Unschedulable, Unreachable: problem == notReporting,
 		ControlPlane: controlPlane, Ready: problem == "", Problem: problem, DeleteFirst: marked,

@@ -2,7 +2,7 @@ package workload
 
 import (
 	"context"
-	"fmt"
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -60,7 +60,8 @@ func itemOf(kind string, obj metav1.Object) drift.Item {
 
 func (n Nodes) view() (view drift.View) {
 	for name, node := range n {
-		view = append(view, drift.NewItem(nodesKey+name, fmt.Append(nil, node)))
+		text, _ := json.Marshal(node) //nolint:errchkjson // It was decoded from JSON.
+		view = append(view, drift.NewItem(nodesKey+name, text))
 	}
 	return view
 }
