@@ -1,7 +1,9 @@
 package masters_test
 
 import (
+	"bytes"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -52,7 +54,23 @@ func (c *cluster) awaitRecord(field string) {
 	c.T.Helper()
 	c.Await(func() error {
 		stage := c.stage()
-		return world.Unless(strings.Contains(c.AzureMachine.Annotations["azure-operator.dev/masters"], `"`+field+`"`), "no %s on record in %s", field, stage)
+		return world.Unless(bytes.Contains(c.record().Data["state.json"], []byte(`"`+field+`"`)), "no %s on record in %s", field, stage)
+	})
+}
+
+func (c *cluster) record() *corev1.Secret {
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: c.Namespace, Name: "demo-master-0-azuremachine-state"}}
+	require.NoError(c.T, c.Refresh(secret))
+	return secret
+}
+
+// editRecord sets a string in the masters' record.
+func (c *cluster) editRecord(field, value string) {
+	c.T.Helper()
+	secret, stored := c.record(), regexp.MustCompile(`"`+field+`":"[^"]*"`)
+	require.Regexp(c.T, stored, string(secret.Data["state.json"]))
+	c.Edit(secret, func() {
+		secret.Data["state.json"] = stored.ReplaceAll(secret.Data["state.json"], fmt.Appendf(nil, "%q:%q", field, value))
 	})
 }
 

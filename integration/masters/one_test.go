@@ -116,13 +116,13 @@ func TestAMigrationIsWithdrawnRolledBackAndDisproved(t *testing.T) {
 	c.AwaitStalled(c.AzureMachine, "WaitForRestore")
 	c.assertClosed()
 	identity := c.AzureMachine.Annotations["azure-operator.dev/founded"]
-	c.Annotate(c.AzureMachine, "founded", "another-cluster")
+	c.editRecord("clusterUID", "another-cluster")
 	c.confirm("WaitForRestore")
 	assert.Contains(t, c.AwaitStalled(c.AzureMachine, "ManualInterventionRequired"), "they serve another cluster")
 	c.assertClosed()
 	assert.Equal(t, []string{"demo-master-0", "demo-master-flatcar-0"}, c.named("virtualMachines"))
 
-	c.Annotate(c.AzureMachine, "founded", identity)
+	c.editRecord("clusterUID", identity)
 	c.setImage(nil)
 	c.awaitRest()
 	c.assertNothingWasLost()
@@ -148,7 +148,7 @@ func TestAMigrationIsWithdrawnRolledBackAndDisproved(t *testing.T) {
 	c.Remove(stray)
 	c.awaitRest()
 
-	c.Annotate(c.AzureMachine, "stage", "FromTheFuture")
+	c.editRecord("stage", "FromTheFuture")
 	assert.Contains(t, c.AwaitStalled(c.AzureMachine, "UnknownState"), "FromTheFuture")
 	assert.Equal(t, writes, c.AzureWrites())
 }
@@ -180,7 +180,7 @@ func TestOneMasterIsRepairedRenewedAndRestored(t *testing.T) {
 	snapshot := c.named("snapshots")[0]
 
 	c.Sim.Crash(c.Compute("demo", "virtualMachines/demo-master-0"))
-	c.awaitRecord("silence")
+	c.awaitRecord("unreachable")
 	c.Clock.Skip(16 * time.Minute)
 	c.AwaitEvent(c.AzureMachine, "RepairingMaster")
 	c.awaitRest()
@@ -196,6 +196,7 @@ func TestOneMasterIsRepairedRenewedAndRestored(t *testing.T) {
 
 	// An AzureMachine that has lost its records does not start the cluster empty either.
 	c.Stop()
+	c.DeleteState(c.AzureMachine)
 	c.Edit(c.AzureMachine, func() { c.AzureMachine.Annotations = c.Example("demo").AzureMachine.Annotations })
 	c.Start()
 	c.awaitStage("DeploymentUninitialized")
@@ -207,7 +208,7 @@ func TestOneMasterIsRepairedRenewedAndRestored(t *testing.T) {
 	c.Annotate(c.AzureMachine, "restore-from", "no-such-snapshot")
 	c.AwaitStalled(c.AzureMachine, "SnapshotNotFound")
 	identity := c.AzureMachine.Annotations["azure-operator.dev/founded"]
-	c.Annotate(c.AzureMachine, "founded", "another-cluster")
+	c.editRecord("clusterUID", "another-cluster")
 	copied := c.Compute("demo", "snapshots/my-own")
 	world.Put(c.World, copied, armcompute.Snapshot{Location: new("westeurope"), Properties: &armcompute.SnapshotProperties{
 		CreationData: &armcompute.CreationData{CreateOption: new(armcompute.DiskCreateOptionCopy), SourceResourceID: new(c.Compute("demo", "snapshots/"+snapshot))},
@@ -216,7 +217,7 @@ func TestOneMasterIsRepairedRenewedAndRestored(t *testing.T) {
 	assert.Contains(t, c.AwaitStalled(c.AzureMachine, "ManualInterventionRequired"), "name another snapshot")
 	c.assertClosed()
 
-	c.Annotate(c.AzureMachine, "founded", identity)
+	c.editRecord("clusterUID", identity)
 	c.Annotate(c.AzureMachine, "restore-from", snapshot)
 	c.awaitStage("WaitForRestore")
 	c.awaitRest()

@@ -34,7 +34,7 @@ import (
 type azureMachineReconciler struct{ *common }
 
 func (r azureMachineReconciler) controller() reconcile.Reconciler {
-	return newController(r.common, []chain.Resource[*scope.Masters]{
+	c := newController(r.common, []chain.Resource[*scope.Masters]{
 		placement.New[*scope.Masters](r.deps),
 		certificates.New(r.deps),
 		certificates.Kubeconfig(r.deps),
@@ -44,6 +44,8 @@ func (r azureMachineReconciler) controller() reconcile.Reconciler {
 		addons.New(r.deps),
 		dependents.Masters(r.deps),
 	}, r.begin, reportAzureMachine)
+	c.Reported = r.markObserved
+	return c
 }
 
 func (r azureMachineReconciler) watches(mgr manager.Manager) *builder.Builder {
@@ -90,12 +92,20 @@ func (r azureMachineReconciler) begin(ctx context.Context, obj *infrav1.AzureMac
 	}
 	announce := r.announceRepairs(&p.Base)
 	r.placeFor(&p.Base, p.Spec.Placement, mastersHash(p), func(w azure.Write) {
-		// Away from rest, the state machine says for itself what it does.
+		// In every other state, the state machine has events of its own.
 		if obj.Annotations[model.StageAnnotation] == string(masters.DeploymentCompleted) {
 			announce(w)
 		}
 	})
 	return p, nil
+}
+
+// markObserved tells the KubeadmControlPlane that the status is about what it has asked for.
+func (r azureMachineReconciler) markObserved(ctx context.Context, obj *infrav1.AzureMachine, p *scope.Masters, outcome chain.Outcome) error {
+	if outcome.State == chain.StatePaused || obj.Annotations[model.KubeadmAnnotation] == "" {
+		return nil
+	}
+	return r.deps.Edit(ctx, obj, func() { model.Annotate(obj, scope.ObservedAnnotation, p.Revision) })
 }
 
 // mastersHash covers the subnets, on which the masters' identity has roles.
@@ -109,9 +119,7 @@ func mastersHash(p *scope.Masters) string {
 
 func reportAzureMachine(obj *infrav1.AzureMachine, p *scope.Masters, outcome chain.Outcome) {
 	obj.Status.Ready = obj.Status.Ready || outcome.State == chain.StateDone
-	if obj.Annotations[model.KubeadmAnnotation] != "" {
-		putCondition(obj, metav1.Condition{Type: scope.ConditionObserved, Status: metav1.ConditionTrue, Reason: scope.ConditionObserved, Message: p.Revision})
-	}
+	removeConditions(obj, "Observed") // Format 1 kept scope.ObservedAnnotation there.
 	if stage, known := p.Stage.Lookup(); known {
 		conditions := scope.ConditionsOf(obj).GetConditions()
 		meta.SetStatusCondition(&conditions, metav1.Condition{

@@ -12,7 +12,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/model"
 )
 
-// Masters is the scope of an AzureMachine. It begins once the infrastructure stands.
+// Masters is the scope of an AzureMachine. It begins once the infrastructure is ready.
 type Masters struct {
 	Base
 	AzureMachine *infrav1.AzureMachine
@@ -45,7 +45,7 @@ type Stage struct {
 }
 
 // Existed reports whether the cluster has, or ever had, data: its API has been
-// seen, or Azure holds traces of its masters.
+// seen, or Azure holds disks or snapshots of its masters.
 func (p *Masters) Existed(ctx context.Context) (bool, error) {
 	if p.AzureMachine.Annotations[model.ClusterUIDAnnotation] != "" {
 		return true, nil

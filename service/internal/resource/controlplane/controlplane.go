@@ -27,7 +27,7 @@ func AzureMachine(deps *scope.Deps) chain.Resource[*scope.ControlPlane] {
 		case masters.DeletionTimestamp != nil:
 			return nil // It says itself how to go on, and is made again once it is gone.
 		case scope.Owned.Restored(masters):
-			return chain.Stop(reason.WaitingForAzureMachine, "waiting for the restored AzureMachine %s to be taken up", masters.Name)
+			return chain.Halt(scope.WaitingFor(model.KindAzureMachine, masters.Name, ", which was restored, to be adopted"))
 		default:
 			if err := deps.Edit(ctx, p.Object, func() { scope.Following.Set(p.Object) }); err != nil {
 				return err
@@ -38,7 +38,7 @@ func AzureMachine(deps *scope.Deps) chain.Resource[*scope.ControlPlane] {
 }
 
 func create(ctx context.Context, deps *scope.Deps, p *scope.ControlPlane) error {
-	// The backup's AzureMachine has the masters' records, such as an upgrade under way.
+	// Only the backup's AzureMachine continues the masters' record, with any upgrade under way.
 	if scope.Following.Restored(p.Object) {
 		if err := deps.AwaitRestore(p.Object, model.KindAzureMachine, p.Cluster.Name+model.MastersSuffix); err != nil {
 			return err
@@ -46,7 +46,7 @@ func create(ctx context.Context, deps *scope.Deps, p *scope.ControlPlane) error 
 	}
 	// Until the AzureCluster has its record, the cluster may turn out to be one that upstream built.
 	if p.AzureCluster == nil || p.AzureCluster.Annotations[model.PlacementAnnotation] == "" {
-		return chain.Pending(reason.WaitingForAzureCluster, "waiting for the AzureCluster %s", p.Cluster.Spec.InfrastructureRef.Name)
+		return scope.WaitingFor(model.KindAzureCluster, p.Cluster.Spec.InfrastructureRef.Name, "")
 	}
 	// The cache may not know yet that the masters are gone because their Cluster is going.
 	var cluster clusterv1.Cluster
@@ -54,7 +54,7 @@ func create(ctx context.Context, deps *scope.Deps, p *scope.ControlPlane) error 
 		return microerror.Mask(err)
 	}
 	if cluster.DeletionTimestamp != nil || cluster.UID != p.Cluster.UID {
-		return chain.Pending(reason.Deleting, "the Cluster %s is being deleted", cluster.Name)
+		return chain.Pending(reason.Deleting, "the Cluster %s is being deleted", cluster.Name).Because(scope.DependsOn(&cluster))
 	}
 
 	masters := &infrav1.AzureMachine{ObjectMeta: metav1.ObjectMeta{Namespace: cluster.Namespace, Name: cluster.Name + model.MastersSuffix}}
@@ -62,10 +62,10 @@ func create(ctx context.Context, deps *scope.Deps, p *scope.ControlPlane) error 
 	if err := deps.Create(ctx, masters); client.IgnoreAlreadyExists(err) != nil {
 		return err
 	}
-	return chain.Pending(reason.WaitingForAzureMachine, "waiting for the AzureMachine %s to take up its spec", masters.Name)
+	return scope.WaitingFor(model.KindAzureMachine, masters.Name, " to observe its spec")
 }
 
-// describe leaves the records, and the annotations by which a user steers a migration or a restore.
+// describe leaves the mirrors of the record, and the annotations by which a user steers a migration or a restore.
 // The Cluster is an owner too, so the garbage collector does not take the masters with their KubeadmControlPlane.
 func describe(masters *infrav1.AzureMachine, p *scope.ControlPlane) {
 	p.Spec.Apply(masters)
@@ -73,6 +73,12 @@ func describe(masters *infrav1.AzureMachine, p *scope.ControlPlane) {
 		metav1.SetMetaDataLabel(&masters.ObjectMeta, clusterv1.WatchLabel, shard)
 	}
 	if !metav1.IsControlledBy(masters, p.Object) {
+		// The Cluster is the controller while it has no KubeadmControlPlane, and an object can have only one.
+		for i, ref := range masters.OwnerReferences {
+			if ref.Kind == model.KindCluster {
+				masters.OwnerReferences[i].Controller = nil
+			}
+		}
 		masters.OwnerReferences = append(slices.DeleteFunc(masters.OwnerReferences, isControlPlane), metav1.OwnerReference{
 			APIVersion: controlplanev1.GroupVersion.String(), Kind: model.KindControlPlane, Name: p.Object.Name, UID: p.Object.UID, Controller: new(true),
 		})

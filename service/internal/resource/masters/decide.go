@@ -8,6 +8,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
+	"github.com/azure-operator/azure-operator/service/internal/state"
 )
 
 // kubeadm's certificates last a year, and a new VM makes new ones.
@@ -17,7 +18,7 @@ const renewalAge = 9 * 30 * 24 * time.Hour
 type input struct {
 	spec    model.Masters
 	cluster model.Cluster
-	record  *record
+	record  *state.Masters
 	seen    observation
 	now     time.Time
 }

@@ -8,13 +8,13 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
+	"github.com/azure-operator/azure-operator/service/internal/state"
 )
 
 // A failed deployment is resubmitted after a delay that doubles from the first to the last.
@@ -34,7 +34,7 @@ func checksum(spec model.Masters, zones []string) string {
 
 // retryIn returns how long a failed deployment has yet to wait, which is not at all if the spec has changed.
 func (in *input) retryIn() time.Duration {
-	last := in.record
+	last := in.record.Deployment
 	if last.Checksum != checksum(in.spec, in.cluster.Zones) {
 		return 0
 	}
@@ -71,7 +71,9 @@ func (d deployer) submit(ctx context.Context, due []master) error {
 	if err != nil {
 		return err
 	}
-	d.in.record.Checksum, d.in.record.Declared, d.in.record.FailedAt = checksum(d.in.spec, d.in.cluster.Zones), template.IDs(), metav1.Time{}
+	d.in.record.Deployment = state.MastersDeployment{
+		Checksum: checksum(d.in.spec, d.in.cluster.Zones), Declared: template.IDs(), Failures: d.in.record.Deployment.Failures,
+	}
 	if err := d.store.save(ctx); err != nil {
 		return err
 	}
@@ -115,7 +117,7 @@ func (d deployer) await(ctx context.Context) (stage, error) {
 	}
 	switch p := deployment.Properties; {
 	case p.ProvisioningState == "Succeeded":
-		d.in.record.Failures = 0
+		d.in.record.Deployment.Failures = 0
 		return ProvisioningSuccessful, nil
 	case p.Error != nil:
 		return d.retry(ctx, azure.Explain(p.Error, "finish", id))
@@ -127,8 +129,8 @@ func (d deployer) await(ctx context.Context) (stage, error) {
 
 // retry shows why a deployment failed until it is time for the next.
 func (d deployer) retry(ctx context.Context, failure error) (stage, error) {
-	if d.in.record.FailedAt.IsZero() {
-		d.in.record.FailedAt = d.in.timestamp()
+	if d.in.record.Deployment.FailedAt.IsZero() {
+		d.in.record.Deployment.FailedAt = d.in.timestamp()
 		if err := d.store.save(ctx); err != nil {
 			return stay, err
 		}
@@ -136,13 +138,13 @@ func (d deployer) retry(ctx context.Context, failure error) (stage, error) {
 	if left := d.in.retryIn(); left > 0 {
 		return stay, chain.OutcomeOf(failure).After(left)
 	}
-	d.in.record.Failures++
+	d.in.record.Deployment.Failures++
 	return DeploymentUninitialized, nil
 }
 
 // confirm looks for what the deployment declared: that it succeeded says only that they once existed.
 func (d deployer) confirm(ctx context.Context) (stage, error) {
-	for _, id := range d.in.record.Declared {
+	for _, id := range d.in.record.Deployment.Declared {
 		if _, err := azure.Get[azure.Resource](ctx, d.scope.Azure, id); azure.IsNotFound(err) {
 			return DeploymentUninitialized, nil
 		} else if err != nil {

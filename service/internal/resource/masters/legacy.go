@@ -143,7 +143,7 @@ func (l legacyMasters) rollBack(ctx context.Context) (stage, error) {
 		return stay, err
 	}
 
-	l.in.record.Migration.RolledBack, l.in.record.Failures = true, 0
+	l.in.record.Migration.RolledBack, l.in.record.Deployment.Failures = true, 0
 	if l.in.record.Migration.Restore {
 		return UnblockAPICalls, nil // There was nothing that served.
 	}

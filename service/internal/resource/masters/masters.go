@@ -16,6 +16,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
+	"github.com/azure-operator/azure-operator/service/internal/state"
 )
 
 // New returns the resource.
@@ -38,8 +39,8 @@ type common struct {
 	events    events
 }
 
-func newCommon(deps *scope.Deps, p *scope.Masters, s store) *common {
-	e := events{deps, p}
+func newCommon(deps *scope.Deps, p *scope.Masters) *common {
+	s, e := newStore(deps, p), events{deps, p}
 	return &common{
 		deps: deps, scope: p, store: s, events: e, vms: vms{p.Azure},
 		in:        &input{spec: p.Spec, cluster: p.Cluster, record: s.record, now: deps.Clock.Now()},
@@ -48,16 +49,15 @@ func newCommon(deps *scope.Deps, p *scope.Masters, s store) *common {
 }
 
 // reconcile observes the masters, and makes at most one transition.
-func reconcile(ctx context.Context, deps *scope.Deps, p *scope.Masters) error {
-	s, err := openStore(deps, p)
-	if err != nil {
+func reconcile(ctx context.Context, deps *scope.Deps, p *scope.Masters) (err error) {
+	c := newCommon(deps, p)
+	if err := (migrator{c}).recoverLostRecord(ctx); err != nil {
 		return err
 	}
-	c := newCommon(deps, p, s)
 	if err := (restorer{c}).forgetRequest(ctx); err != nil {
 		return err
 	}
-	if c.in.seen, err = observe(ctx, deps, p, s.record); err != nil {
+	if c.in.seen, err = observe(ctx, deps, p, c.in.record); err != nil {
 		return err
 	}
 	p.Spec.Version = c.in.nextVersion()
@@ -74,8 +74,8 @@ func step(ctx context.Context, c *common) error {
 	since := c.in.record.Since
 	from, to, err := table.Step(ctx, c.store, c)
 	if unknown, ok := errors.AsType[statemachine.UnknownStateError](err); ok {
-		return chain.Stalled(reason.UnknownState, "the annotation %s holds %q, which is no state of this release: restore it, or run the release that wrote it",
-			model.StageAnnotation, unknown.State)
+		return chain.Stalled(reason.UnknownState, "the Secret %s has the masters in %q, which is no state of this release: run the release that wrote it, or restore the Secret from a backup",
+			state.SecretName(c.scope.Object), unknown.State)
 	}
 	if from != to {
 		since, err = c.in.record.Since, chain.Pending(string(to), "the masters have reached %s", to)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/state"
 	"github.com/azure-operator/azure-operator/service/internal/workload"
 )
 
@@ -38,7 +39,7 @@ var noon = time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC)
 // cluster returns the input for masters that are given as a letter each: h is healthy,
 // j is joining, d has only its disk, - has nothing, and N is healthy on the next minor version.
 func cluster(masters string, replicas int, wanted string) *input {
-	r := &input{record: &record{RunningVersion: "v1.33.2", ClusterUID: "uid"}, now: noon}
+	r := &input{record: &state.Masters{RunningVersion: "v1.33.2", ClusterUID: "uid"}, now: noon}
 	r.spec.Replicas = replicas
 	r.spec.Version, _ = model.ParseVersion(wanted)
 	for i, letter := range masters {
@@ -110,7 +111,7 @@ func TestTheOldImageRollsBackUntilTheLegacyMastersAreDeleted(t *testing.T) {
 	for _, row := range table {
 		if slices.Contains(row.Next, RollingBack) {
 			r := cluster("---", 1, "1.33.2")
-			r.record.Migration = &etcdMigration{From: model.Ubuntu, To: model.Flatcar}
+			r.record.Migration = &state.EtcdMigration{From: model.Ubuntu, To: model.Flatcar}
 			next, err := row.Run(t.Context(), &common{in: r})
 			require.NoError(t, err)
 			assert.Equal(t, RollingBack, next)
@@ -124,9 +125,9 @@ func TestTheOldImageRollsBackUntilTheLegacyMastersAreDeleted(t *testing.T) {
 }
 
 func TestNamingAnotherSnapshotUndoesARestore(t *testing.T) {
-	restore := etcdMigration{Restore: true, From: model.Ubuntu, To: model.Ubuntu, Source: "/snapshots/bad"}
+	restore := state.EtcdMigration{Restore: true, From: model.Ubuntu, To: model.Ubuntu, Source: "/snapshots/bad"}
 	for name, undone := range map[string]bool{"bad": false, "": false, "good": true} {
-		assert.Equal(t, undone, (&input{spec: model.Masters{RestoreFrom: name}, record: &record{Migration: &restore}}).wantsRollback(), name)
+		assert.Equal(t, undone, (&input{spec: model.Masters{RestoreFrom: name}, record: &state.Masters{Migration: &restore}}).wantsRollback(), name)
 	}
 }
 

@@ -3,6 +3,12 @@ package masters
 import (
 	"context"
 	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/azure-operator/azure-operator/service/internal/reason"
+	"github.com/azure-operator/azure-operator/service/internal/state"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 )
@@ -28,6 +34,18 @@ func (in *input) wantsRollback() bool {
 	return renamed || (m.From != m.To && in.spec.Image.OS() == m.From)
 }
 
+// recoverLostRecord starts from the first state if the record was rebuilt from its mirrors in mid-migration,
+// which do not describe the migration. From there no data is deleted without a confirmation.
+func (g migrator) recoverLostRecord(ctx context.Context) error {
+	r := g.in.record
+	if r.Migration != nil || !slices.Contains(migrating, stage(r.Stage)) {
+		return nil
+	}
+	g.events.emit(corev1.EventTypeWarning, reason.UnknownState, "the masters were in %s, but the Secret %s has no migration on record: starting from %s",
+		r.Stage, state.SecretName(g.scope.Object), Empty)
+	return g.store.Swap(ctx, g.common, stage(r.Stage), Empty)
+}
+
 // check decides whether etcd's data has to move to other masters.
 func (g migrator) check(ctx context.Context) (stage, error) {
 	wanted, other := g.in.seen.set, g.in.seen.other
@@ -47,7 +65,7 @@ func (g migrator) check(ctx context.Context) (stage, error) {
 		return stay, err
 	}
 
-	m := &etcdMigration{Started: g.in.timestamp(), To: wanted.OS}
+	m := &state.EtcdMigration{Started: g.in.timestamp(), To: wanted.OS}
 	for _, s := range []set{wanted, other} {
 		if s.inUse() {
 			m.From = s.OS

@@ -10,6 +10,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
+	"github.com/azure-operator/azure-operator/service/internal/state"
 	"github.com/azure-operator/azure-operator/service/internal/workload"
 )
 
@@ -27,7 +28,7 @@ func (o observation) inBothSets(test func(master) bool) []master {
 	return append(o.where(test), o.other.where(test)...)
 }
 
-func observe(ctx context.Context, deps *scope.Deps, p *scope.Masters, r *record) (o observation, err error) {
+func observe(ctx context.Context, deps *scope.Deps, p *scope.Masters, r *state.Masters) (o observation, err error) {
 	vms, err := azure.List[armcompute.VirtualMachine](ctx, p.Azure, p.Placement.Group().All(model.VirtualMachines))
 	if err != nil {
 		return o, err
@@ -59,7 +60,7 @@ func observe(ctx context.Context, deps *scope.Deps, p *scope.Masters, r *record)
 }
 
 // apiClosed reports whether a migration has got far enough to close the API, and has yet to open it.
-func apiClosed(r *record) bool {
+func apiClosed(r *state.Masters) bool {
 	s := stage(r.Stage)
 	return r.Migration != nil && s != WaitForBackupConfirmation && s != RestartKubeletOnWorkers
 }

@@ -8,7 +8,9 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/bootstrap/remote"
+	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/reason"
+	"github.com/azure-operator/azure-operator/service/internal/state"
 )
 
 // repairAfter is how long a master may be unreachable before its VM is recreated.
@@ -43,7 +45,7 @@ func (r repairer) repair(ctx context.Context) (bool, error) {
 	}
 	m, known := suspects[0], r.in.record.Unreachable
 	if known == nil || known.VMID != m.vmID {
-		r.in.record.Unreachable = &unreachableVM{VMID: m.vmID, Since: r.in.timestamp()}
+		r.in.record.Unreachable = &state.UnreachableMaster{VMID: m.vmID, Since: r.in.timestamp()}
 		return false, r.store.save(ctx)
 	}
 	if r.in.now.Sub(known.Since.Time) < repairAfter || r.in.refusal() != nil {
@@ -63,6 +65,6 @@ func (r repairer) begin(ctx context.Context, m master) error {
 		return err
 	}
 	r.events.emit(corev1.EventTypeWarning, reason.RepairingMaster, "%s has not reported for %s: its VM is recreated around its etcd disk", m.name(), repairAfter)
-	r.in.record.Replacement = &replacement{Index: m.Index, VMID: m.vmID, Started: r.in.timestamp(), Repair: true}
+	r.in.record.Replacement = &state.Replacement{Index: m.Index, VMID: m.vmID, Started: r.in.timestamp(), Cause: model.Unhealthy}
 	return nil
 }

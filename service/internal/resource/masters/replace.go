@@ -11,6 +11,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
+	"github.com/azure-operator/azure-operator/service/internal/state"
 	"github.com/azure-operator/azure-operator/service/internal/workload"
 )
 
@@ -57,7 +58,7 @@ func (r replacer) begin(ctx context.Context, m master) error {
 	if err := (preflight{r.common}).check(ctx); err != nil {
 		return err
 	}
-	r.in.record.Replacement = &replacement{Index: m.Index, VMID: m.vmID, Started: r.in.timestamp()}
+	r.in.record.Replacement = &state.Replacement{Index: m.Index, VMID: m.vmID, Started: r.in.timestamp(), Cause: model.Outdated}
 	if err := r.store.save(ctx); err != nil {
 		return err
 	}

@@ -9,14 +9,15 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/bootstrap/remote"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/reason"
+	"github.com/azure-operator/azure-operator/service/internal/state"
 	"github.com/azure-operator/azure-operator/service/internal/workload"
 )
 
 // restorer starts new masters from a snapshot, and verifies their data.
 type restorer struct{ *common }
 
-func (r restorer) begin(ctx context.Context, m *etcdMigration) (stage, error) {
-	request := &restoreRequest{Snapshot: r.in.spec.RestoreFrom, Refused: r.in.seen.unreachable == nil}
+func (r restorer) begin(ctx context.Context, m *state.EtcdMigration) (stage, error) {
+	request := &state.RestoreRequest{Snapshot: r.in.spec.RestoreFrom, Refused: r.in.seen.unreachable == nil}
 	if request.Refused {
 		// Were it left standing, the next short outage of the API would start the restore.
 		r.in.record.Restore = request

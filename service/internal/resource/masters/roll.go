@@ -6,6 +6,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/bootstrap/remote"
+	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
@@ -31,7 +32,7 @@ func (in *input) replacementPhase() phase {
 		return phaseFinish
 	case m.vm.Properties.ProvisioningState == "Deleting":
 		return phaseDeleting
-	case in.outdated(m) || (current.Repair && unreachable(m)):
+	case in.outdated(m) || (current.Cause == model.Unhealthy && unreachable(m)):
 		return phasePrepare
 	}
 	return phaseCancel

@@ -11,6 +11,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/service/internal/bootstrap/remote"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/state"
 )
 
 func with(in *input, changes ...func(*input)) *input {
@@ -20,7 +21,9 @@ func with(in *input, changes ...func(*input)) *input {
 	return in
 }
 
-func replacing(r replacement) func(*input) { return func(in *input) { in.record.Replacement = &r } }
+func replacing(r state.Replacement) func(*input) {
+	return func(in *input) { in.record.Replacement = &r }
+}
 
 func createdAgo(i int, age time.Duration) func(*input) {
 	return func(in *input) { in.seen.masters[i].vm.Tags[createdTag] = noon.Add(-age).Format(time.RFC3339) }
@@ -62,7 +65,7 @@ func TestWhichMasterIsReplacedNext(t *testing.T) {
 }
 
 func TestWhatAReplacementDoesNext(t *testing.T) {
-	roll, repair := replacing(replacement{VMID: "vm0"}), replacing(replacement{VMID: "vm0", Repair: true})
+	roll, repair := replacing(state.Replacement{VMID: "vm0"}), replacing(state.Replacement{VMID: "vm0", Cause: model.Unhealthy})
 	deleting := func(in *input) { in.seen.masters[0].vm.Properties.ProvisioningState = "Deleting" }
 	for name, c := range map[string]struct {
 		in   *input
@@ -73,9 +76,9 @@ func TestWhatAReplacementDoesNext(t *testing.T) {
 		"but not once Azure deletes":           {with(cluster("hhh", 3, "1.33.2"), roll, deleting), phaseDeleting},
 		"an unreachable VM goes":               {with(cluster("jhh", 3, "1.33.2"), repair), phasePrepare},
 		"one that has recovered stays":         {with(cluster("hhh", 3, "1.33.2"), repair), phaseCancel},
-		"a successor is not deleted":           {with(cluster("hhh", 3, "1.34.0"), replacing(replacement{VMID: "earlier"})), phaseFinish},
-		"a cancelled one is only uncordoned":   {with(cluster("hhh", 3, "1.34.0"), replacing(replacement{VMID: "vm0", Cancelled: true})), phaseFinish},
-		"a master without a VM has none to go": {with(cluster("-hh", 3, "1.34.0"), replacing(replacement{})), phaseFinish},
+		"a successor is not deleted":           {with(cluster("hhh", 3, "1.34.0"), replacing(state.Replacement{VMID: "earlier"})), phaseFinish},
+		"a cancelled one is only uncordoned":   {with(cluster("hhh", 3, "1.34.0"), replacing(state.Replacement{VMID: "vm0", Cancelled: true})), phaseFinish},
+		"a master without a VM has none to go": {with(cluster("-hh", 3, "1.34.0"), replacing(state.Replacement{})), phaseFinish},
 	} {
 		assert.Equal(t, c.want, c.in.replacementPhase(), name)
 	}
@@ -90,7 +93,7 @@ func TestOnlyTheOtherMembersMustBeHealthy(t *testing.T) {
 
 func TestWhatFollowsADeployment(t *testing.T) {
 	migration := func(serving bool) func(*input) {
-		return func(in *input) { in.record.Migration = &etcdMigration{Serving: serving} }
+		return func(in *input) { in.record.Migration = &state.EtcdMigration{Serving: serving} }
 	}
 	for name, c := range map[string]struct {
 		in   *input
@@ -109,7 +112,7 @@ func TestWhatFollowsADeployment(t *testing.T) {
 func TestAFailedDeploymentWaitsLongerEachTimeUnlessTheSpecChanges(t *testing.T) {
 	for failures, want := range map[int]time.Duration{0: 6 * time.Second, 2: 36 * time.Second, 99: lastRetry - 4*time.Second} {
 		in := cluster("---", 1, "1.33.2")
-		in.record.Checksum, in.record.Failures, in.record.FailedAt = checksum(in.spec, nil), failures, metav1.NewTime(noon.Add(-4*time.Second))
+		in.record.Deployment.Checksum, in.record.Deployment.Failures, in.record.Deployment.FailedAt = checksum(in.spec, nil), failures, metav1.NewTime(noon.Add(-4*time.Second))
 		assert.Equal(t, want, in.retryIn())
 		in.spec.EtcdDisk.SizeGB = 64
 		assert.Zero(t, in.retryIn())
@@ -118,7 +121,7 @@ func TestAFailedDeploymentWaitsLongerEachTimeUnlessTheSpecChanges(t *testing.T) 
 
 func TestRestoredDataMustBeTheClustersAndNoOlder(t *testing.T) {
 	in := cluster("h--", 1, "1.33.2")
-	in.record.Migration = &etcdMigration{From: model.Ubuntu, To: model.Flatcar, Revision: 40}
+	in.record.Migration = &state.EtcdMigration{From: model.Ubuntu, To: model.Flatcar, Revision: 40}
 	assert.Empty(t, in.dataMismatch("uid", 40))
 	assert.Contains(t, in.dataMismatch("uid", 39), "their old image back")
 	in.record.Migration.From = ""

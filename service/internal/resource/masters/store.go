@@ -4,44 +4,24 @@ import (
 	"context"
 	"slices"
 
-	"github.com/azure-operator/azure-operator/pkg/chain"
-	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
+	"github.com/azure-operator/azure-operator/service/internal/state"
 )
 
 // store keeps the masters' record, and with it the state machine's state.
 type store struct {
 	deps   *scope.Deps
 	scope  *scope.Masters
-	record *record
+	record *state.Masters
 }
 
-func openStore(deps *scope.Deps, p *scope.Masters) (store, error) {
-	s, annotations := store{deps, p, &record{}}, p.Object.GetAnnotations()
-	if err := model.ReadAnnotation(p.Object, model.MastersAnnotation, s.record); err != nil {
-		return s, scope.Invalid(err)
-	}
-	s.record.Stage, s.record.ClusterUID = annotations[model.StageAnnotation], annotations[model.ClusterUIDAnnotation]
-	s.record.RunningVersion = annotations[model.RunningVersionAnnotation]
-	if r := s.record.Replacement; r != nil && r.VMID == "" {
-		r.Cancelled = true
-	}
-	if s.record.Migration == nil && slices.Contains(migrating, stage(s.record.Stage)) {
-		return s, chain.Stalled(reason.UnknownState, "the masters are in %s, but the annotation %s has no migration on record: restore it, or remove %s to start over",
-			s.record.Stage, model.MastersAnnotation, model.StageAnnotation)
-	}
-	return s, nil
+func newStore(deps *scope.Deps, p *scope.Masters) store {
+	return store{deps, p, new(p.Record().Masters)}
 }
 
 // save stores the record without leaving the state.
-func (s store) save(ctx context.Context) error { return s.deps.Edit(ctx, s.scope.Object, s.annotate) }
-
-func (s store) annotate() {
-	model.WriteAnnotation(s.scope.Object, model.MastersAnnotation, s.record)
-	model.Annotate(s.scope.Object, model.StageAnnotation, s.record.Stage)
-	model.Annotate(s.scope.Object, model.ClusterUIDAnnotation, s.record.ClusterUID)
-	model.Annotate(s.scope.Object, model.RunningVersionAnnotation, s.record.RunningVersion)
+func (s store) save(ctx context.Context) error {
+	return s.deps.Save(ctx, s.scope, func(r *state.Record) { r.Masters = *s.record })
 }
 
 // once runs a step whose effect cannot be observed, until it has succeeded since the state was entered.
@@ -65,13 +45,9 @@ func (s store) markDone(ctx context.Context, name string) error {
 // Load implements statemachine.Store.
 func (s store) Load(*common) stage { return stage(s.record.Stage) }
 
-// Swap implements statemachine.Store. The write is under an optimistic lock.
+// Swap implements statemachine.Store. The write fails if the record has changed since it was read.
 func (s store) Swap(ctx context.Context, c *common, _, to stage) error {
 	s.record.Stage, s.record.Since, s.record.Done = string(to), c.in.timestamp(), nil
-	return s.deps.Edit(ctx, s.scope.Object, func() {
-		s.annotate()
-		// A confirmation is used up by leaving its gate.
-		model.Annotate(s.scope.Object, model.GateAnnotation, c.in.gateOnEntering(to))
-		model.Annotate(s.scope.Object, model.ConfirmAnnotation, "")
-	})
+	s.record.Gate = c.in.gateOnEntering(to)
+	return s.save(ctx)
 }
