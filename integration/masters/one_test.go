@@ -149,6 +149,7 @@ func TestAMigrationIsWithdrawnRolledBackAndDisproved(t *testing.T) {
 	c.awaitRest()
 
 	c.editRecord("stage", "FromTheFuture")
+	c.Annotate(c.AzureMachine, "stage", "") // State Secrets are not watched.
 	assert.Contains(t, c.AwaitStalled(c.AzureMachine, "UnknownState"), "FromTheFuture")
 	assert.Equal(t, writes, c.AzureWrites())
 }

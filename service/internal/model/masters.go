@@ -6,7 +6,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
-	expv1 "sigs.k8s.io/cluster-api-provider-azure/exp/api/v1beta1"
 )
 
 var azureMachineFields = append([]string{"additionalTags", "identity", "userAssignedIdentities"}, machineFields("")...)
@@ -58,10 +57,7 @@ func NewMasters(c Cluster, obj *infrav1.AzureMachine) (Masters, error) {
 
 // masters reads the spec of an AzureMachine, which may lie in a template.
 func (p *validator) masters(path *field.Path, spec infrav1.AzureMachineSpec, inherited Tags) (m Masters) {
-	m.Machine = p.machine(path, expv1.AzureMachinePoolMachineTemplate{
-		VMSize: spec.VMSize, Image: spec.Image, OSDisk: spec.OSDisk, DataDisks: spec.DataDisks,
-		SSHPublicKey: spec.SSHPublicKey, AcceleratedNetworking: spec.AcceleratedNetworking, Diagnostics: spec.Diagnostics,
-	})
+	m.Machine = p.azureMachine(path, spec)
 	m.Identities = p.identities(path, spec.Identity, spec.UserAssignedIdentities)
 	m.Tags = p.tags(path.Child("additionalTags"), inherited, spec.AdditionalTags)
 	for i, disk := range m.DataDisks {

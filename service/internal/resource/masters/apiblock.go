@@ -9,7 +9,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
-	"github.com/azure-operator/azure-operator/service/internal/machines"
+	"github.com/azure-operator/azure-operator/service/internal/connectivity"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 )
 
@@ -33,7 +33,7 @@ func isSecurityRule(id model.ID) bool { return id.In("securityRules") }
 // block keeps all but the masters from the API until the restored data is verified: a kubelet
 // that met an empty etcd would kill its pods.
 func (b apiBlock) block(ctx context.Context) (stage, error) {
-	egress, err := machines.MastersEgress(ctx, b.scope.Azure, b.in.cluster)
+	egress, err := connectivity.MastersEgress(ctx, b.scope.Azure, b.in.cluster)
 	if err != nil {
 		return stay, err
 	}

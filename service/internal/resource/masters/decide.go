@@ -9,6 +9,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 	"github.com/azure-operator/azure-operator/service/internal/state"
+	"github.com/azure-operator/azure-operator/service/internal/vm"
 )
 
 // kubeadm's certificates last a year, and a new VM makes new ones.
@@ -61,7 +62,7 @@ func (in *input) whyOutdated(m master) string {
 	}
 	created, err := time.Parse(time.RFC3339, m.vm.Tag(createdTag))
 	switch {
-	case m.vm.Tag(hashTag) != in.spec.Hash():
+	case m.vm.Tag(vm.HashTag) != in.spec.Hash():
 		return "it is not as specified"
 	case err == nil && in.now.Sub(created) > renewalAge:
 		return "its certificates are due for renewal"

@@ -8,8 +8,8 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
-	"github.com/azure-operator/azure-operator/service/internal/machines"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/vm"
 )
 
 // maintainer looks after masters that need no new VM.
@@ -31,13 +31,13 @@ func (t maintainer) maintain(ctx context.Context) (stage, error) {
 
 func (t maintainer) update(ctx context.Context, m master) error {
 	_, nic := ensureNIC(ctx, t.scope, m)
-	_, vm := azure.Own(ctx, t.scope.Azure, model.Ref{ID: m.VM}, t.in.spec.Tags, func(vm *armcompute.VirtualMachine) error {
-		if vm.Properties == nil {
+	_, update := azure.Own(ctx, t.scope.Azure, model.Ref{ID: m.VM}, t.in.spec.Tags, func(live *armcompute.VirtualMachine) error {
+		if live.Properties == nil {
 			return waiting("%s has just gone", m.name())
 		}
-		return azure.Merge(vm.Properties, armcompute.VirtualMachineProperties{DiagnosticsProfile: machines.Profile{Machine: t.in.spec.Machine}.Diagnostics()})
+		return vm.Spec{Machine: t.in.spec.Machine}.UpdateMasterVM(live)
 	})
-	return chain.Join(nic, vm, azure.Retag[armcompute.Disk](ctx, t.scope.Azure, m.EtcdDisk, t.in.spec.Tags))
+	return chain.Join(nic, update, azure.Retag[armcompute.Disk](ctx, t.scope.Azure, m.EtcdDisk, t.in.spec.Tags))
 }
 
 // awaitReady waits for all masters to be Ready, and repairs one that will not be.

@@ -12,9 +12,8 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/workload"
 )
 
-// The tags that say what a master's VM was made from, and when.
+// The tags, beside vm.HashTag, that say what a master's VM was made from, and when.
 const (
-	hashTag    = model.TagPrefix + "hash"
 	versionTag = model.TagPrefix + "version"
 	createdTag = model.TagPrefix + "created"
 )

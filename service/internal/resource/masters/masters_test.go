@@ -16,6 +16,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/state"
+	"github.com/azure-operator/azure-operator/service/internal/vm"
 	"github.com/azure-operator/azure-operator/service/internal/workload"
 )
 
@@ -52,7 +53,7 @@ func cluster(masters string, replicas int, wanted string) *input {
 		}
 		if letter != '-' && letter != 'd' {
 			m.vmID = fmt.Sprint("vm", i)
-			m.vm = &azure.Resource{Tags: map[string]string{hashTag: made.Hash(), versionTag: made.Version.String()}}
+			m.vm = &azure.Resource{Tags: map[string]string{vm.HashTag: made.Hash(), versionTag: made.Version.String()}}
 			m.node = workload.Node{ControlPlane: letter != 'j', Ready: letter != 'j', Version: made.Version.String()}
 		}
 		r.seen.masters = append(r.seen.masters, m)

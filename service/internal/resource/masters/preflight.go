@@ -1,7 +1,6 @@
 package masters
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -9,10 +8,10 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
-	"github.com/azure-operator/azure-operator/service/internal/machines"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
+	"github.com/azure-operator/azure-operator/service/internal/vm"
 )
 
 // galleryVersion is the API version of galleries, which differs from the rest of Compute's.
@@ -30,12 +29,12 @@ func (p preflight) check(ctx context.Context) error {
 		return err
 	}
 	for _, m := range p.in.seen.where(hasDisk) {
-		if err := machines.CheckZones("spec.vmSize, for "+m.name(), m.zones, size); err != nil {
+		if err := vm.CheckZones("spec.vmSize, for "+m.name(), m.zones, size); err != nil {
 			return err
 		}
 	}
 
-	image := cmp.Or(p.in.spec.Image, model.DefaultImage(p.in.spec.Version)).CommunityID
+	image := p.in.spec.EffectiveImage().CommunityID
 	if image == "" {
 		return nil
 	}

@@ -7,17 +7,16 @@ import (
 	"slices"
 	"time"
 
-	"github.com/Azure/azure-sdk-for-go/sdk/azcore/to"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/bootstrap"
 	"github.com/azure-operator/azure-operator/service/internal/bootstrap/remote"
-	"github.com/azure-operator/azure-operator/service/internal/machines"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
+	"github.com/azure-operator/azure-operator/service/internal/vm"
 )
 
 // addressTag is on an etcd disk, and holds the address by which its member's peers know it.
@@ -27,17 +26,17 @@ const addressTag = model.TagPrefix + "address"
 type builder struct {
 	*common
 	template *azure.Template
-	profile  machines.Profile
+	spec     vm.Spec
 	identity model.ID
 	// zones are the scale set's.
 	zones []string
 }
 
 func buildTemplate(ctx context.Context, c *common, masters []master) (*azure.Template, error) {
-	b := builder{common: c, template: azure.NewTemplate(), profile: machines.Profile{Machine: c.in.spec.Machine}}
+	b := builder{common: c, template: azure.NewTemplate(), spec: vm.Spec{Machine: c.in.spec.Machine}}
 	var waits [3]error
 	_, waits[0] = c.scope.Authorities.Get()
-	b.profile.ClusterSSHKey, waits[1] = c.scope.SSHKey.Get()
+	b.spec.ClusterSSHKey, waits[1] = c.scope.SSHKey.Get()
 	b.identity, waits[2] = c.scope.Identity.Get()
 	if err := chain.Join(waits[:]...); err != nil {
 		return nil, err
@@ -58,7 +57,7 @@ func (b *builder) declareSet(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if b.profile.SKU, err = sku(ctx, b.scope); err != nil {
+	if b.spec.SKU, err = sku(ctx, b.scope); err != nil {
 		return err
 	}
 	set, err := find[armcompute.VirtualMachineScaleSet](ctx, b.scope.Azure, b.in.seen.ID())
@@ -70,19 +69,11 @@ func (b *builder) declareSet(ctx context.Context) error {
 		return nil
 	}
 
-	b.zones = b.in.cluster.MasterZones(b.profile.SKU.Zones)
-	if err := machines.CheckZones("the AzureCluster's spec.failureDomains", b.zones, b.profile.SKU); err != nil {
+	b.zones = b.in.cluster.MasterZones(b.spec.SKU.Zones)
+	if err := vm.CheckZones("the AzureCluster's spec.failureDomains", b.zones, b.spec.SKU); err != nil {
 		return err
 	}
-	set = &armcompute.VirtualMachineScaleSet{Properties: &armcompute.VirtualMachineScaleSetProperties{
-		OrchestrationMode:        new(armcompute.OrchestrationModeFlexible),
-		PlatformFaultDomainCount: &region.FaultDomains,
-		SinglePlacementGroup:     new(false),
-	}}
-	if len(b.zones) > 0 {
-		set.Zones, set.Properties.PlatformFaultDomainCount = to.SliceOfPtrs(b.zones...), new(int32(1))
-	}
-	azure.Declare(b.template, b.scope.Azure, b.in.seen.ID(), b.in.spec.Tags, set)
+	azure.Declare(b.template, b.scope.Azure, b.in.seen.ID(), b.in.spec.Tags, vm.FlexibleSet(b.zones, region.FaultDomains))
 	return nil
 }
 
@@ -97,9 +88,9 @@ func (b *builder) declareMaster(ctx context.Context, m master) error {
 	}
 	// kubeadm joins only at the cluster's own version. The roll under way will come to this master too.
 	if running, known := b.in.runningVersion(); known && !hasDisk(m) && b.in.spec.Image == (model.Image{}) {
-		b.profile.Version = running
+		b.spec.Version = running
 	}
-	version := b.profile.Version.String()
+	version := b.spec.Version.String()
 	boot := bootData(b.deps.Settings, b.scope, m, address)
 	boot.Version = version
 	if migration := b.in.record.Migration; migration != nil && len(b.in.seen.others(m)) == 0 {
@@ -111,13 +102,14 @@ func (b *builder) declareMaster(ctx context.Context, m master) error {
 	if err != nil {
 		return err
 	}
-	document, err := boot.CustomData()
-	if err != nil {
+	if b.spec.BootstrapData, err = boot.CustomData(); err != nil {
 		return scope.Invalid(err)
 	}
-	tags := model.Tags{hashTag: b.profile.Hash(), versionTag: version, createdTag: b.in.now.UTC().Format(time.RFC3339)}
+	tags := model.Tags{vm.HashTag: b.spec.Hash(), versionTag: version, createdTag: b.in.now.UTC().Format(time.RFC3339)}
 	maps.Copy(tags, b.in.spec.Tags)
-	azure.Declare(b.template, b.scope.Azure, m.VM, tags, b.vm(m, disk.Zones, b.template.Secret(machines.CustomData(document))))
+	azure.Declare(b.template, b.scope.Azure, m.VM, tags, b.spec.MasterVM(vm.Master{
+		Master: m.Master, Set: b.in.seen.ID(), Zones: disk.Zones, Etcd: b.in.spec.EtcdDisk, DefaultIdentity: b.identity,
+	}, b.template.Secret))
 	return nil
 }
 
@@ -126,7 +118,7 @@ func bootData(settings model.Settings, p *scope.Masters, m master, address netip
 	identity, _ := p.Identity.Lookup()
 	authorities, _ := p.Authorities.Lookup()
 	return bootstrap.Master{
-		Cluster: machines.Cluster(settings, p.Cluster, identity), Version: p.Spec.Version.String(),
+		Cluster: vm.BootstrapCluster(settings, p.Cluster, identity), Version: p.Spec.Version.String(),
 		Spec: p.Kubeadm.Spec, CloudFiles: p.Kubeadm.CloudFiles, Name: m.name(), Address: address, Authorities: authorities,
 		Ignition: p.Spec.Image.OS() == model.Flatcar, Sysext: p.Spec.Image.NeedsSysext(),
 	}
@@ -139,12 +131,10 @@ func (b *builder) declareDisk(ctx context.Context, m master, boot bootstrap.Mast
 	if disk != nil || err != nil {
 		return disk, err
 	}
-	disk = b.emptyDisk(m)
+	var snapshot model.ID
 	switch members := b.in.seen.where(joined); {
 	case boot.Restore != "":
-		disk.Properties = &armcompute.DiskProperties{CreationData: &armcompute.CreationData{
-			CreateOption: new(armcompute.DiskCreateOptionCopy), SourceResourceID: b.scope.Placement.ID(model.Snapshots, b.in.record.Migration.Source.Name()).Ptr(),
-		}}
+		snapshot = b.scope.Placement.ID(model.Snapshots, b.in.record.Migration.Source.Name())
 	case boot.MayInit:
 	case b.in.record.Migration != nil:
 		_, err = b.vms.runScript(ctx, b.in.seen.others(m)[0].VM, remote.Forget(boot.Name, boot.Address))
@@ -158,6 +148,11 @@ func (b *builder) declareDisk(ctx context.Context, m master, boot bootstrap.Mast
 	if err != nil {
 		return nil, err
 	}
+	var zone string
+	if len(b.zones) > 0 {
+		zone = b.zones[m.Index%len(b.zones)]
+	}
+	disk = b.spec.EtcdDisk(b.in.spec.EtcdDisk, zone, snapshot)
 	tags := model.Tags{addressTag: boot.Address.String()}
 	maps.Copy(tags, b.in.spec.Tags)
 	azure.Declare(b.template, b.scope.Azure, m.EtcdDisk, tags, disk)

@@ -12,6 +12,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/bootstrap/remote"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/vm"
 )
 
 // The power states that matter here.
@@ -25,17 +26,13 @@ const (
 type vms struct{ azure *azure.Client }
 
 // power returns a VM's power state, or "" if it has none yet.
-func (v vms) power(ctx context.Context, vm model.ID) (string, error) {
-	view, err := azure.Get[armcompute.VirtualMachineInstanceView](ctx, v.azure, vm.Children("instanceView"))
+func (v vms) power(ctx context.Context, id model.ID) (string, error) {
+	view, err := azure.Get[armcompute.VirtualMachineInstanceView](ctx, v.azure, id.Children("instanceView"))
 	if err != nil {
 		return "", err
 	}
-	for _, status := range view.Statuses {
-		if power, ok := strings.CutPrefix(ptr.Deref(status.Code, ""), "PowerState/"); ok {
-			return power, nil
-		}
-	}
-	return "", nil
+	power, _ := vm.ReadStatuses(view.Statuses)
+	return power, nil
 }
 
 // switchTo returns nil once the VM is in the power state, which action leads to.
@@ -66,8 +63,8 @@ func broken(err error) bool {
 
 // runScript runs one of remote's scripts on a VM, through its agent, which needs no open port.
 // A script that fails is a wait, with a scriptError as its cause.
-func (v vms) runScript(ctx context.Context, vm model.ID, script string) (remote.Report, error) {
-	result, err := azure.Action[armcompute.RunCommandResult](ctx, v.azure, vm, "runCommand", &armcompute.RunCommandInput{
+func (v vms) runScript(ctx context.Context, id model.ID, script string) (remote.Report, error) {
+	result, err := azure.Action[armcompute.RunCommandResult](ctx, v.azure, id, "runCommand", &armcompute.RunCommandInput{
 		CommandID: new("RunShellScript"), Script: []*string{&script},
 	})
 	if err != nil {
@@ -81,7 +78,7 @@ func (v vms) runScript(ctx context.Context, vm model.ID, script string) (remote.
 	stdout, _, _ = strings.Cut(stdout, "[stderr]")
 	report, err := remote.Parse(stdout)
 	if err != nil {
-		return report, waiting("%s is not ready: %v", vm.Describe(), err).Because(scriptError{err})
+		return report, waiting("%s is not ready: %v", id.Describe(), err).Because(scriptError{err})
 	}
 	return report, nil
 }
