@@ -86,6 +86,7 @@ func upstream(obj *unstructured.Unstructured, version string) (*unstructured.Uns
 	if err != nil {
 		return nil, err
 	}
+	keepSelector(converted, obj)
 	annotations := converted.GetAnnotations()
 	delete(converted.Object, "metadata")
 	if metadata != nil {
@@ -94,6 +95,15 @@ func upstream(obj *unstructured.Unstructured, version string) (*unstructured.Uns
 	converted.SetAnnotations(annotations)
 	converted.SetGroupVersionKind(kind)
 	return converted, nil
+}
+
+// keepSelector restores an empty spec.selector, as Cluster API's templates write it. The Go types of
+// v1beta2 leave that out, and its schema would then refuse every change of the spec, a scaling too.
+func keepSelector(converted, original *unstructured.Unstructured) {
+	_, written, _ := unstructured.NestedFieldNoCopy(original.Object, "spec", "selector")
+	if spec, ok := converted.Object["spec"].(map[string]any); ok && written && spec["selector"] == nil {
+		spec["selector"] = map[string]any{}
+	}
 }
 
 func convertTyped(from, to runtime.Object) error {

@@ -101,6 +101,8 @@ func TestTheKindsOfWorkersReadBackAsV1beta1(t *testing.T) {
 		require.NoError(t, err, c.kind)
 		value, _, _ := unstructured.NestedFieldNoCopy(stored.Object, strings.Split("spec."+c.path, ".")...)
 		assert.Equal(t, c.stored, fmt.Sprint(value), c.kind)
+		_, hasSelector, _ := unstructured.NestedMap(stored.Object, "spec", "selector")
+		assert.Equal(t, strings.Contains(c.spec, "selector"), hasSelector, "the schema of a %s requires its selector, even if empty", c.kind)
 
 		read, err := apis.Convert(stored, "v1beta1")
 		require.NoError(t, err, c.kind)

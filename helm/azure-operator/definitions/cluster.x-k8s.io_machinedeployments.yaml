@@ -99,6 +99,7 @@ spec:
                 format: date-time
                 type: string
               selector:
+                default: {}
                 properties:
                   matchExpressions:
                     items:
@@ -557,6 +558,7 @@ spec:
                     type: object
                 type: object
               selector:
+                default: {}
                 properties:
                   matchExpressions:
                     items:

@@ -31,6 +31,11 @@ cp "$all"/azure-operator.dev_*.yaml "$out"
 for kind in clusters machinedeployments machinehealthchecks machinepools machines machinesets; do
 	upstream "cluster.x-k8s.io_$kind"
 done
+# Cluster API's templates leave this required field empty, for a defaulting webhook to fill in. A client
+# with its Go types then omits it, as the operator does when it creates a restored object again.
+deployments=$out/cluster.x-k8s.io_machinedeployments.yaml
+awk 'selector && /^ +properties:$/ { print "                default: {}" } { selector = /^              selector:$/; print }' "$deployments" >"$all/defaulted"
+mv "$all/defaulted" "$deployments"
 upstream controlplane.cluster.x-k8s.io_kubeadmcontrolplanes v1beta2
 for kind in kubeadmconfigs kubeadmconfigtemplates; do
 	upstream "bootstrap.cluster.x-k8s.io_$kind" v1beta2
