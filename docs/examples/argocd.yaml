@@ -17,7 +17,7 @@ data:
     local function holds(name) return condition(name).status == "True" end
 
     if status.observedGeneration ~= nil and status.observedGeneration ~= obj.metadata.generation then
-      return progressing("waiting for the operator to take up the spec")
+      return progressing("waiting for the operator to observe the spec")
     end
     if holds("Paused") then return {status = "Suspended", message = "paused"} end
     if holds("Stalled") then return {status = "Degraded", message = condition("Stalled").message} end
@@ -39,6 +39,7 @@ data:
       end
     end
     return {status = "Healthy", message = "everything is as specified"}
+  resource.customizations.health.cluster.x-k8s.io_MachineDeployment: *health
   resource.customizations.health.cluster.x-k8s.io_MachinePool: *health
   resource.customizations.health.controlplane.cluster.x-k8s.io_KubeadmControlPlane: *health
   resource.customizations.health.infrastructure.cluster.x-k8s.io_AzureCluster: *health

@@ -20,6 +20,7 @@ spec:
       kind: Cluster
       failed: status.conditions.exists(c, c.type == 'Stalled' && c.status == 'True')
       current: status.conditions.exists(c, c.type == 'Ready' && c.status == 'True')
+    - {<<: *ready, kind: MachineDeployment}
     - {<<: *ready, kind: MachinePool}
     - {<<: *ready, apiVersion: controlplane.cluster.x-k8s.io/v1beta2, kind: KubeadmControlPlane}
     - {<<: *ready, apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: AzureCluster}

@@ -28,7 +28,7 @@ func newStatus() *cobra.Command {
 	c := &statusCommand{}
 	cmd := &cobra.Command{
 		Use:     "status [CLUSTER]",
-		Short:   "Show clusters, masters, pools and databases: their state, progress, and what each waits for",
+		Short:   "Show clusters, masters, workers and databases: their state, progress, and what each waits for",
 		Example: "  azure-operator status demo --watch\n  azure-operator status -A -o json",
 		Args:    cobra.MaximumNArgs(1),
 		RunE:    c.run,

@@ -58,7 +58,7 @@ groups:
           summary: An object in {{ $labels.namespace }} has been reconciling for three hours
           description: "`azure-operator status -n {{ $labels.namespace }}` says what it waits for."
 
-      # The operator keeps quiet for as long as Azure asks, which can be 20 minutes. One burst does not alert.
+      # The operator sends no request for as long as Azure asks, which can be 20 minutes. One burst does not alert.
       - alert: AzureOperatorThrottled
         expr: sum by (subscription) (increase(azure_operator_azure_throttled_total[25m])) > 0
         for: 30m

@@ -71,7 +71,7 @@ func (o Objects) Collect(metrics chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), cacheTimeout)
 	defer cancel()
 	for _, list := range []client.ObjectList{
-		&clusterv1.ClusterList{}, &clusterv1.MachinePoolList{}, &controlplanev1.KubeadmControlPlaneList{},
+		&clusterv1.ClusterList{}, &clusterv1.MachineDeploymentList{}, &clusterv1.MachinePoolList{}, &controlplanev1.KubeadmControlPlaneList{},
 		&infrav1.AzureClusterList{}, &infrav1.AzureClusterIdentityList{}, &infrav1.AzureMachineList{}, &expv1.AzureMachinePoolList{},
 		&azurev1.ResourceGroupList{}, &azurev1.MySQLServerList{}, &azurev1.MySQLFirewallRuleList{},
 	} {

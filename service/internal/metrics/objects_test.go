@@ -40,6 +40,7 @@ func TestOnlyTheLeaderReportsObjects(t *testing.T) {
 		with(&clusterv1.Cluster{}, "well", holds("Ready", "Ready", time.Hour), metav1.Condition{Type: "Paused", Status: metav1.ConditionFalse}),
 		with(&clusterv1.Cluster{}, "paused", holds("Ready", "Ready", time.Hour), holds("Paused", "Paused", time.Second)),
 		with(&clusterv1.Cluster{}, "another-providers"),
+		with(&clusterv1.MachineDeployment{ObjectMeta: metav1.ObjectMeta{Labels: masters.Labels}}, "md", holds("Reconciling", "Rolling", time.Minute)),
 		with(masters, "gated-master-0", holds("Stalled", "WaitForRestore", time.Minute), holds("Stage", "WaitForRestore", time.Hour)),
 		with(&infrav1.AzureMachine{}, "well-master-0", holds("Ready", "Ready", time.Hour), holds("Stage", "DeploymentCompleted", time.Hour)),
 	).Build()
@@ -59,15 +60,20 @@ func TestOnlyTheLeaderReportsObjects(t *testing.T) {
 		`azure_operator_masters_gate_waiting{cluster_name="gated",namespace="shop",state="WaitForRestore"} 1`,
 		`azure_operator_masters_state_seconds{cluster_name="gated",namespace="shop",state="WaitForRestore"} 3600`,
 		`azure_operator_masters_state_seconds{cluster_name="well",namespace="shop",state="DeploymentCompleted"} 3600`,
+		`azure_operator_object_unready_seconds{cluster_name="gated",condition="Reconciling",kind="MachineDeployment",name="md",namespace="shop",reason="Rolling"} 60`,
 		`azure_operator_object_unready_seconds{cluster_name="gated",condition="Stalled",kind="AzureMachine",name="gated-master-0",namespace="shop",reason="WaitForRestore"} 60`,
 		`azure_operator_object_unready_seconds{cluster_name="paused",condition="Paused",kind="Cluster",name="paused",namespace="shop",reason="Paused"} 1`,
 		`azure_operator_objects{condition="Paused",kind="AzureMachine"} 0`,
 		`azure_operator_objects{condition="Paused",kind="Cluster"} 1`,
+		`azure_operator_objects{condition="Paused",kind="MachineDeployment"} 0`,
 		`azure_operator_objects{condition="Ready",kind="AzureMachine"} 1`,
 		`azure_operator_objects{condition="Ready",kind="Cluster"} 1`,
+		`azure_operator_objects{condition="Ready",kind="MachineDeployment"} 0`,
 		`azure_operator_objects{condition="Reconciling",kind="AzureMachine"} 0`,
 		`azure_operator_objects{condition="Reconciling",kind="Cluster"} 0`,
+		`azure_operator_objects{condition="Reconciling",kind="MachineDeployment"} 1`,
 		`azure_operator_objects{condition="Stalled",kind="AzureMachine"} 1`,
 		`azure_operator_objects{condition="Stalled",kind="Cluster"} 0`,
+		`azure_operator_objects{condition="Stalled",kind="MachineDeployment"} 0`,
 	}, scrape())
 }

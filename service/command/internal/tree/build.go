@@ -13,6 +13,8 @@ import (
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	capi "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/azure-operator/azure-operator/service/internal/model"
 )
 
 const (
@@ -22,9 +24,7 @@ const (
 	kindAzureMachine     = "AzureMachine"
 	kindMachinePool      = "MachinePool"
 	kindAzureMachinePool = "AzureMachinePool"
-
-	mastersSuffix   = "-master-0"
-	stageAnnotation = "azure-operator.dev/stage"
+	kindDeployment       = "MachineDeployment"
 )
 
 // objects is everything that the tree is made from.
@@ -32,14 +32,19 @@ type objects struct {
 	clusters      capi.ClusterList
 	azureClusters capz.AzureClusterList
 	controlPlanes controlplanev1.KubeadmControlPlaneList
-	machines      capz.AzureMachineList
+	masters       capz.AzureMachineList
 	pools         capi.MachinePoolList
 	azurePools    capzexp.AzureMachinePoolList
+	deployments   capi.MachineDeploymentList
+	machines      capi.MachineList
 	databases
 }
 
 func (o *objects) lists() []client.ObjectList {
-	return []client.ObjectList{&o.clusters, &o.azureClusters, &o.controlPlanes, &o.machines, &o.pools, &o.azurePools, &o.groups, &o.servers, &o.rules}
+	return []client.ObjectList{
+		&o.clusters, &o.azureClusters, &o.controlPlanes, &o.masters, &o.pools, &o.azurePools, &o.deployments, &o.machines,
+		&o.groups, &o.servers, &o.rules,
+	}
 }
 
 type key struct{ kind, namespace, name string }
@@ -82,9 +87,9 @@ func (o *objects) build(only string) []Node {
 }
 
 func (o *objects) parts() map[key]part {
-	parts := map[key]part{}
+	parts, machines := map[key]part{}, describeMachines(o.machines.Items)
 	add := func(node Node, object metav1.Object, progress, likelyCluster string) {
-		node.Progress = progress
+		node.Progress = join(progress, machines[node.key()])
 		parts[node.key()] = part{node, cmp.Or(object.GetLabels()[capi.ClusterNameLabel], likelyCluster)}
 	}
 	for _, c := range o.azureClusters.Items {
@@ -95,14 +100,19 @@ func (o *objects) parts() map[key]part {
 		add(describe(kindControlPlane, &c, c.Status.Conditions), &c,
 			join(count("masters", c.Status.ReadyReplicas, ptr.To(ptr.Deref(c.Spec.Replicas, 1))), c.Status.Version), "")
 	}
-	for _, m := range o.machines.Items {
-		if cluster, ok := strings.CutSuffix(m.Name, mastersSuffix); ok {
-			add(describe(kindAzureMachine, &m, standard(m.Status.Conditions)), &m, m.Annotations[stageAnnotation], cluster)
+	for _, m := range o.masters.Items {
+		if cluster, ok := strings.CutSuffix(m.Name, model.MastersSuffix); ok {
+			add(describe(kindAzureMachine, &m, standard(m.Status.Conditions)), &m, m.Annotations[model.StageAnnotation], cluster)
 		}
 	}
 	for _, p := range o.azurePools.Items {
-		add(describe(kindAzureMachinePool, &p, standard(p.Status.Conditions)), &p,
-			fmt.Sprintf("%d x %s", p.Status.Replicas, p.Spec.Template.VMSize), "")
+		add(describe(kindAzureMachinePool, &p, standard(p.Status.Conditions)), &p, "", "")
+	}
+	for _, d := range o.deployments.Items {
+		if d.Spec.Template.Spec.InfrastructureRef.Kind == model.KindMachineTemplate {
+			add(describe(kindDeployment, &d, d.Status.Conditions), &d,
+				count("nodes", d.Status.ReadyReplicas, ptr.To(ptr.Deref(d.Spec.Replicas, 1))), d.Spec.ClusterName)
+		}
 	}
 	return parts
 }
@@ -135,7 +145,7 @@ func (f forest) addCluster(cluster *capi.Cluster) {
 
 // takeMasters returns the AzureMachine, under the KubeadmControlPlane that makes it if there is one.
 func (f forest) takeMasters(cluster *capi.Cluster) Node {
-	masters, ref := f.take(cluster, kindAzureMachine, cluster.Name+mastersSuffix), cluster.Spec.ControlPlaneRef
+	masters, ref := f.take(cluster, kindAzureMachine, cluster.Name+model.MastersSuffix), cluster.Spec.ControlPlaneRef
 	if ref.Kind != kindControlPlane {
 		return masters
 	}
@@ -186,7 +196,7 @@ func absent(k key, state State) Node {
 }
 
 // kindOrder is the order in which a cluster's parts come to life.
-var kindOrder = []string{kindAzureCluster, kindControlPlane, kindAzureMachine, kindMachinePool, kindAzureMachinePool, kindGroup, kindServer, kindRule}
+var kindOrder = []string{kindAzureCluster, kindControlPlane, kindAzureMachine, kindDeployment, kindMachinePool, kindAzureMachinePool, kindGroup, kindServer, kindRule}
 
 func compare(a, b Node) int {
 	return cmp.Or(

@@ -5,12 +5,16 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	capz "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 	capzexp "sigs.k8s.io/cluster-api-provider-azure/exp/api/v1beta1"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	capiv1beta1 "sigs.k8s.io/cluster-api/api/core/v1beta1" //nolint:staticcheck // The Azure kinds carry its conditions.
 	capi "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/state"
 )
 
 func named(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Namespace: "default", Name: name} }
@@ -32,14 +36,14 @@ func halfBuilt() *objects {
 	network.Spec.Location, network.Spec.NetworkSpec.Vnet.CIDRBlocks = "westeurope", []string{"10.0.0.0/20"}
 	network.Status.Conditions = capiv1beta1.Conditions{{Type: "Ready", Status: "True"}}
 	masters := capz.AzureMachine{ObjectMeta: named("demo-master-0")}
-	masters.Annotations = map[string]string{stageAnnotation: "DeploymentInitialized"}
+	masters.Annotations = map[string]string{model.StageAnnotation: "DeploymentInitialized"}
 	masters.Status.Conditions = capiv1beta1.Conditions{{Type: "Ready", Status: "False"}, {Type: "Stalled", Status: "True", Message: "more\nquota\x1b"}}
 	pool := capi.MachinePool{ObjectMeta: named("workers"), Spec: capi.MachinePoolSpec{ClusterName: "demo", Replicas: new(int32(2))}}
 	pool.Spec.Template.Spec.InfrastructureRef = capi.ContractVersionedObjectReference{Kind: "AzureMachinePool", Name: "vms"}
 
 	var o objects
 	o.clusters.Items, o.azureClusters.Items = []capi.Cluster{cluster}, []capz.AzureCluster{network}
-	o.machines.Items, o.pools.Items = []capz.AzureMachine{masters}, []capi.MachinePool{pool}
+	o.masters.Items, o.pools.Items = []capz.AzureMachine{masters}, []capi.MachinePool{pool}
 	return &o
 }
 
@@ -75,7 +79,7 @@ func TestObjectsFindTheirPlace(t *testing.T) {
 		"a deletion under way": {
 			change: func(o *objects) {
 				o.clusters.Items[0].DeletionTimestamp = new(metav1.Now())
-				o.machines.Items, o.pools.Items = nil, nil
+				o.masters.Items, o.pools.Items = nil, nil
 			},
 			want: "demo:Deleting network:Ready demo-master-0:Gone",
 		},
@@ -126,4 +130,41 @@ func TestTheMastersShowUnderTheirControlPlane(t *testing.T) {
 	controlPlane := o.build("")[0].Children[1]
 	assert.Equal(t, "0/1 masters, v1.34.3", controlPlane.Progress)
 	assert.Equal(t, "demo-master-0", controlPlane.Children[0].Name)
+}
+
+func TestMachinesShowAsTheyAreAndNotAsTheSpecAsks(t *testing.T) {
+	o := halfBuilt()
+	o.azurePools.Items = []capzexp.AzureMachinePool{{ObjectMeta: named("vms")}}
+	o.azurePools.Items[0].Spec.Template.VMSize = "Standard_D8s_v5"
+	for name, kind := range map[string]string{"md": "AzureMachineTemplate", "another-providers": "AWSMachineTemplate"} {
+		deployment := capi.MachineDeployment{ObjectMeta: named(name), Spec: capi.MachineDeploymentSpec{ClusterName: "demo", Replicas: new(int32(2))}}
+		deployment.Spec.Template.Spec.InfrastructureRef.Kind, deployment.Status.ReadyReplicas = kind, new(int32(1))
+		o.deployments.Items = append(o.deployments.Items, deployment)
+	}
+	for _, m := range []struct{ kind, name, size, version string }{
+		{"AzureMachine", "demo-master-0", "Standard_D2s_v5", "v1.35.0"},
+		{"AzureMachinePool", "vms", "Standard_D8s_v5", "v1.34.3"},
+		{"AzureMachinePool", "vms", "Standard_D4s_v5", "v1.34.3"},
+		{"AzureMachinePool", "vms", "Standard_D4s_v5", "v1.34.3"},
+		{"MachineDeployment", "md", "Standard_D4s_v5", "v1.35.0"},
+		{"MachineDeployment", "md", "Standard_D4s_v5", "v1.34.3"},
+		{"MachineDeployment", "vms", "Standard_E4s_v5", "v1.34.3"},
+	} {
+		record, err := state.Document[state.Machine]{}.Edit(func(r *state.Machine) { r.Size = m.size })
+		require.NoError(t, err)
+		o.machines.Items = append(o.machines.Items, capi.Machine{Spec: capi.MachineSpec{Version: m.version}, ObjectMeta: metav1.ObjectMeta{
+			Namespace: "default", Labels: map[string]string{"azure-operator.dev/kind": m.kind, "azure-operator.dev/name": m.name},
+			Annotations: map[string]string{state.MachineAnnotation: string(record.Bytes())},
+		}})
+	}
+	var got []string
+	for _, r := range rows(o.build(""))[2:] {
+		got = append(got, r.branch+r.name+": "+r.progress)
+	}
+	assert.Equal(t, []string{
+		"├─ AzureMachine/demo-master-0: DeploymentInitialized, 1 x Standard_D2s_v5",
+		"├─ MachineDeployment/md: 1/2 nodes, 1 x Standard_D4s_v5 at v1.34.3, 1 x Standard_D4s_v5 at v1.35.0",
+		"└─ MachinePool/workers: 0/2 nodes",
+		"   └─ AzureMachinePool/vms: 2 x Standard_D4s_v5, 1 x Standard_D8s_v5",
+	}, got)
 }
