@@ -18,6 +18,7 @@ import (
 	"github.com/azure-operator/azure-operator/flag"
 	"github.com/azure-operator/azure-operator/pkg/apis"
 	"github.com/azure-operator/azure-operator/service/internal/logging"
+	"github.com/azure-operator/azure-operator/service/internal/state"
 )
 
 func newManager(config Config) (manager.Manager, error) {
@@ -45,13 +46,10 @@ func newManager(config Config) (manager.Manager, error) {
 	return mgr, microerror.Mask(err)
 }
 
-// stateLabel is on the Secrets that hold the operator's records, which are always read from the API server.
-const stateLabel = "azure-operator.dev/state"
-
 // cacheOptions keep out of memory what the controllers never read from it: other people's Secrets,
 // state Secrets, other shards' objects, and managed fields.
 func cacheOptions(watched flag.Kubernetes) (cache.Options, error) {
-	secrets, err := labels.Parse(capi.ClusterNameLabel + ",!" + stateLabel)
+	secrets, err := labels.Parse(capi.ClusterNameLabel + ",!" + state.Label)
 	if err != nil {
 		return cache.Options{}, microerror.Mask(err)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/flag"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
+	"github.com/azure-operator/azure-operator/service/internal/state"
 )
 
 func TestTheCacheHoldsNeitherRecordsNorOtherShardsMachines(t *testing.T) {
@@ -21,7 +22,7 @@ func TestTheCacheHoldsNeitherRecordsNorOtherShardsMachines(t *testing.T) {
 	}
 	assert.True(t, selectors["Secret"].Matches(labels.Set{capi.ClusterNameLabel: "demo"}))
 	assert.False(t, selectors["Secret"].Matches(labels.Set{}))
-	assert.False(t, selectors["Secret"].Matches(labels.Set{capi.ClusterNameLabel: "demo", "azure-operator.dev/state": ""}))
+	assert.False(t, selectors["Secret"].Matches(labels.Set{capi.ClusterNameLabel: "demo", state.Label: "AzureCluster"}))
 	for _, kind := range []string{"Cluster", "Machine", "MachineSet"} {
 		assert.True(t, selectors[kind].Matches(labels.Set{capi.WatchLabel: "a"}), kind)
 		assert.False(t, selectors[kind].Matches(labels.Set{capi.WatchLabel: "b"}), kind)

@@ -138,13 +138,13 @@ func (p *planner) run(manifests string, args ...string) (stdout, stderr string, 
 	return out.String(), errs.String(), cmd.ProcessState.ExitCode()
 }
 
-func (p *planner) plan(manifests string, args ...string) (requeue plan) {
+func (p *planner) plan(manifests string, args ...string) (planned plan) {
 	p.T.Helper()
 	var stderr string
-	requeue.text, stderr, requeue.exit = p.run(manifests, append(args, "-o", "json")...)
+	planned.text, stderr, planned.exit = p.run(manifests, append(args, "-o", "json")...)
 	require.Empty(p.T, stderr)
-	require.NoError(p.T, json.Unmarshal([]byte(requeue.text), &requeue))
-	return requeue
+	require.NoError(p.T, json.Unmarshal([]byte(planned.text), &planned))
+	return planned
 }
 
 func example(t *testing.T, name string) string {

@@ -16,13 +16,13 @@ func TestWhatWouldFailIsFoundBeforeItCan(t *testing.T) {
 	t.Log("every mistake, with its file, object and field")
 	wrong := strings.NewReplacer("replicas: 2", "replicas: two", "  vmSize: Standard_D4s_v5\n  osDisk", "  vmsize: Standard_D4s_v5\n  osDisk",
 		"kind: Cluster\n", "kind: Clutser\n", "spec:\n  location: westeurope\n---", "spec:\n  location: westeurope\n  additionalTags: {a/b: c}\n---").Replace(cluster)
-	stdout, stderr, exit := p.run(wrong + "---\n{apiVersion: cluster.x-k8s.io/v1beta1, kind: MachineDeployment, metadata: {name: md}}" +
+	stdout, stderr, exit := p.run(wrong + "---\n{apiVersion: cluster.x-k8s.io/v1beta1, kind: MachineDrainRule, metadata: {name: md}}" +
 		"\n---\n{apiVersion: cluster.x-k8s.io/v1, kind: Machinepool, metadata: {name: mp}}\n---\n{apiVersion: v1, kind: Secret}")
 	assert.Equal(t, 1, exit)
 	assert.Empty(t, stdout)
 	for _, mistake := range []string{
 		"Clutser demo: the management cluster has no kind Clutser",
-		"MachineDeployment md: the management cluster has no kind MachineDeployment in cluster.x-k8s.io/v1beta1: describe workers by a MachinePool",
+		"MachineDrainRule md: the management cluster has no kind MachineDrainRule in cluster.x-k8s.io/v1beta1: check its spelling, and that the operator supports it",
 		"Machinepool mp: the management cluster has no kind Machinepool in cluster.x-k8s.io/v1: the operator's is MachinePool in cluster.x-k8s.io/v1beta2",
 		"Secret: metadata.name: is missing",
 		"AzureCluster " + p.Namespace + "/demo: spec.additionalTags",

@@ -18,8 +18,13 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/plan/memory"
 )
 
-// kubeadmConfigKind has no controller, but leads from a Secret to the pools that boot from it.
-var kubeadmConfigKind = bootstrapv1.GroupVersion.WithKind(model.KindKubeadmConfig)
+// bootstrapKinds have no controller, but lead from a Secret to the workers that boot from it.
+var bootstrapKinds = []schema.GroupVersionKind{
+	bootstrapv1.GroupVersion.WithKind(model.KindKubeadmConfig), bootstrapv1.GroupVersion.WithKind("KubeadmConfigTemplate"),
+}
+
+// sharedKinds have a controller, but their objects may serve several clusters, and are part of none.
+var sharedKinds = []string{model.KindAzureClusterIdentity, model.KindMachineTemplate}
 
 // relative is an object, and the objectNames of those that it mentions.
 type relative struct {
@@ -32,7 +37,7 @@ type relative struct {
 func (p *Planner) findAffected(ctx context.Context, touched []memory.Key, controllers []Controller) error {
 	reached, namespaces, parts := sets.New[string](), sets.New[string](), sets.New[string]()
 	for _, controller := range controllers {
-		if kind := p.kindOf(controller); strings.HasSuffix(kind.Group, clusterv1.GroupVersion.Group) && kind.Kind != "AzureClusterIdentity" {
+		if kind := p.kindOf(controller); strings.HasSuffix(kind.Group, clusterv1.GroupVersion.Group) && !slices.Contains(sharedKinds, kind.Kind) {
 			parts.Insert(kind.Kind)
 		}
 	}
@@ -40,7 +45,7 @@ func (p *Planner) findAffected(ctx context.Context, touched []memory.Key, contro
 		// Files often repeat an identity or a Secret that other clusters use too.
 		shared := !parts.Has(key.Kind) && (key.Group == "" || strings.HasSuffix(key.Group, clusterv1.GroupVersion.Group))
 		if key.Namespace != "" && (!shared || slices.ContainsFunc(p.applied, func(a applied) bool { return a.key == key })) {
-			reached.Insert(key.String())
+			reached.Insert(key.String()).Insert(p.clustersOf(ctx, key)...)
 			namespaces.Insert(key.Namespace)
 		}
 	}
@@ -49,7 +54,7 @@ func (p *Planner) findAffected(ctx context.Context, touched []memory.Key, contro
 		return err
 	}
 	for _, r := range spread(reached, all, parts) {
-		if r.key.GroupVersionKind == kubeadmConfigKind {
+		if slices.Contains(bootstrapKinds, r.key.GroupVersionKind) {
 			continue
 		}
 		p.affected[r.key] = true
@@ -58,6 +63,26 @@ func (p *Planner) findAffected(ctx context.Context, touched []memory.Key, contro
 		}
 	}
 	return nil
+}
+
+// clustersOf names the Cluster, before and after the request, of an object that acts on its machines and that no other mentions.
+func (p *Planner) clustersOf(ctx context.Context, key memory.Key) (names []string) {
+	after, _ := p.memory.Find(ctx, key) // The request has read it, so this does not leave memory.
+	for _, obj := range []client.Object{p.memory.Original(key), after} {
+		var cluster string
+		switch o := obj.(type) {
+		case *clusterv1.Machine:
+			cluster = o.Spec.ClusterName
+		case *clusterv1.MachineSet:
+			cluster = o.Spec.ClusterName
+		case *clusterv1.MachineHealthCheck:
+			cluster = o.Spec.ClusterName
+		default:
+			continue
+		}
+		names = append(names, objectName(model.KindCluster, key.Namespace, cluster))
+	}
+	return names
 }
 
 // spread returns the relatives that are reached, by mentions in either direction among the parts of clusters.
@@ -80,7 +105,7 @@ func spread(reached sets.Set[string], all []relative, parts sets.Set[string]) []
 }
 
 func (p *Planner) relatives(ctx context.Context, namespaces []string, controllers []Controller) (all []relative, err error) {
-	kinds := []schema.GroupVersionKind{kubeadmConfigKind}
+	kinds := slices.Clone(bootstrapKinds)
 	for _, controller := range controllers {
 		kinds = append(kinds, p.kindOf(controller))
 	}

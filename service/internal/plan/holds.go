@@ -2,6 +2,7 @@ package plan
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"time"
 
@@ -12,6 +13,8 @@ import (
 
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/plan/memory"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // liftHolds takes an object's pause and maintenance window away, so that the plan shows what follows them.
@@ -23,15 +26,18 @@ func (p *Planner) liftHolds(ctx context.Context, key memory.Key) error {
 	return p.deps.Edit(ctx, obj, func() {
 		_, paused := obj.GetAnnotations()[clusterv1.PausedAnnotation]
 		model.Annotate(obj, clusterv1.PausedAnnotation, "")
-		if cluster, ok := obj.(*clusterv1.Cluster); ok {
-			paused, cluster.Spec.Paused = paused || ptr.Deref(cluster.Spec.Paused, false), nil
-			p.liftWindow(key, cluster)
+		switch o := obj.(type) {
+		case *clusterv1.Cluster:
+			paused, o.Spec.Paused = paused || ptr.Deref(o.Spec.Paused, false), nil
+			p.liftWindow(key, o)
+		case *clusterv1.MachineDeployment:
+			paused, o.Spec.Paused = paused || ptr.Deref(o.Spec.Paused, false), nil
 		}
 		if paused {
-			p.note(p.remark(key, "Paused", "it is paused: what the plan shows of it happens once the pause ends"))
+			p.note(p.remark(key, reason.Paused, "it is paused: what the plan shows of it happens once the pause ends"))
 		}
 		if model.Skipped(obj) {
-			p.note(p.remark(key, "Skipped", "the annotation %s keeps the operator from it", model.SkipAnnotation))
+			p.note(p.remark(key, reason.Skipped, "the annotation %s keeps the operator from it", model.SkipAnnotation))
 		}
 	})
 }
@@ -46,35 +52,31 @@ func (p *Planner) liftWindow(key memory.Key, cluster *clusterv1.Cluster) {
 	if opens := window.Opens(now); opens.After(now) {
 		state = "opens at " + opens.Format(time.RFC3339)
 	}
-	p.windows[key.ObjectKey] = p.remark(key, "MaintenanceWindow", "machines are replaced only in the maintenance window %q, which %s",
+	p.windows[key.ObjectKey] = p.remark(key, reason.MaintenanceWindow, "machines are replaced only in the maintenance window %q, which %s",
 		cluster.Annotations[model.WindowAnnotation], state)
 	model.Annotate(cluster, model.WindowAnnotation, "")
 }
 
 // passGate confirms a gate at which the masters have stalled.
 func (p *Planner) passGate(ctx context.Context, obj client.Object) error {
-	if obj == nil {
+	gate, waits := errors.AsType[scope.GateError](p.outcome)
+	if obj == nil || !waits {
 		return nil
 	}
-	key, gate := p.memory.KeyOf(obj), obj.GetAnnotations()[model.GateAnnotation]
-	v := p.results[key]
-	if !v.stalled || !strings.HasPrefix(gate, v.reason+"-") {
-		return nil
-	}
-	// The rest of the message names this very gate, and the real one will have another name.
-	why, _, _ := strings.Cut(v.message, ", or annotate")
-	p.note(p.remark(key, "Gate", "it will wait at %s, since %s", v.reason, why))
-	return p.deps.Edit(ctx, obj, func() { model.Annotate(obj, model.ConfirmAnnotation, gate) })
+	// The stall's own message names this very gate, and the real one will have another name.
+	p.note(p.remark(p.memory.KeyOf(obj), reason.Gate, "it will wait at %s, since %s: to go on, run `azure-operator confirm %s -n %s`",
+		p.outcome.Reason, gate.Why, strings.TrimSuffix(obj.GetName(), model.MastersSuffix), obj.GetNamespace()))
+	return p.deps.Edit(ctx, obj, func() { model.Annotate(obj, model.ConfirmAnnotation, obj.GetAnnotations()[model.GateAnnotation]) })
 }
 
 // warnings keeps the events that tell of something which neither the changes nor the conditions do.
 type warnings struct{ planner *Planner }
 
 // Eventf implements events.EventRecorder.
-func (w warnings) Eventf(regarding, _ runtime.Object, _, reason, _, note string, args ...any) {
-	switch obj, _ := regarding.(client.Object); reason {
-	case "Repaired", "RangeOverlaps", "OpenToAllOfAzure", "LeftInAzure":
-		remark := w.planner.remark(w.planner.memory.KeyOf(obj), reason, note, args...)
+func (w warnings) Eventf(regarding, _ runtime.Object, _, why, _, note string, args ...any) {
+	switch obj, _ := regarding.(client.Object); reason.Reason(why) {
+	case reason.Repaired, reason.RangeOverlaps, reason.OpenToAllOfAzure, reason.LeftInAzure:
+		remark := w.planner.remark(w.planner.memory.KeyOf(obj), reason.Reason(why), note, args...)
 		remark.Message = w.planner.azure.Reveal(remark.Message)
 		w.planner.note(remark)
 	}

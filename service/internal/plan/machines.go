@@ -52,7 +52,7 @@ func (p *Planner) unannounced(m overlay.Machine) string {
 	if m.Owner.Kind == model.KindAzureMachine && slices.Contains(p.plan.Outages, Outage{clusterName(clusterOf(m)), "while " + moving}) {
 		return moving
 	}
-	return "it is on its way out already"
+	return "it is being deleted already"
 }
 
 const moving = "etcd's data moves to new masters"

@@ -22,6 +22,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/azure/overlay"
 	"github.com/azure-operator/azure-operator/service/internal/plan/apply"
 	"github.com/azure-operator/azure-operator/service/internal/plan/memory"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/webhook"
 )
 
@@ -43,20 +44,20 @@ func (p *Planner) apply(ctx context.Context, key memory.Key, m Manifest, mode ap
 	} else if err != nil {
 		return microerror.Mask(err)
 	}
-	requeue, err := apply.Apply(manifest, live, mode)
+	merged, err := apply.Apply(manifest, live, mode)
 	if err != nil {
 		return err
 	}
-	if len(requeue.Conflicts) > 0 {
-		p.note(p.remark(key, "Conflict", "others manage %s, so it must be applied with --force-conflicts", strings.Join(requeue.Conflicts, ", ")))
+	if len(merged.Conflicts) > 0 {
+		p.note(p.remark(key, reason.Conflict, "others manage %s, so it must be applied with --force-conflicts", strings.Join(merged.Conflicts, ", ")))
 	}
-	obj, err := p.typed(requeue.Unstructured)
+	obj, err := p.typed(merged.Unstructured)
 	if err != nil {
 		return err
 	}
-	warnings, err := webhook.Validate(ctx, p.memory, p.deps.Settings, live, requeue.Unstructured)
+	warnings, err := webhook.Validate(ctx, p.memory, p.deps.Settings, live, merged.Unstructured)
 	for _, warning := range warnings {
-		p.note(p.remark(key, "Warning", "%s", warning))
+		p.note(p.remark(key, reason.Warning, "%s", warning))
 	}
 	if err != nil {
 		return causesOf(err)
@@ -109,7 +110,7 @@ func (p *Planner) store(ctx context.Context, key memory.Key, obj client.Object) 
 		return err
 	}
 	if i := slices.IndexFunc(p.applied, func(a applied) bool { return a.key == key }); i >= 0 {
-		p.note(p.remark(key, "Repeated", "it is written more than once, and the last counts"))
+		p.note(p.remark(key, reason.Repeated, "it is written more than once, and the last counts"))
 		p.applied = slices.Delete(p.applied, i, i+1)
 	}
 	if fields := differences(p.memory.Original(key), obj); p.memory.Original(key) == nil || len(fields) > 0 {
@@ -128,7 +129,7 @@ func (p *Planner) store(ctx context.Context, key memory.Key, obj client.Object) 
 // checkNamespace is no refusal, since pipelines often create the namespace between planning and applying.
 func (p *Planner) checkNamespace(ctx context.Context, name string) {
 	if name != "" && apierrors.IsNotFound(p.memory.Get(ctx, client.ObjectKey{Name: name}, &corev1.Namespace{})) {
-		p.note(Remark{Reason: "NamespaceMissing", Message: "the namespace " + name + " does not exist: create it before you apply this"})
+		p.note(Remark{Reason: reason.NamespaceMissing, Message: "the namespace " + name + " does not exist: create it before you apply this"})
 	}
 }
 

@@ -1,5 +1,5 @@
 // Package plan says what applying or deleting manifests would do. It decides
-// nothing itself: the operator's own controllers run until they rest, on overlays
+// nothing itself: the operator's own controllers run until they are idle, on overlays
 // of Azure, the management cluster and the workload clusters, and the plan is
 // what those then hold.
 package plan
@@ -7,6 +7,7 @@ package plan
 import (
 	"github.com/azure-operator/azure-operator/service/internal/azure/overlay"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
 // Plan is what would happen. Its JSON is the output of `plan -o json`.
@@ -85,8 +86,8 @@ type Quota struct {
 
 // Remark is something to tell the user, mostly about one object.
 type Remark struct {
-	File    string `json:"file,omitempty"`
-	Object  string `json:"object,omitempty"`
-	Reason  string `json:"reason"`
-	Message string `json:"message"`
+	File    string        `json:"file,omitempty"`
+	Object  string        `json:"object,omitempty"`
+	Reason  reason.Reason `json:"reason"`
+	Message string        `json:"message"`
 }

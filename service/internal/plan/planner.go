@@ -10,10 +10,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/azure/overlay"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/plan/memory"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -34,14 +36,16 @@ type Planner struct {
 	// files holds where each of the request's objects was written, and applied what became of those that change.
 	files   map[memory.Key]string
 	applied []applied
-	// affected is what the controllers run on, and verdicts how the last reconcile of each ended.
+	// affected is what the controllers run on, and results how the last reconcile of each ended.
 	affected map[memory.Key]bool
 	results  map[memory.Key]result
+	// outcome is that of the reconcile that has just run.
+	outcome chain.Outcome
 
 	deletions map[string]scope.Deletion
 	windows   map[client.ObjectKey]Remark
 	masters   map[client.ObjectKey]int
-	rolls     map[client.ObjectKey]roll
+	rolls     map[memory.Key]roll
 	cores     cores
 }
 
@@ -67,9 +71,9 @@ func New(deps *scope.Deps, management *memory.Cluster, live client.Client) *Plan
 		plan:  Plan{Installation: deps.Settings.Installation},
 		files: map[memory.Key]string{}, affected: map[memory.Key]bool{}, results: map[memory.Key]result{},
 		deletions: map[string]scope.Deletion{}, windows: map[client.ObjectKey]Remark{},
-		masters: map[client.ObjectKey]int{}, rolls: map[client.ObjectKey]roll{},
+		masters: map[client.ObjectKey]int{}, rolls: map[memory.Key]roll{},
 	}
-	p.azure = overlay.New(overlay.Config{Script: p.script, Host: p.host})
+	p.azure = overlay.New(overlay.Config{Script: p.script, Host: p.host, Now: deps.Clock.Now})
 
 	tenants, drivers := deps.AzureAs, map[model.IdentityRef]*azure.Driver{}
 	deps.AzureAs = func(ref model.IdentityRef) *azure.Driver {
@@ -81,6 +85,7 @@ func New(deps *scope.Deps, management *memory.Cluster, live client.Client) *Plan
 	deps.Azure = deps.Azure.Through(p.azure.On)
 	deps.Workload = &workloads{planner: p, live: deps.Workload, clusters: map[client.ObjectKey]*workloadCluster{}}
 	deps.Events = warnings{p}
+	deps.OnOutcome = func(_ client.Object, outcome chain.Outcome) { p.outcome = outcome }
 	deps.OnDeletion = func(d scope.Deletion) { p.deletions[d.Machine.Key()] = d }
 	return p
 }
@@ -119,7 +124,7 @@ func (p *Planner) Plan(ctx context.Context, request Request, operator Operator) 
 	return &p.plan, microerror.Mask(ctx.Err())
 }
 
-// settle makes rounds over the scope until one writes nothing.
+// settle makes rounds over the affected objects until one writes nothing.
 func (p *Planner) settle(ctx context.Context, controllers []Controller) error {
 	for range maxRounds {
 		before := p.writes()
@@ -140,6 +145,7 @@ func (p *Planner) settle(ctx context.Context, controllers []Controller) error {
 func (p *Planner) settleObject(ctx context.Context, controller Controller, key memory.Key) error {
 	for range maxReconciles {
 		before := p.writes()
+		p.outcome = chain.Outcome{}
 		requeue, failure := controller.Reconciler.Reconcile(ctx, reconcile.Request{NamespacedName: key.ObjectKey})
 		if err := ctx.Err(); err != nil {
 			return microerror.Mask(err)
@@ -148,7 +154,7 @@ func (p *Planner) settleObject(ctx context.Context, controller Controller, key m
 		if err != nil {
 			return err
 		}
-		p.results[key] = resultOf(obj, requeue, failure)
+		p.results[key] = resultOf(obj, requeue, failure, p.outcome)
 
 		moves := p.azure.TakeMoves()
 		p.watchAPI(key, obj, moves)
@@ -172,6 +178,6 @@ func (p *Planner) note(remark Remark) {
 	}
 }
 
-func (p *Planner) remark(key memory.Key, reason, format string, args ...any) Remark {
-	return Remark{File: p.files[key], Object: key.String(), Reason: reason, Message: fmt.Sprintf(format, args...)}
+func (p *Planner) remark(key memory.Key, why reason.Reason, format string, args ...any) Remark {
+	return Remark{File: p.files[key], Object: key.String(), Reason: why, Message: fmt.Sprintf(format, args...)}
 }

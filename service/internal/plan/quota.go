@@ -12,6 +12,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/azure/overlay"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
 // cores is what the plan takes of quotas, region by region.
@@ -93,7 +94,7 @@ func (p *Planner) reportQuotas(ctx context.Context) {
 	for _, s := range p.cores {
 		usages, err := s.client.Usages(ctx)
 		if err != nil {
-			p.note(Remark{Reason: "QuotaNotChecked", Message: fmt.Sprintf("the quota in %s is not checked: %v", s.location, err)})
+			p.note(Remark{Reason: reason.QuotaNotChecked, Message: fmt.Sprintf("the quota in %s is not checked: %v", s.location, err)})
 		}
 		for _, usage := range usages {
 			q := Quota{
@@ -105,7 +106,7 @@ func (p *Planner) reportQuotas(ctx context.Context) {
 			}
 			p.plan.Quotas = append(p.plan.Quotas, q)
 			if q.Used+q.Needed > q.Limit {
-				p.plan.Problems = append(p.plan.Problems, Remark{Reason: "QuotaExceeded", Message: fmt.Sprintf(
+				p.plan.Problems = append(p.plan.Problems, Remark{Reason: reason.QuotaExceeded, Message: fmt.Sprintf(
 					"the quota %q in %s has %d cores free, and the plan needs %d, surge included: raise it to %d, or ask for fewer or smaller machines",
 					q.Name, q.Location, max(0, q.Limit-q.Used), q.Needed, q.Used+q.Needed)})
 			}

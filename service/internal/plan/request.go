@@ -11,12 +11,15 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/service/internal/plan/apply"
 	"github.com/azure-operator/azure-operator/service/internal/plan/memory"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
 // Request is what a user means to do.
@@ -40,6 +43,7 @@ type Manifest struct {
 var (
 	secretKind    = corev1.SchemeGroupVersion.WithKind("Secret")
 	namespaceKind = corev1.SchemeGroupVersion.WithKind("Namespace")
+	machineKind   = clusterv1.GroupVersion.WithKind("Machine")
 )
 
 // carryOut does in memory what kubectl would, and returns the objects that this touches. Its error lists every mistake.
@@ -66,7 +70,7 @@ func (p *Planner) carryOut(ctx context.Context, request Request, controllers []C
 	}
 	if len(unrelated) > 0 {
 		kinds := slices.Compact(slices.Sorted(slices.Values(unrelated)))
-		p.note(Remark{Reason: "NotPlanned", Message: "the operator does not read these kinds, so they are left out: " + strings.Join(kinds, ", ")})
+		p.note(Remark{Reason: reason.NotPlanned, Message: "the operator does not read these kinds, so they are left out: " + strings.Join(kinds, ", ")})
 	}
 	return touched, microerror.Mask(errors.Join(mistakes...))
 }
@@ -110,9 +114,6 @@ func (p *Planner) identify(m Manifest, request Request) (key memory.Key, related
 // unknownKind says what to do about a kind, or a version of one, that the management cluster does not serve.
 func unknownKind(kind schema.GroupVersionKind) error {
 	remedy := "check its spelling, and that the operator supports it"
-	if kind.Kind == "MachineDeployment" || kind.Kind == "KubeadmConfigTemplate" {
-		remedy = "describe workers by a MachinePool, an AzureMachinePool and a KubeadmConfig"
-	}
 	for _, definition := range apply.Definitions() {
 		if stored := storedKindOf(definition); strings.EqualFold(stored.Kind, kind.Kind) {
 			remedy = fmt.Sprintf("the operator's is %s in %s", stored.Kind, stored.GroupVersion())
@@ -144,30 +145,27 @@ func resemblesOurs(kind schema.GroupVersionKind) bool {
 	})
 }
 
-// delete returns the objects that would be deleted. A namespace takes its own along.
+// delete returns the objects that would be deleted. A namespace takes its own along, and a MachineSet its Machines.
 func (p *Planner) delete(ctx context.Context, key memory.Key, controllers []Controller) (deleted []memory.Key, err error) {
 	obj, err := p.memory.Find(ctx, key)
 	if obj == nil {
 		if err == nil && p.memory.Original(key) == nil {
-			p.note(p.remark(key, "NotFound", "it does not exist"))
+			p.note(p.remark(key, reason.NotFound, "it does not exist"))
 		}
 		return nil, err
 	}
-	objects := []client.Object{obj}
-	if key.GroupVersionKind == namespaceKind {
-		obj.SetFinalizers([]string{string(corev1.FinalizerKubernetes)}) // It stays for as long as its objects do.
-		if err := p.memory.Update(ctx, obj); err != nil {
-			return nil, microerror.Mask(err)
-		}
-		for _, controller := range controllers {
-			contents, err := p.memory.All(ctx, p.kindOf(controller), key.Name)
-			if err != nil {
-				return nil, err
-			}
-			objects = append(objects, contents...)
-		}
+	var dependents []client.Object
+	switch o := obj.(type) {
+	case *corev1.Namespace:
+		dependents, err = p.contentsOf(ctx, o, controllers)
+	case *clusterv1.MachineSet:
+		dependents, err = p.memory.All(ctx, machineKind, key.Namespace)
+		dependents = slices.DeleteFunc(dependents, func(m client.Object) bool { return !metav1.IsControlledBy(m, o) })
 	}
-	for _, obj := range objects {
+	if err != nil {
+		return nil, err
+	}
+	for _, obj := range append([]client.Object{obj}, dependents...) {
 		if err := p.memory.Delete(ctx, obj); err != nil {
 			return nil, microerror.Mask(err)
 		}
@@ -175,4 +173,20 @@ func (p *Planner) delete(ctx context.Context, key memory.Key, controllers []Cont
 	}
 	p.applied = append(p.applied, applied{key: key, deleted: true})
 	return deleted, nil
+}
+
+// contentsOf returns the reconciled objects of a namespace that is about to be deleted.
+func (p *Planner) contentsOf(ctx context.Context, namespace *corev1.Namespace, controllers []Controller) (objects []client.Object, err error) {
+	namespace.SetFinalizers([]string{string(corev1.FinalizerKubernetes)}) // It stays for as long as its objects do.
+	if err := p.memory.Update(ctx, namespace); err != nil {
+		return nil, microerror.Mask(err)
+	}
+	for _, controller := range controllers {
+		contents, err := p.memory.All(ctx, p.kindOf(controller), namespace.Name)
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, contents...)
+	}
+	return objects, nil
 }

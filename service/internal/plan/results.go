@@ -1,10 +1,9 @@
 package plan
 
 import (
+	"errors"
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/giantswarm/microerror"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -16,26 +15,32 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/plan/memory"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
-const reasonError = "Error"
-
 // result is why an object is not Ready. It is zero for one that is.
 type result struct {
-	stalled         bool
-	reason, message string
+	stalled bool
+	reason  reason.Reason
+	message string
+	// dependency is the object that this one only waits for, or whose problem it repeats.
+	dependency scope.DependencyError
 }
 
 // resultOf reads how a reconcile ended. obj is nil once it is gone.
-func resultOf(obj client.Object, requeue reconcile.Result, failure error) result {
+func resultOf(obj client.Object, requeue reconcile.Result, failure error, outcome chain.Outcome) result {
 	switch {
 	case failure != nil:
-		return result{stalled: true, reason: reasonError, message: failure.Error()}
+		return result{stalled: true, reason: reason.Error, message: failure.Error()}
 	case obj == nil || requeue.IsZero(): // A controller comes back to every object that is its own.
 		return result{}
 	}
-	return readiness(obj)
+	r := readiness(obj)
+	if r != (result{}) {
+		r.dependency, _ = errors.AsType[scope.DependencyError](outcome)
+	}
+	return r
 }
 
 func readiness(obj client.Object) result {
@@ -44,7 +49,7 @@ func readiness(obj client.Object) result {
 	if ready == nil || ready.Status == metav1.ConditionTrue || meta.IsStatusConditionTrue(conditions, chain.ConditionPaused) {
 		return result{}
 	}
-	return result{meta.IsStatusConditionTrue(conditions, chain.ConditionStalled), ready.Reason, ready.Message}
+	return result{stalled: meta.IsStatusConditionTrue(conditions, chain.ConditionStalled), reason: reason.Reason(ready.Reason), message: ready.Message}
 }
 
 // checkInstallation refuses a plan that took the objects' own resources for someone else's.
@@ -52,7 +57,7 @@ func (p *Planner) checkInstallation() error {
 	for _, key := range sorted(p.affected) {
 		live := p.memory.Original(key)
 		// If the daemon finds the name in use as well, they are someone else's.
-		if live == nil || readiness(live).reason == "NameInUse" {
+		if live == nil || readiness(live).reason == reason.NameInUse {
 			continue
 		}
 		placement, _ := model.PlacementOf(live)
@@ -69,21 +74,23 @@ func (p *Planner) checkInstallation() error {
 // checkReads refuses a plan that stopped for want of a read. That says nothing of what the daemon would meet.
 func (p *Planner) checkReads() error {
 	for _, key := range p.causes() {
-		if v := p.results[key]; slices.Contains([]string{reasonError, "AuthorizationFailed", "InvalidCredentials"}, v.reason) {
+		if v := p.results[key]; slices.Contains([]reason.Reason{reason.Error, reason.AuthorizationFailed, reason.InvalidCredentials}, v.reason) {
 			return microerror.Mask(fmt.Errorf("cannot plan the %s: %s", key, v.message))
 		}
 	}
 	return nil
 }
 
-// causes returns the objects that are not Ready, less those that only pass another's trouble on.
+// causes returns the objects that are not Ready, less those that only depend on another of them.
 func (p *Planner) causes() []memory.Key {
-	troubled := slices.DeleteFunc(sorted(p.results), func(key memory.Key) bool { return p.results[key] == result{} })
-	causes := slices.DeleteFunc(slices.Clone(troubled), func(key memory.Key) bool {
-		return slices.ContainsFunc(troubled, func(other memory.Key) bool { return p.echoes(key, other) })
+	unready := slices.DeleteFunc(sorted(p.results), func(key memory.Key) bool { return p.results[key] == result{} })
+	causes := slices.DeleteFunc(slices.Clone(unready), func(key memory.Key) bool {
+		return slices.ContainsFunc(unready, func(other memory.Key) bool {
+			return other.Namespace == key.Namespace && p.results[key].dependency == scope.DependencyError{Kind: other.Kind, Name: other.Name}
+		})
 	})
 	if len(causes) == 0 {
-		return troubled // They wait for each other.
+		return unready // They wait for each other.
 	}
 	return causes
 }
@@ -97,16 +104,4 @@ func (p *Planner) reportResults() {
 			p.plan.Waits = append(p.plan.Waits, remark)
 		}
 	}
-}
-
-// echoes reports whether an object repeats what another says, or waits for it.
-func (p *Planner) echoes(key, other memory.Key) bool {
-	if key == other || key.Namespace != other.Namespace {
-		return false
-	}
-	v, name := p.results[key], other.Kind+" "+other.Name
-	if v.stalled {
-		return strings.HasSuffix(v.message, name+": "+p.results[other].message)
-	}
-	return regexp.MustCompile(`\b` + regexp.QuoteMeta(name) + `($|[ :,])`).MatchString(v.message)
 }

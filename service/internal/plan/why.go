@@ -9,7 +9,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/model"
 )
 
-// Intended tells what an AzureMachine or an AzureMachinePool asks of its machines, if that can be told.
+// Intended tells what an AzureMachine, an AzureMachinePool or a MachineDeployment asks of its machines, if that can be told.
 type Intended func(context.Context, client.Object) (model.Machine, bool)
 
 // whyOutdated says, for each object by its name, what the request changes in its machines. The

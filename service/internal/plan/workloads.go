@@ -19,6 +19,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/service/internal/azure/overlay"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/workload"
 )
 
@@ -76,7 +77,7 @@ func (c *workloadCluster) List(ctx context.Context, list client.ObjectList, opti
 	if c.nodes == nil && slices.ContainsFunc(machines, func(m overlay.Machine) bool { return !m.Booted }) {
 		if c.unreachable = c.read(ctx); c.unreachable != nil {
 			p.note(Remark{
-				Object: clusterName(c.key), Reason: "Unreachable",
+				Object: clusterName(c.key), Reason: reason.Unreachable,
 				Message: "its nodes cannot be read, so the plan takes all for Ready: " + c.unreachable.Error(),
 			})
 		}
@@ -106,6 +107,14 @@ func (c *workloadCluster) read(ctx context.Context) error {
 		c.nodes[node.Name] = node
 	}
 	return nil
+}
+
+// Patch implements client.Writer. A Node's labels and taints decide nothing in Azure, so they are not kept.
+func (c *workloadCluster) Patch(ctx context.Context, obj client.Object, patch client.Patch, options ...client.PatchOption) error {
+	if _, ok := obj.(*corev1.Node); ok {
+		return nil
+	}
+	return c.Client.Patch(ctx, obj, patch, options...)
 }
 
 // Delete implements client.Writer.

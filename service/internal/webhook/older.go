@@ -15,9 +15,11 @@ var (
 	}
 	retired = []struct{ path, instead string }{
 		{"clusterConfiguration.networking", "the Cluster's spec.clusterNetwork decides"},
-		{"clusterConfiguration.kubernetesVersion", "the version of the control plane or the pool decides"},
+		{"clusterConfiguration.kubernetesVersion", "the version of the control plane, the MachineDeployment or the MachinePool decides"},
 		{"clusterConfiguration.clusterName", "the Cluster's name decides"},
 		{"useExperimentalRetryJoin", "a failed join is always tried again"},
+		{"progressDeadlineSeconds", "a rollout has no deadline, and the condition Ready says what it waits for"},
+		{"revisionHistoryLimit", "a MachineSet is deleted once it is outdated and has no Machines"},
 	}
 )
 
@@ -33,7 +35,7 @@ func foreignReferences(obj *unstructured.Unstructured) (found field.ErrorList) {
 }
 
 func droppedFields(obj *unstructured.Unstructured) (warnings []string) {
-	for _, parent := range []string{"spec.", "spec.kubeadmConfigSpec."} {
+	for _, parent := range []string{"spec.", "spec.kubeadmConfigSpec.", "spec.template.spec."} {
 		for _, f := range retired {
 			value, set, _ := unstructured.NestedFieldNoCopy(obj.Object, strings.Split(parent+f.path, ".")...)
 			if fields, isObject := value.(map[string]any); set && (!isObject || len(fields) > 0) {

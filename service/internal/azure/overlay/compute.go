@@ -15,7 +15,7 @@ import (
 func (o *Overlay) boot(e *entry) {
 	vm := e.after
 	vm.set("properties.vmId", o.guid())
-	vm.set("properties.timeCreated", time.Now().UTC().Format(time.RFC3339))
+	vm.set("properties.timeCreated", o.config.Now().UTC().Format(time.RFC3339))
 	e.power = running
 	o.moves = append(o.moves, Move{Machine: o.machine(e.id, vm), Created: true})
 	if isInstance(e.id) {

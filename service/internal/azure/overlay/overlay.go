@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"net/http"
 	"sync"
+	"time"
 
 	"github.com/giantswarm/microerror"
 
@@ -18,12 +19,14 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/model"
 )
 
-// Config answers what Azure's resources alone cannot. Neither function may call the overlay.
+// Config answers what Azure's resources alone cannot. No function may call the overlay.
 type Config struct {
 	// Script returns the output of a run command on a machine. fellows are its owner's, itself included.
 	Script func(on Machine, fellows []Machine) string
 	// Host returns the name that the owner's public address has had before, or "".
 	Host func(azure.Owner) string
+	// Now dates new machines, by the clock that their age is judged by. It defaults to time.Now.
+	Now func() time.Time
 }
 
 // Overlay is Azure as it would be after the writes so far.
@@ -57,6 +60,9 @@ type entry struct {
 
 // New returns an overlay that holds no writes yet.
 func New(config Config) *Overlay {
+	if config.Now == nil {
+		config.Now = time.Now
+	}
 	return &Overlay{config: config, replies: map[string]reply{}, seen: map[string]document{}, entries: map[string]*entry{}}
 }
 

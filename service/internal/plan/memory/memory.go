@@ -17,6 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	tracking "k8s.io/client-go/testing"
+	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 )
@@ -41,10 +43,12 @@ type Key struct {
 	client.ObjectKey
 }
 
-// New returns a Cluster that reads from live. Objects of the reconciled kinds have a status, and can be listed by name.
+// New returns a Cluster that reads from live. Objects of the reconciled kinds can be listed by name.
+// They have a status subresource, as have the other kinds whose status the controllers write.
 func New(live client.Reader, scheme *runtime.Scheme, mapper meta.RESTMapper, reconciled []client.Object) *Cluster {
 	store := tracking.NewObjectTracker(scheme, serializer.NewCodecFactory(scheme).UniversalDecoder())
-	builder := fake.NewClientBuilder().WithScheme(scheme).WithRESTMapper(mapper).WithObjectTracker(store).WithStatusSubresource(reconciled...)
+	builder := fake.NewClientBuilder().WithScheme(scheme).WithRESTMapper(mapper).WithObjectTracker(store).WithStatusSubresource(reconciled...).
+		WithStatusSubresource(&clusterv1.Machine{}, &clusterv1.MachineSet{}, &clusterv1.MachineHealthCheck{}, &infrav1.AzureMachineTemplate{})
 	for _, kind := range reconciled {
 		builder.WithIndex(kind, metav1.ObjectNameField, func(obj client.Object) []string { return []string{obj.GetName()} })
 	}

@@ -1,0 +1,17 @@
+package reason
+
+// The reasons of a plan's notes.
+const (
+	Conflict          Reason = "Conflict"
+	Gate              Reason = "Gate"
+	MaintenanceWindow Reason = "MaintenanceWindow"
+	NamespaceMissing  Reason = "NamespaceMissing"
+	NotFound          Reason = "NotFound"
+	NotPlanned        Reason = "NotPlanned"
+	Paused            Reason = "Paused"
+	QuotaNotChecked   Reason = "QuotaNotChecked"
+	Repeated          Reason = "Repeated"
+	Skipped           Reason = "Skipped"
+	Unreachable       Reason = "Unreachable"
+	Warning           Reason = "Warning"
+)
