@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	capz "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 	capi "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -61,8 +62,13 @@ func cacheOptions(watched flag.Kubernetes) (cache.Options, error) {
 		options.DefaultNamespaces = map[string]cache.Config{watched.Namespace: {}}
 	}
 	if watched.WatchFilter != "" {
-		for _, kind := range append(reconciledKinds(), &capi.Machine{}, &capi.MachineSet{}) {
-			options.ByObject[kind] = cache.ByObject{Label: labels.SelectorFromSet(labels.Set{capi.WatchLabel: watched.WatchFilter})}
+		shard := cache.ByObject{Label: labels.SelectorFromSet(labels.Set{capi.WatchLabel: watched.WatchFilter})}
+		for _, kind := range append(reconciledKinds(), &capi.MachineSet{}) {
+			switch kind.(type) {
+			case *capi.MachineHealthCheck, *capz.AzureMachineTemplate: // They need no label: each shard reads those of its clusters.
+			default:
+				options.ByObject[kind] = shard
+			}
 		}
 	}
 	return options, nil

@@ -23,6 +23,8 @@ func TestTheCacheHoldsNeitherRecordsNorOtherShardsMachines(t *testing.T) {
 	assert.True(t, selectors["Secret"].Matches(labels.Set{capi.ClusterNameLabel: "demo"}))
 	assert.False(t, selectors["Secret"].Matches(labels.Set{}))
 	assert.False(t, selectors["Secret"].Matches(labels.Set{capi.ClusterNameLabel: "demo", state.Label: "AzureCluster"}))
+	assert.NotContains(t, selectors, "MachineHealthCheck")
+	assert.NotContains(t, selectors, "AzureMachineTemplate")
 	for _, kind := range []string{"Cluster", "Machine", "MachineSet"} {
 		assert.True(t, selectors[kind].Matches(labels.Set{capi.WatchLabel: "a"}), kind)
 		assert.False(t, selectors[kind].Matches(labels.Set{capi.WatchLabel: "b"}), kind)

@@ -13,7 +13,7 @@
   rules:
     - apiGroups: [cluster.x-k8s.io]
       apiVersions: [v1beta1, v1beta2]
-      resources: [clusters, machinepools, machinepools/scale]
+      resources: [clusters, machinehealthchecks, machinepools, machinepools/scale]
       operations: [CREATE, UPDATE]
     - apiGroups: [controlplane.cluster.x-k8s.io]
       apiVersions: [v1beta1, v1beta2]

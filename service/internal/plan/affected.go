@@ -23,9 +23,6 @@ var bootstrapKinds = []schema.GroupVersionKind{
 	bootstrapv1.GroupVersion.WithKind(model.KindKubeadmConfig), bootstrapv1.GroupVersion.WithKind("KubeadmConfigTemplate"),
 }
 
-// sharedKinds have a controller, but their objects may serve several clusters, and are part of none.
-var sharedKinds = []string{model.KindAzureClusterIdentity, model.KindMachineTemplate}
-
 // relative is an object, and the objectNames of those that it mentions.
 type relative struct {
 	key      memory.Key
@@ -37,7 +34,7 @@ type relative struct {
 func (p *Planner) findAffected(ctx context.Context, touched []memory.Key, controllers []Controller) error {
 	reached, namespaces, parts := sets.New[string](), sets.New[string](), sets.New[string]()
 	for _, controller := range controllers {
-		if kind := p.kindOf(controller); strings.HasSuffix(kind.Group, clusterv1.GroupVersion.Group) && !slices.Contains(sharedKinds, kind.Kind) {
+		if kind := p.kindOf(controller); strings.HasSuffix(kind.Group, clusterv1.GroupVersion.Group) && kind.Kind != model.KindAzureClusterIdentity {
 			parts.Insert(kind.Kind)
 		}
 	}

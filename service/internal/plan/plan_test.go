@@ -158,7 +158,7 @@ func TestWhatAMachineDeploymentDependsOnLeadsToIt(t *testing.T) {
 	secret, template := &corev1.Secret{ObjectMeta: named("a")}, &infrav1.AzureMachineTemplate{ObjectMeta: named("shared")}
 	machine := &clusterv1.Machine{ObjectMeta: named("m"), Spec: clusterv1.MachineSpec{ClusterName: "b"}}
 	check := &clusterv1.MachineHealthCheck{ObjectMeta: named("check"), Spec: clusterv1.MachineHealthCheckSpec{ClusterName: "a"}}
-	controllers := []Controller{{Object: &clusterv1.Cluster{}}, {Object: &clusterv1.MachineDeployment{}}, {Object: &infrav1.AzureMachineTemplate{}}}
+	controllers := []Controller{{Object: &clusterv1.Cluster{}}, {Object: &clusterv1.MachineDeployment{}}}
 	for deleted, want := range map[client.Object][]string{secret: {"a"}, template: {"a", "b"}, machine: {"b"}, check: {"a"}} {
 		p := planning(append(objects, secret, template, machine, check)...)
 		touched, err := p.delete(t.Context(), p.memory.KeyOf(deleted), controllers)

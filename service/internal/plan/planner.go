@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/giantswarm/microerror"
+	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -63,6 +65,16 @@ type Controller struct {
 	Reconciler reconcile.Reconciler
 }
 
+// onlyReports is true for the kinds whose own controller changes nothing in Azure. What their objects ask
+// for is done by the reconcile of the object that manages the machines.
+func (c Controller) onlyReports() bool {
+	switch c.Object.(type) {
+	case *clusterv1.Machine, *clusterv1.MachineSet, *clusterv1.MachineHealthCheck, *infrav1.AzureMachineTemplate:
+		return true
+	}
+	return false
+}
+
 // New returns a planner, and puts overlays between deps and Azure and the workload
 // clusters. deps must reach the management cluster through management, which reads from live.
 func New(deps *scope.Deps, management *memory.Cluster, live client.Client) *Planner {
@@ -92,7 +104,7 @@ func New(deps *scope.Deps, management *memory.Cluster, live client.Client) *Plan
 
 // Plan carries the request out in memory.
 func (p *Planner) Plan(ctx context.Context, request Request, operator Operator) (*Plan, error) {
-	controllers := operator.Controllers
+	controllers := slices.DeleteFunc(slices.Clone(operator.Controllers), Controller.onlyReports)
 	touched, err := p.carryOut(ctx, request, controllers)
 	if err != nil {
 		return nil, err

@@ -47,6 +47,11 @@ kind: KubeadmConfig
 metadata: {name: demo}
 spec: {preKubeadmCommands: [date]}
 ---
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: MachineHealthCheck
+metadata: {name: demo}
+spec: {clusterName: demo, selector: {matchLabels: {pool: a}}}
+---
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
 kind: AzureClusterIdentity
 metadata: {name: demo}

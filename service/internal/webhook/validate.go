@@ -91,6 +91,8 @@ func (r *review) check(ctx context.Context, stored, obj client.Object) field.Err
 		r.add(model.CheckMachineTemplate(o))
 	case *bootstrapv1.KubeadmConfig:
 		r.kubeadmConfig(o)
+	case *clusterv1.MachineHealthCheck:
+		r.healthCheck(ctx, o)
 	}
 	return r.found
 }

@@ -60,6 +60,8 @@ func TestCreation(t *testing.T) {
 		{"too much to boot from", "KubeadmControlPlane", `spec: {kubeadmConfigSpec: {format: cloud-config, files: [` + files + `]}}`, `spec.kubeadmConfigSpec: .*at most 65535`},
 		{"too much to boot from", "KubeadmConfig", `spec: {files: [` + files + `]}`, `spec: .*at most 65535`},
 		{"no size", "AzureMachineTemplate", `spec: {template: {spec: {vmSize: ""}}}`, `spec.template.spec.vmSize: `},
+		{"no time to join", "MachineHealthCheck", `spec: {checks: {nodeStartupTimeoutSeconds: 5}}`, `spec.checks.nodeStartupTimeoutSeconds: .*at least 30`},
+		{"external remediation", "MachineHealthCheck", `spec: {remediation: {templateRef: {name: a}}}`, `spec.remediation.templateRef.*not supported`},
 		{"v1beta1", "Cluster", `{apiVersion: cluster.x-k8s.io/v1beta1, spec: {clusterNetwork: {apiServerPort: 443},
 			infrastructureRef: {apiGroup: null, apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, namespace: default}}}`, `spec.clusterNetwork.apiServerPort: `},
 		{"a namespace that conversion would drop", "Cluster", `{apiVersion: cluster.x-k8s.io/v1beta1,
@@ -202,4 +204,11 @@ func TestASiblingThatCannotBeReadIsNotTakenForMissing(t *testing.T) {
 	cluster := running(t)["Cluster"]
 	_, err := Validate(t.Context(), unreachable{}, settings, cluster, patched(t, cluster, `spec: {clusterNetwork: {serviceDomain: other}}`))
 	assert.ErrorContains(t, err, "etcd is away")
+}
+
+func TestAnotherProvidersHealthCheckIsLeftAlone(t *testing.T) {
+	all := manifests(t)
+	all.patch(t, "Cluster", `spec: {infrastructureRef: {kind: AWSCluster}}`)
+	_, err := Validate(t.Context(), all.reader(t), settings, nil, patched(t, all["MachineHealthCheck"], `spec: {remediation: {templateRef: {name: a}}}`))
+	assert.NoError(t, err)
 }

@@ -8,7 +8,7 @@ import (
 
 	capi "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
-	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/machine"
 	"github.com/azure-operator/azure-operator/service/internal/state"
 )
 
@@ -20,12 +20,12 @@ type variant struct{ size, version string }
 func describeMachines(machines []capi.Machine) map[key]string {
 	counts := map[key]map[variant]int{}
 	for _, m := range machines {
-		manager := key{m.Labels[model.Prefix+"kind"], m.Namespace, m.Labels[model.Prefix+"name"]}
+		manager := key{m.Labels[machine.KindLabel], m.Namespace, m.Labels[machine.NameLabel]}
 		if counts[manager] == nil {
 			counts[manager] = map[variant]int{}
 		}
 		// The manager's conditions report a record that cannot be read.
-		record, _ := state.Parse[state.Machine]([]byte(m.Annotations[state.MachineAnnotation]))
+		record, _ := state.MachineOf(&m)
 		counts[manager][variant{cmp.Or(record.Value().Size, "unknown size"), m.Spec.Version}]++
 	}
 	descriptions := map[key]string{}
