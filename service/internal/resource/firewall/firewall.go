@@ -9,6 +9,7 @@ import (
 	mysql "github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/mysql/armmysqlflexibleservers"
 	"k8s.io/utils/keymutex"
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
@@ -19,8 +20,8 @@ import (
 
 type keeper struct {
 	deps *scope.Deps
-	// claiming lets one object at a time claim a rule.
-	claiming keymutex.KeyMutex
+	// ruleLocks let one object at a time become a rule's owner.
+	ruleLocks keymutex.KeyMutex
 }
 
 // Rules returns the resource.
@@ -29,17 +30,21 @@ func Rules(deps *scope.Deps) chain.Resource[*scope.Firewall] {
 	return chain.NewResource("rules", scope.Resuming(deps, k.ensure), scope.Resuming(deps, k.closeAll))
 }
 
-// Revoke closes the rules of a cluster that is leaving, even while their object's
-// deletion is held. It must come last, so that it runs before what holds that.
+// Revoke closes the rules of a cluster that is being deleted, even while their object's deletion
+// is blocked. It must come last in the chain, so that it runs before the resource that blocks it.
 func Revoke(deps *scope.Deps) chain.Resource[*scope.Firewall] {
 	closeAll := scope.Resuming(deps, keeper{deps: deps}.closeAll)
 	return chain.NewResource("revoke", nil, func(ctx context.Context, p *scope.Firewall) error {
-		policy, _ := model.DeletionPolicyOf(p.Object)
-		if !p.ClusterGone || p.Azure == nil || policy == model.PolicyOrphan || model.Skipped(p.Object) {
+		if p.Azure == nil || !revokes(p.Object, p.ClusterGone) {
 			return nil
 		}
 		return closeAll(ctx, p)
 	})
+}
+
+func revokes(obj client.Object, clusterGone bool) bool {
+	policy, _ := model.DeletionPolicyOf(obj)
+	return clusterGone && policy != model.PolicyOrphan && !model.Skipped(obj)
 }
 
 func (k keeper) ensure(ctx context.Context, p *scope.Firewall) error {
@@ -48,7 +53,7 @@ func (k keeper) ensure(ctx context.Context, p *scope.Firewall) error {
 			return err
 		}
 	}
-	if err := k.yield(ctx, p); err != nil {
+	if err := k.dropAdoptedElsewhere(ctx, p); err != nil {
 		return err
 	}
 	open, err := k.observe(ctx, p)
@@ -56,10 +61,8 @@ func (k keeper) ensure(ctx context.Context, p *scope.Firewall) error {
 		return err
 	}
 	var errs []error
-	for _, want := range p.Wanted {
-		if !slices.Contains(open, want) {
-			errs = append(errs, k.open(ctx, p, want))
-		}
+	for _, want := range rulesToWrite(p.Wanted, open) {
+		errs = append(errs, k.open(ctx, p, want))
 	}
 	// New addresses come before old ones go, but one that Azure refuses keeps no old one open.
 	opening := chain.Join(errs...)
@@ -69,7 +72,12 @@ func (k keeper) ensure(ctx context.Context, p *scope.Firewall) error {
 	return chain.Join(opening, k.close(ctx, p, p.Wants), p.Unwanted)
 }
 
-// observe reads the claimed rules that exist.
+// rulesToWrite returns the wanted rules that Azure lacks, or has with other addresses.
+func rulesToWrite(wanted, open []model.FirewallRule) []model.FirewallRule {
+	return slices.DeleteFunc(slices.Clone(wanted), func(r model.FirewallRule) bool { return slices.Contains(open, r) })
+}
+
+// observe reads the owned rules that exist.
 func (k keeper) observe(ctx context.Context, p *scope.Firewall) (open []model.FirewallRule, err error) {
 	for _, id := range k.deps.OwnedIDs(p).All() {
 		live, err := azure.Get[mysql.FirewallRule](ctx, p.Azure, id)
@@ -78,20 +86,25 @@ func (k keeper) observe(ctx context.Context, p *scope.Firewall) (open []model.Fi
 		} else if err != nil {
 			return nil, err
 		}
-		addresses := ptr.Deref(live.Properties, mysql.FirewallRuleProperties{})
-		start, _ := netip.ParseAddr(ptr.Deref(addresses.StartIPAddress, ""))
-		end, _ := netip.ParseAddr(ptr.Deref(addresses.EndIPAddress, ""))
-		open = append(open, model.FirewallRule{ID: id, Start: start, End: end})
+		open = append(open, ruleOf(id, live))
 	}
 	p.Open.Set(open)
 	return open, nil
+}
+
+// ruleOf leaves an address invalid that cannot be parsed, so that the rule is written again.
+func ruleOf(id model.ID, live *mysql.FirewallRule) model.FirewallRule {
+	addresses := ptr.Deref(live.Properties, mysql.FirewallRuleProperties{})
+	start, _ := netip.ParseAddr(ptr.Deref(addresses.StartIPAddress, ""))
+	end, _ := netip.ParseAddr(ptr.Deref(addresses.EndIPAddress, ""))
+	return model.FirewallRule{ID: id, Start: start, End: end}
 }
 
 func (k keeper) open(ctx context.Context, p *scope.Firewall, want model.FirewallRule) error {
 	if err := p.Azure.AwaitTurn(ctx, want.ID); err != nil {
 		return err
 	}
-	// A claim on a server that is not there would cover whatever rule it arrives with.
+	// An ID that was recorded before the server exists would make us the owner of any rule of that name that it comes with.
 	server := p.Placement.Server()
 	live, err := azure.Get[azure.Resource](ctx, p.Azure, server)
 	if azure.IsNotFound(err) {
@@ -99,11 +112,11 @@ func (k keeper) open(ctx context.Context, p *scope.Firewall, want model.Firewall
 	} else if err != nil {
 		return err
 	}
-	// The driver would refuse the write, but by then the owner's claim might have been taken.
+	// The driver would refuse the write, but by then the rule might have been taken from its owner.
 	if err := p.Azure.MayUse(*live); err != nil {
 		return err
 	}
-	if err := k.claim(ctx, p, want.ID); err != nil {
+	if err := k.own(ctx, p, want.ID); err != nil {
 		return err
 	}
 	_, err = azure.Ensure(ctx, p.Azure, want.ID, azure.With(mysql.FirewallRule{
@@ -119,11 +132,11 @@ func (k keeper) closeAll(ctx context.Context, p *scope.Firewall) error {
 	return k.close(ctx, p, func(model.ID) bool { return false })
 }
 
-// close deletes the claimed rules that are not kept.
+// close deletes the owned rules that are not kept.
 func (k keeper) close(ctx context.Context, p *scope.Firewall, kept func(model.ID) bool) error {
-	claims := k.deps.OwnedIDs(p)
-	err := claims.Delete(ctx, func(id model.ID) bool { return id.IsRuleOf(p.Placement.Server()) && !kept(id) })
-	if len(claims.All()) == 0 {
+	owned := k.deps.OwnedIDs(p)
+	err := owned.Delete(ctx, func(id model.ID) bool { return id.IsRuleOf(p.Placement.Server()) && !kept(id) })
+	if len(owned.All()) == 0 {
 		p.Open.Set(nil)
 	}
 	return err

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/resources/armresources/v3"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
@@ -60,55 +61,66 @@ func remove(ctx context.Context, p *scope.Base, belongs func(azure.Resource) boo
 	if err != nil {
 		return err
 	}
-	if len(foreign) > 0 {
-		if keep, err := choice(p, foreign); keep || err != nil {
-			return err
-		}
+	if keep, err := keepsGroup(p.Object, p.Placement.ResourceGroup, foreign); keep || err != nil {
+		return err
 	}
 	return azure.DeleteOwned(ctx, p.Azure, p.Placement.Group())
 }
 
-// Holding returns resources whose things may be kept in use by strangers in our
-// group, such as a NIC in our subnet. Those things then share the group's fate.
+// Holding wraps resources whose deletion can be blocked by what others have put into our group, such
+// as a NIC in our subnet. What cannot be deleted is then kept or deleted together with the group.
 func Holding(resources ...chain.Resource[*scope.Infrastructure]) []chain.Resource[*scope.Infrastructure] {
-	held := make([]chain.Resource[*scope.Infrastructure], len(resources))
+	wrapped := make([]chain.Resource[*scope.Infrastructure], len(resources))
 	for i, r := range resources {
-		held[i] = chain.NewResource(r.Name(), r.EnsureCreated, func(ctx context.Context, p *scope.Infrastructure) error {
+		wrapped[i] = chain.NewResource(r.Name(), r.EnsureCreated, func(ctx context.Context, p *scope.Infrastructure) error {
 			refusal := r.EnsureDeleted(ctx, p)
-			if !azure.IsInUse(refusal) || !p.Placement.VNet.GroupID().Equal(p.Placement.Group()) {
+			if !inUseInOwnGroup(refusal, p.Placement) {
 				return refusal
 			}
 			foreign, err := foreignResources(ctx, &p.Base, p.Azure.InCluster)
 			if err != nil || len(foreign) == 0 {
 				return chain.Join(refusal, err)
 			}
-			_, err = choice(&p.Base, foreign)
+			_, err = keepsGroup(p.Object, p.Placement.ResourceGroup, foreign)
 			return err
 		})
 	}
-	return held
+	return wrapped
+}
+
+// inUseInOwnGroup reports whether a deletion was refused for a network that deleting the group would take along.
+func inUseInOwnGroup(refusal error, at model.Placement) bool {
+	return azure.IsInUse(refusal) && at.VNet.GroupID().Equal(at.Group())
 }
 
 // foreignResources names what others have put into the group, if it is ours and not being deleted yet.
-func foreignResources(ctx context.Context, p *scope.Base, belongs func(azure.Resource) bool) (foreign []string, err error) {
+func foreignResources(ctx context.Context, p *scope.Base, belongs func(azure.Resource) bool) ([]string, error) {
 	id := p.Placement.Group()
 	group, err := azure.Get[azure.Resource](ctx, p.Azure, id)
 	if err != nil || !p.Azure.Owns(*group) || group.Busy() {
 		return nil, azure.IgnoreNotFound(err)
 	}
 	contents, err := azure.List[azure.Resource](ctx, p.Azure, id.Children("resources"))
+	return describeForeign(contents, belongs), err
+}
+
+// describeForeign sorts the names, so that a message is the same in every reconcile.
+func describeForeign(contents []*azure.Resource, belongs func(azure.Resource) bool) (foreign []string) {
 	for _, r := range contents {
 		if !belongs(*r) {
 			foreign = append(foreign, r.ID.Describe())
 		}
 	}
 	slices.Sort(foreign)
-	return foreign, err
+	return foreign
 }
 
-// choice returns what the user wants for a group with strangers in it, or a stall that asks.
-func choice(p *scope.Base, foreign []string) (keep bool, err error) {
-	switch strings.ToLower(strings.TrimSpace(p.Object.GetAnnotations()[model.ForeignResourcesAnnotation])) {
+// keepsGroup reports whether the user wants a group kept for the foreign resources in it, or returns a stall that asks.
+func keepsGroup(obj client.Object, group string, foreign []string) (bool, error) {
+	if len(foreign) == 0 {
+		return false, nil
+	}
+	switch strings.ToLower(strings.TrimSpace(obj.GetAnnotations()[model.ForeignResourcesAnnotation])) {
 	case "keep":
 		return true, nil
 	case "delete":
@@ -116,5 +128,5 @@ func choice(p *scope.Base, foreign []string) (keep bool, err error) {
 	}
 	return false, chain.Stalled(reason.GroupNotEmpty,
 		"the resource group %s holds %s, which is not its own: move that away, or annotate the %s with %s=keep to leave the group, or with =delete to delete everything in it",
-		p.Placement.ResourceGroup, scope.Some(foreign), scope.Kind(p.Object), model.ForeignResourcesAnnotation)
+		group, scope.Some(foreign), scope.Kind(obj), model.ForeignResourcesAnnotation)
 }

@@ -42,7 +42,7 @@ func New(deps *scope.Deps) chain.Resource[*scope.Masters] {
 
 func isAssignment(id model.ID) bool { return id.Is(model.RoleAssignments) }
 
-func ensure(ctx context.Context, claims scope.OwnedIDs, p *scope.Masters) error {
+func ensure(ctx context.Context, owned scope.OwnedIDs, p *scope.Masters) error {
 	id := p.Placement.MastersIdentity()
 	identity, err := azure.Own(ctx, p.Azure, model.Ref{ID: id}, p.Spec.Tags, azure.With(armmsi.Identity{}))
 	if err != nil {
@@ -52,15 +52,18 @@ func ensure(ctx context.Context, claims scope.OwnedIDs, p *scope.Masters) error 
 		return chain.Pending(reason.WaitingForAzure, "waiting for %s to get its principal", id.Describe())
 	}
 
-	grants, err := grantsOf(ctx, p, *identity.Properties.PrincipalID)
-	if err != nil {
-		return err
+	var subnets []*azure.Resource
+	if !inOwnGroup(p.Cluster, p.Cluster.VNet) {
+		if subnets, err = azure.List[azure.Resource](ctx, p.Azure, p.Cluster.VNet.Children("subnets")); err != nil {
+			return err
+		}
 	}
+	grants := wantedGrants(p.Cluster, *identity.Properties.PrincipalID, subnets, owned.All())
 	var ids []model.ID
 	for _, g := range grants {
 		ids = append(ids, g.id())
 	}
-	if err := claims.Add(ctx, ids...); err != nil {
+	if err := owned.Add(ctx, ids...); err != nil {
 		return err
 	}
 	var errs []error
@@ -71,9 +74,14 @@ func ensure(ctx context.Context, claims scope.OwnedIDs, p *scope.Masters) error 
 	if errs[0] == nil {
 		p.Identity.Set(id)
 	}
-	stale := func(claim model.ID) bool { return isAssignment(claim) && !slices.ContainsFunc(ids, claim.Equal) }
-	return chain.Join(append(errs, claims.Delete(ctx, stale))...)
+	return chain.Join(append(errs, owned.Delete(ctx, assignmentsExcept(ids)))...)
 }
+
+func assignmentsExcept(wanted []model.ID) func(model.ID) bool {
+	return func(id model.ID) bool { return isAssignment(id) && !slices.ContainsFunc(wanted, id.Equal) }
+}
+
+func inOwnGroup(c model.Cluster, id model.ID) bool { return id.GroupID().Equal(c.Group()) }
 
 // grant is a role that a principal has at a scope.
 type grant struct {
@@ -81,27 +89,24 @@ type grant struct {
 	role, principal string
 }
 
-// grantsOf returns the rights on the cluster's group, and then on what Services
-// need outside it: the cluster's subnets, and the nodes' security group.
-func grantsOf(ctx context.Context, p *scope.Masters, principal string) ([]grant, error) {
-	c := p.Cluster
+// wantedGrants returns the role on the cluster's group, and then those on what Services need
+// outside it: the nodes' security group, and the cluster's among the VNet's subnets.
+func wantedGrants(c model.Cluster, principal string, subnets []*azure.Resource, owned []model.ID) []grant {
 	grants := []grant{{c.Group(), contributor, principal}}
-	if c.VNet.GroupID().Equal(c.Group()) {
-		return grants, nil
+	if inOwnGroup(c, c.VNet) {
+		return grants
 	}
-	if group := c.Network.NodeSecurityGroup.ID; !group.GroupID().Equal(c.Group()) {
+	if group := c.Network.NodeSecurityGroup.ID; !inOwnGroup(c, group) {
 		grants = append(grants, grant{group, networkContributor, principal})
 	}
-	subnets, err := azure.List[azure.Resource](ctx, p.Azure, c.VNet.Children("subnets"))
 	for _, subnet := range subnets {
 		g := grant{subnet.ID, networkContributor, principal}
-		// A pool's subnet is off the list for a moment whenever the manifest is applied again.
-		_, listed := c.Network.Subnet(subnet.ID.Name())
-		if listed || slices.ContainsFunc(p.Record().OwnedIDs, g.id().Equal) {
+		// A pool's subnet is missing from the spec for a moment whenever the manifest is applied again.
+		if _, listed := c.Network.Subnet(subnet.ID.Name()); listed || slices.ContainsFunc(owned, g.id().Equal) {
 			grants = append(grants, g)
 		}
 	}
-	return grants, err
+	return grants
 }
 
 // id is derived from all that an assignment says, since none of it can be changed.

@@ -31,33 +31,18 @@ type credentials struct{ username, password string }
 
 // credentials returns the administrator's, once they are saved. live is nil if there is no server yet.
 func (k keeper) credentials(ctx context.Context, p *scope.Server, live *arm.ServerProperties) (credentials, error) {
-	name := p.Object.GetName()
 	secret, err := k.secret(ctx, p)
-	switch {
-	case err != nil:
-	case secret == nil && live != nil:
-		// A new password would lock out whoever uses the old one.
-		err = chain.Stalled(reason.SecretLost,
-			"the Secret %s is gone: restore it, or reset the password in Azure and save %s and %s in a Secret of that name with the label %s=%[1]s",
-			name, usernameKey, passwordKey, model.ServerLabel)
-	case secret == nil:
+	if err != nil {
+		return credentials{}, err
+	}
+	if err := checkSecret(secret, p.Object.GetName(), live != nil); err != nil {
+		return credentials{}, err
+	}
+	if secret == nil {
 		secret = newSecret(p)
 		err = k.deps.Create(ctx, secret)
-	case !isFor(secret, p):
-		err = chain.Stalled(reason.SecretInUse,
-			"the Secret %s is not this server's: rename one of them, or label it with %s=%[1]s to use its %[3]s and %[4]s",
-			name, model.ServerLabel, usernameKey, passwordKey)
-	case len(secret.Data[usernameKey]) == 0 || len(secret.Data[passwordKey]) == 0:
-		err = chain.Stalled(reason.InvalidSecret, "the Secret %s needs the keys %s and %s", name, usernameKey, passwordKey)
-	default:
-		host := ptr.Deref(ptr.Deref(live, arm.ServerProperties{}).FullyQualifiedDomainName, p.Spec.Host)
-		err = k.deps.Edit(ctx, secret, func() {
-			secret.Data[hostKey], secret.Data[nameKey] = []byte(host), []byte(name)
-			if live != nil {
-				model.Annotate(secret, serverAnnotation, idOf(p).Key())
-			}
-			protect(secret, p)
-		})
+	} else {
+		err = k.deps.Edit(ctx, secret, func() { setSecret(secret, p, live) })
 	}
 	if err != nil {
 		return credentials{}, err
@@ -65,7 +50,48 @@ func (k keeper) credentials(ctx context.Context, p *scope.Server, live *arm.Serv
 	return credentials{string(secret.Data[usernameKey]), string(secret.Data[passwordKey])}, nil
 }
 
-// protect keeps the password of a protected server from going with its namespace.
+// checkSecret returns a stall unless the Secret can be used or, if it is nil, created.
+func checkSecret(secret *corev1.Secret, name string, serverExists bool) error {
+	switch {
+	case secret == nil && serverExists:
+		// A new password would lock out whoever uses the old one.
+		return chain.Stalled(reason.SecretLost,
+			"the Secret %s is gone: restore it, or reset the password in Azure and save %s and %s in a Secret of that name with the label %s=%[1]s",
+			name, usernameKey, passwordKey, model.ServerLabel)
+	case secret == nil:
+		return nil
+	case !isFor(secret, name):
+		return chain.Stalled(reason.SecretInUse,
+			"the Secret %s is not this server's: rename one of them, or label it with %s=%[1]s to use its %[3]s and %[4]s",
+			name, model.ServerLabel, usernameKey, passwordKey)
+	case len(secret.Data[usernameKey]) == 0 || len(secret.Data[passwordKey]) == 0:
+		return chain.Stalled(reason.InvalidSecret, "the Secret %s needs the keys %s and %s", name, usernameKey, passwordKey)
+	}
+	return nil
+}
+
+// setSecret updates all but the credentials. live is nil if there is no server yet.
+func setSecret(secret *corev1.Secret, p *scope.Server, live *arm.ServerProperties) {
+	host := p.Spec.Host
+	if live != nil {
+		host = ptr.Deref(live.FullyQualifiedDomainName, host)
+		model.Annotate(secret, serverAnnotation, idOf(p).Key())
+	}
+	secret.Data[hostKey], secret.Data[nameKey] = []byte(host), []byte(p.Object.GetName())
+	protect(secret, p)
+}
+
+// deletedWith reports whether the Secret, which may be nil, is deleted with a server. The password
+// of a server elsewhere stays: this object may have been a mistaken copy of that server's.
+func deletedWith(secret *corev1.Secret, server model.ID) bool {
+	if secret == nil || !isFor(secret, server.Name()) {
+		return false
+	}
+	seen := secret.Annotations[serverAnnotation]
+	return seen == "" || seen == server.Key()
+}
+
+// protect keeps the password of a protected server from being deleted with its namespace.
 func protect(secret *corev1.Secret, p *scope.Server) {
 	if policy, _ := model.DeletionPolicyOf(p.Object); policy != model.PolicyProtect {
 		controllerutil.RemoveFinalizer(secret, model.Finalizer)
@@ -93,6 +119,6 @@ func (k keeper) secret(ctx context.Context, p *scope.Server) (*corev1.Secret, er
 	return k.deps.Secrets(p).Get(ctx, p.Object.GetName())
 }
 
-func isFor(secret *corev1.Secret, p *scope.Server) bool {
-	return secret.Labels[model.ServerLabel] == p.Object.GetName()
+func isFor(secret *corev1.Secret, server string) bool {
+	return secret.Labels[model.ServerLabel] == server
 }

@@ -37,21 +37,29 @@ func (k keeper) ensure(ctx context.Context, p *scope.Server) error {
 	if err != nil {
 		return err
 	}
-	_, err = azure.Own(ctx, p.Azure, model.Ref{ID: idOf(p)}, nil, func(server *arm.Server) error { return shape(server, p.Spec, admin) })
+	_, err = azure.Own(ctx, p.Azure, model.Ref{ID: idOf(p)}, nil, func(server *arm.Server) error { return setServer(server, p.Spec, admin) })
 	if err != nil {
 		return err
 	}
 	if live == nil {
-		// Azure denies a new server for a moment, and this one has appeared between our two reads.
+		// Azure answers 404 for a new server for a moment, and this one has appeared between our two reads.
 		return chain.Pending(reason.WaitingForAzure, "waiting for %s to be readable", idOf(p).Describe())
 	}
 	return azure.Patch(ctx, p.Azure, idOf(p).Child("configurations", "require_secure_transport"), func(live *arm.Configuration) *arm.Configuration {
-		want := map[bool]string{true: "ON", false: "OFF"}[p.Spec.RequireTLS]
-		if live.Properties != nil && strings.EqualFold(ptr.Deref(live.Properties.Value, ""), want) {
-			return nil
-		}
-		return &arm.Configuration{Properties: &arm.ConfigurationProperties{Value: &want, Source: new(arm.ConfigurationSourceUserOverride)}}
+		return tlsPatch(live, p.Spec.RequireTLS)
 	})
+}
+
+// tlsPatch returns the change to the parameter require_secure_transport, or nil if it needs none.
+func tlsPatch(live *arm.Configuration, required bool) *arm.Configuration {
+	want := "OFF"
+	if required {
+		want = "ON"
+	}
+	if live.Properties != nil && strings.EqualFold(ptr.Deref(live.Properties.Value, ""), want) {
+		return nil
+	}
+	return &arm.Configuration{Properties: &arm.ConfigurationProperties{Value: &want, Source: new(arm.ConfigurationSourceUserOverride)}}
 }
 
 // observe returns the properties of our server, or nil if it can be created.
@@ -67,23 +75,31 @@ func observe(ctx context.Context, p *scope.Server) (*arm.ServerProperties, error
 		}
 		return nil, err
 	}
-	if !p.Azure.Owns(azure.ResourceOf(live)) {
-		return nil, chain.Stalled(reason.NameInUse, "%s exists, and this object did not make it: use another name; firewall rules need no MySQLServer", idOf(p).Describe())
+	owned := p.Azure.Owns(azure.ResourceOf(live))
+	if owned {
+		p.ID.Set(idOf(p))
 	}
-	p.ID.Set(idOf(p))
 	properties := cmp.Or(live.Properties, &arm.ServerProperties{})
-	if state := ptr.Deref(properties.State, ""); state == arm.ServerStateStopped || state == arm.ServerStateDisabled {
-		return nil, chain.Stalled(reason.ServerUnavailableForOperation, "the server is %s: start it in Azure", strings.ToLower(string(state)))
-	}
-	return properties, nil
+	return properties, checkServer(idOf(p), ptr.Deref(properties.State, ""), owned)
 }
 
-// shape makes a server what the spec asks for. Only a new one is sent the password.
-func shape(server *arm.Server, spec model.Server, admin credentials) error {
+// checkServer returns a stall if an existing server cannot be changed.
+func checkServer(id model.ID, state arm.ServerState, owned bool) error {
+	switch {
+	case !owned:
+		return chain.Stalled(reason.NameInUse, "%s exists, and this object did not make it: use another name; firewall rules need no MySQLServer", id.Describe())
+	case state == arm.ServerStateStopped || state == arm.ServerStateDisabled:
+		return chain.Stalled(reason.ServerUnavailableForOperation, "the server is %s: start it in Azure", strings.ToLower(string(state)))
+	}
+	return nil
+}
+
+// setServer makes a server what the spec asks for. Only a new one is sent the password.
+func setServer(server *arm.Server, spec model.Server, admin credentials) error {
 	was := ptr.Deref(server.Properties, arm.ServerProperties{})
 	want := &arm.ServerProperties{
-		Storage: &arm.Storage{AutoGrow: given(arm.EnableStatusEnum(spec.AutoGrow))},
-		Backup:  &arm.Backup{BackupRetentionDays: given(spec.BackupDays), GeoRedundantBackup: given(arm.EnableStatusEnum(spec.GeoRedundant))},
+		Storage: &arm.Storage{AutoGrow: nilIfZero(arm.EnableStatusEnum(spec.AutoGrow))},
+		Backup:  &arm.Backup{BackupRetentionDays: nilIfZero(spec.BackupDays), GeoRedundantBackup: nilIfZero(arm.EnableStatusEnum(spec.GeoRedundant))},
 	}
 	if spec.StorageGB > ptr.Deref(ptr.Deref(was.Storage, arm.Storage{}).StorageSizeGB, 0) {
 		want.Storage.StorageSizeGB = &spec.StorageGB
@@ -98,8 +114,8 @@ func shape(server *arm.Server, spec model.Server, admin credentials) error {
 	return azure.Merge(server, arm.Server{SKU: &arm.SKU{Name: &spec.SKU, Tier: new(arm.SKUTier(spec.Tier))}, Properties: want})
 }
 
-// given returns nil for what the manifest leaves out.
-func given[V comparable](value V) *V {
+// nilIfZero returns nil for what the manifest leaves out.
+func nilIfZero[V comparable](value V) *V {
 	if value == *new(V) {
 		return nil
 	}
@@ -111,12 +127,8 @@ func (k keeper) remove(ctx context.Context, p *scope.Server) error {
 		return err
 	}
 	secret, err := k.secret(ctx, p)
-	if err != nil || secret == nil || !isFor(secret, p) {
+	if err != nil || !deletedWith(secret, idOf(p)) {
 		return err
-	}
-	// The password of a server elsewhere stays: this object may have been a mistaken copy of that one's.
-	if seen := secret.Annotations[serverAnnotation]; seen != "" && seen != idOf(p).Key() {
-		return nil
 	}
 	return k.deps.Delete(ctx, secret)
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
-// Backends puts the masters back into their load balancers' pools. Their own
-// controller cannot be left to: without the pools, it waits for their API.
+// Backends puts the masters back into their load balancers' pools. Their own controller
+// cannot: it waits for their API, which is unreachable until they are in the pools.
 func Backends() chain.Resource[*scope.Infrastructure] {
 	return resource("backends", func(ctx context.Context, p *scope.Infrastructure) error {
 		vnet, err := p.VNet.Get()

@@ -26,16 +26,12 @@ func Services() chain.Resource[*scope.Infrastructure] {
 		if err != nil {
 			return err
 		}
-		if ran, err := ranHere(ctx, p); err != nil || !ran {
+		if used, err := usesGroup(ctx, p); err != nil || !used {
 			return err
 		}
 		var errs []error
-		for _, lb := range balancers {
-			// Our outbound load balancer goes now too: Services' addresses hang on it.
-			outbound := model.IDOf(lb.ID).Equal(p.Placement.ID(model.LoadBalancers, p.Placement.Cluster)) && p.Azure.Owns(azure.ResourceOf(lb))
-			if outbound || servesServices(lb, p.Placement.Cluster) {
-				errs = append(errs, azure.Delete(ctx, p.Azure, model.IDOf(lb.ID)))
-			}
+		for _, id := range serviceLoadBalancers(balancers, p.Placement, p.Azure.Owns) {
+			errs = append(errs, azure.Delete(ctx, p.Azure, id))
 		}
 		if err := chain.Join(errs...); err != nil {
 			return err
@@ -44,9 +40,20 @@ func Services() chain.Resource[*scope.Infrastructure] {
 	})
 }
 
-// ranHere tells this cluster from a namesake in a shared group that was refused
-// there: the cloud provider marks its things with the cluster's name alone.
-func ranHere(ctx context.Context, p *scope.Infrastructure) (bool, error) {
+// serviceLoadBalancers returns those that may hold Services' addresses: the cloud provider's, and our outbound one.
+func serviceLoadBalancers(all []*armnetwork.LoadBalancer, at model.Placement, owns func(azure.Resource) bool) (ids []model.ID) {
+	for _, lb := range all {
+		r := azure.ResourceOf(lb)
+		if outbound := r.ID.Equal(at.ID(model.LoadBalancers, at.Cluster)) && owns(r); outbound || isCloudProviders(lb, at.Cluster) {
+			ids = append(ids, r.ID)
+		}
+	}
+	return ids
+}
+
+// usesGroup reports whether this cluster owns the group or anything in it. The cloud provider's tags
+// hold only the cluster's name, and a shared group may belong to another cluster of that name.
+func usesGroup(ctx context.Context, p *scope.Infrastructure) (bool, error) {
 	contents, err := azure.List[azure.Resource](ctx, p.Azure, p.Placement.Group().Children("resources"))
 	if err != nil || slices.ContainsFunc(contents, func(r *azure.Resource) bool { return p.Azure.Owns(*r) }) {
 		return err == nil, err
@@ -59,8 +66,8 @@ func taggedFor(r azure.Resource, cluster string) bool {
 	return r.Tag("k8s-azure-cluster-name") == cluster || r.Tag("kubernetes-cluster-name") == cluster
 }
 
-// servesServices recognises the cloud provider's load balancers, which it does not always tag.
-func servesServices(lb *armnetwork.LoadBalancer, cluster string) bool {
+// isCloudProviders recognises the cloud provider's load balancers, which it does not always tag.
+func isCloudProviders(lb *armnetwork.LoadBalancer, cluster string) bool {
 	frontends := filled(&lb.Properties).FrontendIPConfigurations
 	other := func(f *armnetwork.FrontendIPConfiguration) bool {
 		name := ptr.Deref(f.Name, "")

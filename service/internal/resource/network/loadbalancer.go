@@ -30,16 +30,21 @@ func LoadBalancer(deps *scope.Deps) chain.Resource[*scope.Infrastructure] {
 }
 
 func publish(ctx context.Context, deps *scope.Deps, p *scope.Infrastructure, host string) error {
-	if written := p.Cluster.API.Host; written != "" && written != host {
-		return chain.Stalled(reason.InvalidSpec, "spec.controlPlaneEndpoint.host: the load balancer is at %s, not at %q: remove this field", host, written)
+	if err := checkEndpoint(p.Cluster.API, host); err != nil {
+		return err
 	}
 	return deps.Edit(ctx, p.AzureCluster, func() {
 		p.AzureCluster.Spec.ControlPlaneEndpoint = clusterv1beta1.APIEndpoint{Host: host, Port: model.APIPort}
 	})
 }
 
-// ensurePublic returns the address's DNS name, which, unlike the address, is the
-// same when it has to be made again. Only someone else's address can lack one.
+func checkEndpoint(api model.API, host string) error {
+	if api.Host != "" && api.Host != host {
+		return chain.Stalled(reason.InvalidSpec, "spec.controlPlaneEndpoint.host: the load balancer is at %s, not at %q: remove this field", host, api.Host)
+	}
+	return nil
+}
+
 func ensurePublic(ctx context.Context, p *scope.Infrastructure) (host string, err error) {
 	api, want := p.Cluster.API, publicIP()
 	want.Properties.DNSSettings = &armnetwork.PublicIPAddressDNSSettings{DomainNameLabel: &api.DNSLabel}
@@ -47,14 +52,24 @@ func ensurePublic(ctx context.Context, p *scope.Infrastructure) (host string, er
 	if err != nil {
 		return "", err
 	}
-	host = cmp.Or(ptr.Deref(filled(&filled(&ip.Properties).DNSSettings).Fqdn, ""), ptr.Deref(ip.Properties.IPAddress, ""))
-	if host == "" {
+	if host = hostOf(ip); host == "" {
 		return "", chain.Pending(reason.WaitingForAzure, "waiting for %s to get its DNS name", api.PublicIP.ID.Describe())
 	}
 	_, err = azure.Own(ctx, p.Azure, model.Ref{ID: api.LoadBalancer}, p.Cluster.Tags, func(lb *armnetwork.LoadBalancer) error {
-		return chain.Join(azure.Merge(lb, outboundLoadBalancer(api.Outbound())), azure.Merge(lb, apiLoadBalancer(api)))
+		return setPublicLoadBalancer(lb, api)
 	})
 	return host, err
+}
+
+// hostOf prefers the DNS name, which, unlike the address, stays the same if the public IP
+// is created again. Only one that the operator did not create can lack it.
+func hostOf(ip *armnetwork.PublicIPAddress) string {
+	return cmp.Or(ptr.Deref(filled(&filled(&ip.Properties).DNSSettings).Fqdn, ""), ptr.Deref(ip.Properties.IPAddress, ""))
+}
+
+// setPublicLoadBalancer serves the API, and gives the masters outbound access from the same address.
+func setPublicLoadBalancer(lb *armnetwork.LoadBalancer, api model.API) error {
+	return chain.Join(azure.Merge(lb, outboundLoadBalancer(api.Outbound())), azure.Merge(lb, apiLoadBalancer(api)))
 }
 
 func ensureInternal(ctx context.Context, p *scope.Infrastructure) error {
@@ -63,21 +78,7 @@ func ensureInternal(ctx context.Context, p *scope.Infrastructure) error {
 	}
 	api := p.Cluster.API
 	lb, err := azure.Own(ctx, p.Azure, model.Ref{ID: api.LoadBalancer}, p.Cluster.Tags, func(lb *armnetwork.LoadBalancer) error {
-		frontend := &armnetwork.FrontendIPConfiguration{
-			Name:       new(api.Frontend.Name()),
-			Properties: &armnetwork.FrontendIPConfigurationPropertiesFormat{Subnet: &armnetwork.Subnet{ID: p.Cluster.Network.ControlPlane.ID.Ptr()}},
-		}
-		if frontendOf(lb, api.Frontend) == nil {
-			frontend.Zones = zonesOf(p)
-			frontend.Properties.PrivateIPAllocationMethod = new(armnetwork.IPAllocationMethodDynamic)
-		}
-		if api.PrivateIP.IsValid() {
-			frontend.Properties.PrivateIPAllocationMethod = new(armnetwork.IPAllocationMethodStatic)
-			frontend.Properties.PrivateIPAddress = new(api.PrivateIP.String())
-		}
-		want := apiLoadBalancer(api)
-		want.Properties.FrontendIPConfigurations = []*armnetwork.FrontendIPConfiguration{frontend}
-		return azure.Merge(lb, want)
+		return setInternalLoadBalancer(lb, api, p.Cluster.Network.ControlPlane.ID, zonesOf(p))
 	})
 	if err != nil {
 		return err
@@ -88,6 +89,25 @@ func ensureInternal(ctx context.Context, p *scope.Infrastructure) error {
 	}
 	p.PrivateIP.Set(*frontend.Properties.PrivateIPAddress)
 	return nil
+}
+
+// setInternalLoadBalancer gives zones to a new frontend only, since they cannot change later.
+func setInternalLoadBalancer(lb *armnetwork.LoadBalancer, api model.API, subnet model.ID, zones []*string) error {
+	frontend := &armnetwork.FrontendIPConfiguration{
+		Name:       new(api.Frontend.Name()),
+		Properties: &armnetwork.FrontendIPConfigurationPropertiesFormat{Subnet: &armnetwork.Subnet{ID: subnet.Ptr()}},
+	}
+	if frontendOf(lb, api.Frontend) == nil {
+		frontend.Zones = zones
+		frontend.Properties.PrivateIPAllocationMethod = new(armnetwork.IPAllocationMethodDynamic)
+	}
+	if api.PrivateIP.IsValid() {
+		frontend.Properties.PrivateIPAllocationMethod = new(armnetwork.IPAllocationMethodStatic)
+		frontend.Properties.PrivateIPAddress = new(api.PrivateIP.String())
+	}
+	want := apiLoadBalancer(api)
+	want.Properties.FrontendIPConfigurations = []*armnetwork.FrontendIPConfiguration{frontend}
+	return azure.Merge(lb, want)
 }
 
 func frontendOf(lb *armnetwork.LoadBalancer, id model.ID) *armnetwork.FrontendIPConfiguration {
@@ -117,7 +137,7 @@ func apiLoadBalancer(api model.API) armnetwork.LoadBalancer {
 					IdleTimeoutInMinutes:    &api.IdleTimeout,
 					DisableOutboundSnat:     new(true),
 					EnableFloatingIP:        new(false),
-					// Idle watches would otherwise be dropped without a word.
+					// Idle watches would otherwise be dropped silently.
 					EnableTCPReset: new(true),
 				},
 			}},

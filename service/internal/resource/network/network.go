@@ -1,17 +1,14 @@
 // Package network keeps a cluster's virtual network, what its subnets link to,
-// its peerings, and the ways in to its API and out to the internet.
+// its peerings, its API's load balancer, and its outbound access.
 package network
 
 import (
 	"context"
 	"slices"
 
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8"
-
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -19,16 +16,16 @@ import (
 // removes what the cluster has of the types, in their order.
 func resource(name string, ensure chain.Step[*scope.Infrastructure], types ...model.Type) chain.Resource[*scope.Infrastructure] {
 	return chain.NewResource(name, inGroup(ensure), func(ctx context.Context, p *scope.Infrastructure) error {
-		var held error
+		var inUse error
 		for _, t := range types {
-			// What someone else holds may stay for good, and must not keep the rest.
+			// A resource that someone else uses may never become deletable, and must not block the other types.
 			if err := deleteAll(ctx, p, t); azure.IsInUse(err) {
-				held = err
+				inUse = err
 			} else if err != nil {
 				return err
 			}
 		}
-		return held
+		return inUse
 	})
 }
 
@@ -57,46 +54,6 @@ func inGroup(ensure chain.Step[*scope.Infrastructure]) chain.Step[*scope.Infrast
 	}
 }
 
-// VNet keeps the virtual network. Subnets and ranges that others add to it stay.
-func VNet() chain.Resource[*scope.Infrastructure] {
-	return resource("vnet", func(ctx context.Context, p *scope.Infrastructure) error {
-		network, err := p.Network.Get()
-		if err != nil {
-			return err
-		}
-		vnet, err := azure.Own(ctx, p.Azure, network.VNet, network.VNetTags, func(vnet *armnetwork.VirtualNetwork) error {
-			if id := network.VNet.ID; vnet.ID == nil && !id.GroupID().Equal(p.Placement.Group()) {
-				return chain.Stalled(reason.VNetNotFound, "spec.networkSpec.vnet: %s has gone from the resource group %s: create it again", id.Name(), id.GroupID().Name())
-			}
-			space := filled(&filled(&vnet.Properties).AddressSpace)
-			for _, r := range network.Ranges {
-				if !slices.Contains(azure.Strings(space.AddressPrefixes), r.String()) {
-					space.AddressPrefixes = append(space.AddressPrefixes, new(r.String()))
-				}
-			}
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-		p.VNet.Set(vnet)
-		return nil
-	}, model.VirtualNetworks)
-}
-
-// RouteTables keeps the route tables, whose routes are the cloud provider's or the user's.
-func RouteTables() chain.Resource[*scope.Infrastructure] {
-	return resource("routetables", func(ctx context.Context, p *scope.Infrastructure) error {
-		network := p.Cluster.Network
-		var errs []error
-		for _, table := range slices.Compact([]model.Ref{network.RouteTable, network.ControlPlaneRouteTable}) {
-			_, err := azure.Own(ctx, p.Azure, table, p.Cluster.Tags, azure.With(armnetwork.RouteTable{}))
-			errs = append(errs, err)
-		}
-		return p.RouteTables.Unless(chain.Join(errs...))
-	}, model.RouteTables)
-}
-
 // filled returns what a field of an SDK model points to, having made it if need be.
 func filled[V any](field **V) *V {
 	if *field == nil {
@@ -112,3 +69,17 @@ func first[V any](items []*V, match func(*V) bool) *V {
 	}
 	return nil
 }
+
+// ownership tells the cluster's Azure resources from others.
+type ownership struct {
+	// tagged reports whether a resource carries the AzureCluster's owner tags.
+	tagged func(azure.Resource) bool
+	// ids are the AzureCluster's resources that cannot carry tags.
+	ids []model.ID
+}
+
+func ownershipOf(deps *scope.Deps, p *scope.Infrastructure) ownership {
+	return ownership{tagged: p.Azure.Owns, ids: deps.OwnedIDs(p).All()}
+}
+
+func (o ownership) recorded(id model.ID) bool { return slices.ContainsFunc(o.ids, id.Equal) }

@@ -9,10 +9,10 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
-// OrphanedVMs deletes the cluster's machines whose objects went without them, as one
-// does that the garbage collector takes. They would hold the network for ever.
+// OrphanedVMs deletes the cluster's VMs that were left behind when their objects were deleted,
+// as by the garbage collector. They would block the network's deletion for ever.
 func OrphanedVMs() chain.Resource[*scope.Infrastructure] {
-	return chain.NewResource("strays", nil, func(ctx context.Context, p *scope.Infrastructure) error {
+	return chain.NewResource("orphanedvms", nil, func(ctx context.Context, p *scope.Infrastructure) error {
 		for _, t := range []model.Type{model.VirtualMachines, model.ScaleSets, model.NetworkInterfaces, model.Disks, model.Snapshots, model.Identities} {
 			if err := azure.DeleteAll(ctx, p.Azure, t, p.Azure.InCluster); err != nil {
 				return err

@@ -15,7 +15,7 @@ import (
 
 const peerings = "virtualNetworkPeerings"
 
-// Peerings keeps both halves of the VNet's peerings. Others' peerings stay.
+// Peerings keeps both directions of the VNet's peerings. Others' peerings stay.
 func Peerings(deps *scope.Deps) chain.Resource[*scope.Infrastructure] {
 	return chain.NewResource("peerings", func(ctx context.Context, p *scope.Infrastructure) error {
 		vnet, err := p.VNet.Get()
@@ -77,42 +77,59 @@ func (k peeringKeeper) ensure(ctx context.Context, peering model.Peering) error 
 	return nil
 }
 
-// prepare reports whether a half is ours to keep, and clears one away that has
-// lost its other half: Azure never connects it again.
-func (k peeringKeeper) prepare(ctx context.Context, half model.PeeringHalf) (ours bool, err error) {
-	live, err := k.find(ctx, half)
-	if err != nil || live == nil {
-		return true, err
-	}
-	id := model.IDOf(live.ID)
-	// With our name and our VNet at one end, it is ours even if the claim was lost.
-	ours = id.Equal(half.ID) && (k.owned.Has(id) || k.ownVNet)
-	switch {
-	case ptr.Deref(live.Properties.PeeringState, "") != armnetwork.VirtualNetworkPeeringStateDisconnected:
-		return ours, nil
-	case !ours:
-		return false, chain.Stalled(reason.PeeringDisconnected, "%s is someone else's, and has lost its other half: delete it, so that both can be made again", id.Describe())
-	}
-	return true, azure.Delete(ctx, k.azure, id)
-}
-
-// find returns the peering, of whatever name, that leads where half should, or nil.
-func (k peeringKeeper) find(ctx context.Context, half model.PeeringHalf) (*armnetwork.VirtualNetworkPeering, error) {
+// prepare reports whether the operator is to write a half, after deleting it if it is disconnected.
+func (k peeringKeeper) prepare(ctx context.Context, half model.PeeringHalf) (write bool, err error) {
 	id := half.ID.Parent()
 	vnet, err := azure.Get[armnetwork.VirtualNetwork](ctx, k.azure, id)
 	if azure.IsNotFound(err) {
-		return nil, chain.Stalled(reason.VNetNotFound, "spec.networkSpec.vnet.peerings: the resource group %s has no VNet %s: create it, or correct remoteVnetName and resourceGroup",
+		return false, chain.Stalled(reason.VNetNotFound, "spec.networkSpec.vnet.peerings: the resource group %s has no VNet %s: create it, or correct remoteVnetName and resourceGroup",
 			id.GroupID().Name(), id.Name())
 	} else if err != nil {
-		return nil, err
+		return false, err
 	}
-	for _, live := range filled(&vnet.Properties).VirtualNetworkPeerings {
-		if model.IDOf(filled(&filled(&live.Properties).RemoteVirtualNetwork).ID).Equal(half.Remote) {
-			return live, nil
-		}
-		if model.IDOf(live.ID).Equal(half.ID) {
-			return nil, chain.Stalled(reason.NameInUse, "%s exists and leads to another VNet: delete it, or peer the two VNets yourself", half.ID.Describe())
-		}
+	// With our name and our VNet at one end, it is ours even if its owned ID was lost.
+	action, err := decidePeering(half, vnet, k.ownVNet || k.owned.Has(half.ID))
+	if action == recreatePeering {
+		err = azure.Delete(ctx, k.azure, half.ID)
 	}
-	return nil, nil
+	return action != leavePeering, err
+}
+
+type peeringAction string
+
+const (
+	leavePeering peeringAction = "leave"
+	writePeering peeringAction = "write"
+	// recreatePeering is for a disconnected peering, which Azure never connects again.
+	recreatePeering peeringAction = "recreate"
+)
+
+// decidePeering decides on one half, given the VNet that is to hold it. ownsName says that a peering
+// with the half's ID is ours. Any other peering to the same remote VNet is used as it is.
+func decidePeering(half model.PeeringHalf, vnet *armnetwork.VirtualNetwork, ownsName bool) (peeringAction, error) {
+	live := first(filled(&vnet.Properties).VirtualNetworkPeerings, func(p *armnetwork.VirtualNetworkPeering) bool {
+		return remoteOf(p).Equal(half.Remote) || model.IDOf(p.ID).Equal(half.ID)
+	})
+	if live == nil {
+		return writePeering, nil
+	}
+	id := model.IDOf(live.ID)
+	ours := ownsName && id.Equal(half.ID)
+	disconnected := ptr.Deref(live.Properties.PeeringState, "") == armnetwork.VirtualNetworkPeeringStateDisconnected
+	switch {
+	case !remoteOf(live).Equal(half.Remote):
+		return leavePeering, chain.Stalled(reason.NameInUse, "%s exists and leads to another VNet: delete it, or peer the two VNets yourself", half.ID.Describe())
+	case ours && disconnected:
+		return recreatePeering, nil
+	case ours:
+		return writePeering, nil
+	case disconnected:
+		return leavePeering, chain.Stalled(reason.PeeringDisconnected,
+			"%s is disconnected, and is not managed by the operator: delete it, so that the peering can be created again in both directions", id.Describe())
+	}
+	return leavePeering, nil
+}
+
+func remoteOf(peering *armnetwork.VirtualNetworkPeering) model.ID {
+	return model.IDOf(filled(&filled(&peering.Properties).RemoteVirtualNetwork).ID)
 }

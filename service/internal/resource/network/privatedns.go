@@ -53,12 +53,10 @@ func ensureRecord(ctx context.Context, p *scope.Infrastructure, owned scope.Owne
 	id := p.Cluster.API.Record()
 	if !owned.Has(id) && !p.Azure.Owns(azure.ResourceOf(zone)) {
 		live, err := azure.Get[armprivatedns.RecordSet](ctx, p.Azure, id)
-		switch {
-		case azure.IsNotFound(err):
-		case err != nil || leadsTo(live, address):
+		if err == nil {
+			return checkForeignRecord(id, live, address)
+		} else if !azure.IsNotFound(err) {
 			return err
-		default:
-			return chain.Stalled(reason.NameInUse, "%s is someone else's, and does not lead to %s: delete it, or use another spec.networkSpec.privateDNSZoneName", id.Describe(), address)
 		}
 	}
 	if err := owned.Add(ctx, id); err != nil {
@@ -70,8 +68,12 @@ func ensureRecord(ctx context.Context, p *scope.Infrastructure, owned scope.Owne
 	return err
 }
 
-func leadsTo(record *armprivatedns.RecordSet, address string) bool {
-	return slices.ContainsFunc(filled(&record.Properties).ARecords, func(a *armprivatedns.ARecord) bool { return ptr.Deref(a.IPv4Address, "") == address })
+// checkForeignRecord accepts a record that the operator did not create, if it has the load balancer's address.
+func checkForeignRecord(id model.ID, live *armprivatedns.RecordSet, address string) error {
+	if slices.ContainsFunc(filled(&live.Properties).ARecords, func(a *armprivatedns.ARecord) bool { return ptr.Deref(a.IPv4Address, "") == address }) {
+		return nil
+	}
+	return chain.Stalled(reason.NameInUse, "%s is not managed by the operator, and does not resolve to %s: delete it, or use another spec.networkSpec.privateDNSZoneName", id.Describe(), address)
 }
 
 func ensureLinks(ctx context.Context, p *scope.Infrastructure, owned scope.OwnedIDs) error {
@@ -82,31 +84,45 @@ func ensureLinks(ctx context.Context, p *scope.Infrastructure, owned scope.Owned
 	if err != nil {
 		return err
 	}
-	var wanted []model.ID
+	plan := planLinks(p.Cluster.DNSLinks(), existing, p.Azure.Owns)
+	keep := slices.Clone(plan.foreign)
 	var errs []error
-	for _, link := range p.Cluster.DNSLinks() {
-		live := first(existing, func(l *armprivatedns.VirtualNetworkLink) bool { return linked(l).Equal(link.VNet) })
-		if live != nil && !p.Azure.Owns(azure.ResourceOf(live)) {
-			continue // A VNet can have only one link to a zone, and anyone's will do.
-		}
-		namesake := first(existing, func(l *armprivatedns.VirtualNetworkLink) bool { return model.IDOf(l.ID).Equal(link.ID) })
+	for _, link := range plan.write {
+		keep, errs = append(keep, link.ID), append(errs, ensureLink(ctx, p, owned, link))
+	}
+	return chain.Join(append(errs, plan.blocked, owned.Drop(ctx, plan.foreign...), owned.Delete(ctx, in(zoneLinks, keep...)))...)
+}
+
+// linkPlan is what to do with a zone's VNet links. Every owned link that it does not name is deleted.
+type linkPlan struct {
+	write []model.DNSLink
+	// foreign are the links without our tags. They are someone else's even if they are among the owned IDs.
+	foreign []model.ID
+	// blocked says why a wanted link cannot be written yet.
+	blocked error
+}
+
+func planLinks(wanted []model.DNSLink, existing []*armprivatedns.VirtualNetworkLink, owns func(azure.Resource) bool) (plan linkPlan) {
+	for _, link := range wanted {
+		sameVNet := first(existing, func(l *armprivatedns.VirtualNetworkLink) bool { return linked(l).Equal(link.VNet) })
+		sameName := first(existing, func(l *armprivatedns.VirtualNetworkLink) bool { return model.IDOf(l.ID).Equal(link.ID) })
 		switch {
-		case namesake == live:
-			wanted, errs = append(wanted, link.ID), append(errs, ensureLink(ctx, p, owned, link))
-		case namesake != nil && !p.Azure.Owns(azure.ResourceOf(namesake)):
-			errs = append(errs, azure.Foreign(azure.ResourceOf(namesake)))
+		case sameVNet != nil && !owns(azure.ResourceOf(sameVNet)):
+			// A VNet can have only one link to a zone, and anyone's will do.
+		case sameName == sameVNet:
+			plan.write = append(plan.write, link)
+		case sameName != nil && !owns(azure.ResourceOf(sameName)):
+			plan.blocked = chain.Join(plan.blocked, azure.Foreign(azure.ResourceOf(sameName)))
 		default:
-			errs = append(errs, chain.Pending(reason.WaitingForAzure, "waiting for an earlier link to make way for %s", link.ID.Describe()))
+			plan.blocked = chain.Join(plan.blocked, chain.Pending(reason.WaitingForAzure, "waiting for an earlier link to be deleted before %s is created", link.ID.Describe()))
 		}
 	}
-	// Links carry tags, so one that is listed as someone else's is theirs whatever was claimed.
 	for _, live := range existing {
-		if r := azure.ResourceOf(live); !p.Azure.Owns(r) {
-			errs = append(errs, owned.Drop(ctx, r.ID))
-			wanted = append(wanted, r.ID)
+		if r := azure.ResourceOf(live); !owns(r) {
+			plan.foreign = append(plan.foreign, r.ID)
 		}
 	}
-	return chain.Join(append(errs, owned.Delete(ctx, in(zoneLinks, wanted...)))...)
+	return plan
 }
 
 func linked(link *armprivatedns.VirtualNetworkLink) model.ID {

@@ -18,29 +18,23 @@ import (
 // Subnets keeps the control plane's subnet, and the listed ones that are no pool's own.
 func Subnets(deps *scope.Deps) chain.Resource[*scope.Infrastructure] {
 	return chain.NewResource("subnets", func(ctx context.Context, p *scope.Infrastructure) error {
-		network, unallocated := p.Network.Get()
-		_, unbuilt := p.VNet.Get()
-		if err := chain.Join(unallocated, unbuilt, scope.Await(p.SecurityGroups, p.RouteTables)); err != nil {
+		network, noRanges := p.Network.Get()
+		_, noVNet := p.VNet.Get()
+		if err := chain.Join(noRanges, noVNet, scope.Await(p.SecurityGroups, p.RouteTables)); err != nil {
 			return err
 		}
 		keeper := subnetKeeper{azure: p.Azure, owned: deps.OwnedIDs(p), network: network}
 		gateways := scope.Await(p.NATGateways)
 		var errs []error
-		for _, subnet := range network.Subnets() {
-			switch {
-			case subnet != network.ControlPlane && slices.Contains(p.Pools, subnet.ID.Name()):
-			case gateways != nil && network.LinksOf(subnet.ID).NATGateway != "":
+		for _, subnet := range clusterSubnets(network, p.Pools) {
+			if gateways != nil && network.LinksOf(subnet.ID).NATGateway != "" {
 				errs = append(errs, gateways)
-			default:
-				_, err := keeper.ensure(ctx, subnet)
-				errs = append(errs, err)
+				continue
 			}
+			_, err := keeper.ensure(ctx, subnet)
+			errs = append(errs, err)
 		}
-		unlisted := func(id model.ID) bool {
-			_, listed := network.Subnet(id.Name())
-			return isSubnet(id) && !listed
-		}
-		return chain.Join(p.Subnets.Unless(chain.Join(errs...)), keeper.owned.Delete(ctx, unlisted))
+		return chain.Join(p.Subnets.Unless(chain.Join(errs...)), keeper.owned.Delete(ctx, unlistedSubnet(network)))
 	}, func(ctx context.Context, p *scope.Infrastructure) error {
 		if err := deps.OwnedIDs(p).Delete(ctx, isSubnet); err != nil {
 			return err
@@ -48,6 +42,19 @@ func Subnets(deps *scope.Deps) chain.Resource[*scope.Infrastructure] {
 		// Our own VNet goes at once: subnets that are left in it may link to what is deleted next.
 		return deleteAll(ctx, p, model.VirtualNetworks)
 	})
+}
+
+// clusterSubnets returns the subnets that the AzureCluster keeps. A pool keeps the node subnet of its own name.
+func clusterSubnets(n model.Network, pools []string) []model.Subnet {
+	return slices.DeleteFunc(n.Subnets(), func(s model.Subnet) bool { return s != n.ControlPlane && slices.Contains(pools, s.ID.Name()) })
+}
+
+// unlistedSubnet accepts the subnets that the spec does not list.
+func unlistedSubnet(n model.Network) func(model.ID) bool {
+	return func(id model.ID) bool {
+		_, listed := n.Subnet(id.Name())
+		return isSubnet(id) && !listed
+	}
 }
 
 // PoolSubnet keeps a pool's own subnet, or waits for the listed one that it names.
@@ -59,7 +66,7 @@ func PoolSubnet(deps *scope.Deps) chain.Resource[*scope.NodeGroup] {
 		}
 		var live *armnetwork.Subnet
 		if p.Spec.OwnSubnet {
-			keeper := subnetKeeper{azure: p.Azure, owned: deps.OwnedIDs(p), inherited: p.ClusterOwnedIDs, network: p.Cluster.Network}
+			keeper := subnetKeeper{azure: p.Azure, owned: deps.OwnedIDs(p), clusterOwned: p.ClusterOwnedIDs, network: p.Cluster.Network}
 			live, err = keeper.ensure(ctx, subnet)
 		} else {
 			live, err = azure.Get[armnetwork.Subnet](ctx, p.Azure, subnet.ID)
@@ -71,15 +78,15 @@ func PoolSubnet(deps *scope.Deps) chain.Resource[*scope.NodeGroup] {
 	}, func(ctx context.Context, p *scope.NodeGroup) error {
 		err := deps.OwnedIDs(p).Delete(ctx, isSubnet)
 		if azure.IsInUse(err) {
-			return handOver(ctx, deps, p, err)
+			return transferToCluster(ctx, deps, p, err)
 		}
 		return err
 	})
 }
 
-// handOver leaves a subnet that is still in use to an AzureCluster that is about
-// to be deleted. What holds it may be a Service's load balancer, which goes only after the pools.
-func handOver(ctx context.Context, deps *scope.Deps, p *scope.NodeGroup, inUse error) error {
+// transferToCluster makes an AzureCluster that is about to be deleted the owner of a subnet that
+// is still in use. Its user may be a Service's load balancer, which is deleted only after the pools.
+func transferToCluster(ctx context.Context, deps *scope.Deps, p *scope.NodeGroup, inUse error) error {
 	var infra infrav1.AzureCluster
 	err := deps.Live.Get(ctx, client.ObjectKey{Namespace: p.Object.GetNamespace(), Name: p.Placement.Infrastructure}, &infra)
 	if err != nil || infra.Annotations[model.DeletionApprovedAnnotation] != string(infra.UID) {
@@ -96,10 +103,11 @@ func handOver(ctx context.Context, deps *scope.Deps, p *scope.NodeGroup, inUse e
 func isSubnet(id model.ID) bool { return id.In("subnets") }
 
 type subnetKeeper struct {
-	azure     *azure.Client
-	owned     scope.OwnedIDs
-	inherited []model.ID
-	network   model.Network
+	azure *azure.Client
+	owned scope.OwnedIDs
+	// clusterOwned are the AzureCluster's owned IDs, when the subnet is a pool's.
+	clusterOwned []model.ID
+	network      model.Network
 }
 
 // ensure makes or repairs a subnet of ours. Someone else's is used as it is.
@@ -112,7 +120,18 @@ func (k subnetKeeper) ensure(ctx context.Context, subnet model.Subnet) (*armnetw
 			return nil, err
 		}
 	}
-	links := k.network.LinksOf(subnet.ID)
+	return azure.Ensure(ctx, k.azure, subnet.ID, func(live *armnetwork.Subnet) error {
+		return setSubnet(live, subnet.Range.String(), k.network.LinksOf(subnet.ID))
+	})
+}
+
+func setSubnet(live *armnetwork.Subnet, cidr string, links model.Links) error {
+	// A subnet has its ranges in one field or the other, and someone may have added a second.
+	if p := filled(&live.Properties); len(p.AddressPrefixes) == 0 {
+		p.AddressPrefix = &cidr
+	} else if !slices.Contains(azure.Strings(p.AddressPrefixes), cidr) {
+		p.AddressPrefixes = append(p.AddressPrefixes, &cidr)
+	}
 	want := &armnetwork.SubnetPropertiesFormat{
 		NetworkSecurityGroup: &armnetwork.SecurityGroup{ID: links.SecurityGroup.Ptr()},
 		RouteTable:           &armnetwork.RouteTable{ID: links.RouteTable.Ptr()},
@@ -120,27 +139,19 @@ func (k subnetKeeper) ensure(ctx context.Context, subnet model.Subnet) (*armnetw
 	if links.NATGateway != "" {
 		want.NatGateway = &armnetwork.SubResource{ID: links.NATGateway.Ptr()}
 	}
-	return azure.Ensure(ctx, k.azure, subnet.ID, func(live *armnetwork.Subnet) error {
-		// A subnet has its ranges in one field or the other, and someone may have added a second.
-		if p := filled(&live.Properties); len(p.AddressPrefixes) == 0 {
-			p.AddressPrefix = new(subnet.Range.String())
-		} else if !slices.Contains(azure.Strings(p.AddressPrefixes), subnet.Range.String()) {
-			p.AddressPrefixes = append(p.AddressPrefixes, new(subnet.Range.String()))
-		}
-		return azure.Merge(live.Properties, want)
-	})
+	return azure.Merge(live.Properties, want)
 }
 
-// foreign returns an unclaimed subnet if it exists and is someone else's.
+// foreign returns a subnet that is not among the owned IDs, if it exists and is someone else's.
 func (k subnetKeeper) foreign(ctx context.Context, subnet model.Subnet) (*armnetwork.Subnet, error) {
 	live, err := azure.Get[armnetwork.Subnet](ctx, k.azure, subnet.ID)
-	if err != nil || slices.ContainsFunc(k.inherited, subnet.ID.Equal) {
+	if err != nil || slices.ContainsFunc(k.clusterOwned, subnet.ID.Equal) {
 		return nil, azure.IgnoreNotFound(err)
 	}
-	if !behindOurGroup(k.network, live) {
+	if !hasOurSecurityGroup(k.network, live) {
 		return live, nil
 	}
-	// In our VNet and behind our security group, it is ours, and only the claim was lost.
+	// In our VNet and with our security group, it is ours, and only its owned ID was lost.
 	vnet, err := azure.Get[azure.Resource](ctx, k.azure, k.network.VNet.ID)
 	if err != nil || k.azure.InCluster(*vnet) {
 		return nil, err
@@ -148,7 +159,7 @@ func (k subnetKeeper) foreign(ctx context.Context, subnet model.Subnet) (*armnet
 	return live, nil
 }
 
-func behindOurGroup(n model.Network, subnet *armnetwork.Subnet) bool {
+func hasOurSecurityGroup(n model.Network, subnet *armnetwork.Subnet) bool {
 	return machines.LinksOf(subnet).SecurityGroup.Equal(n.LinksOf(model.IDOf(subnet.ID)).SecurityGroup)
 }
 

@@ -27,42 +27,58 @@ import (
 // that record nothing is made, no machine's reconcile begins, and deletion touches nothing.
 func Refuse(deps *scope.Deps) chain.Resource[*scope.Infrastructure] {
 	return chain.NewResource("upstream", func(ctx context.Context, p *scope.Infrastructure) error {
-		recorded, damaged := model.PlacementOf(p.Object)
-		if damaged != nil || (recorded != nil && recorded.CheckChange(p.Placement) == nil) {
+		if !needsCheck(p.Object, p.Placement) {
 			return nil
 		}
-		sign, err := inKubernetes(ctx, deps, p)
-		if sign == "" && err == nil {
-			sign, err = inAzure(ctx, p)
+		evidence, err := inKubernetes(ctx, deps, p)
+		if evidence == "" && err == nil {
+			evidence, err = inAzure(ctx, p)
 		}
-		if sign == "" {
+		if evidence == "" {
 			return chain.Halt(err)
 		}
 		return chain.Stalled(reason.BuiltByUpstream,
-			"%s, so Cluster API's own controllers built this cluster, and it is not adopted: leave it to them, or make a new one under another name and resource group", sign)
+			"%s, so Cluster API's own controllers built this cluster, and it is not adopted: leave it to them, or make a new one under another name and resource group", evidence)
 	}, nil)
 }
 
-func inKubernetes(ctx context.Context, deps *scope.Deps, p *scope.Infrastructure) (sign string, err error) {
-	if controllerutil.ContainsFinalizer(p.Object, infrav1.ClusterFinalizer) {
-		return "the AzureCluster has the finalizer " + infrav1.ClusterFinalizer, nil
+// needsCheck is false once the placement is recorded. A damaged record is reported by the resource that writes it.
+func needsCheck(obj client.Object, at model.Placement) bool {
+	recorded, damaged := model.PlacementOf(obj)
+	return damaged == nil && (recorded == nil || recorded.CheckChange(at) != nil)
+}
+
+func inKubernetes(ctx context.Context, deps *scope.Deps, p *scope.Infrastructure) (evidence string, err error) {
+	if evidence := onAzureCluster(p.Object); evidence != "" {
+		return evidence, nil
 	}
-	if c := meta.FindStatusCondition(scope.ConditionsOf(p.Object).GetConditions(), string(infrav1.ResourceGroupReadyCondition)); c != nil {
-		return "the AzureCluster has the condition " + c.Type, nil
-	}
-	// Upstream labels its Secrets, so the cache holds them. A CA of the user's own has no such owner.
+	// Upstream labels its Secrets, so the cache holds them.
 	var ca corev1.Secret
 	if err := deps.Client.Get(ctx, client.ObjectKey{Namespace: p.Object.GetNamespace(), Name: secret.Name(p.Placement.Cluster, secret.ClusterCA)}, &ca); err != nil {
 		return "", microerror.Mask(client.IgnoreNotFound(err))
 	}
-	if owner := metav1.GetControllerOf(&ca); owner != nil && (owner.Kind == model.KindControlPlane || owner.Kind == model.KindKubeadmConfig) {
-		return "the Secret " + ca.Name + " belongs to a " + owner.Kind, nil
-	}
-	return "", nil
+	return onCA(&ca), nil
 }
 
-// inAzure looks for this very cluster's tag. A group or a VNet of another of upstream's clusters may be shared.
-func inAzure(ctx context.Context, p *scope.Infrastructure) (sign string, err error) {
+func onAzureCluster(obj client.Object) (evidence string) {
+	if controllerutil.ContainsFinalizer(obj, infrav1.ClusterFinalizer) {
+		return "the AzureCluster has the finalizer " + infrav1.ClusterFinalizer
+	}
+	if c := meta.FindStatusCondition(scope.ConditionsOf(obj).GetConditions(), string(infrav1.ResourceGroupReadyCondition)); c != nil {
+		return "the AzureCluster has the condition " + c.Type
+	}
+	return ""
+}
+
+// onCA goes by the Secret's controller, which a CA that the user supplied does not have.
+func onCA(ca *corev1.Secret) (evidence string) {
+	if owner := metav1.GetControllerOf(ca); owner != nil && (owner.Kind == model.KindControlPlane || owner.Kind == model.KindKubeadmConfig) {
+		return "the Secret " + ca.Name + " belongs to a " + owner.Kind
+	}
+	return ""
+}
+
+func inAzure(ctx context.Context, p *scope.Infrastructure) (evidence string, err error) {
 	if _, err := p.Azure.Region(ctx); err != nil {
 		return "", err
 	}
@@ -79,11 +95,16 @@ func inAzure(ctx context.Context, p *scope.Infrastructure) (sign string, err err
 			return "", err
 		}
 	}
-	tag := infrav1.ClusterTagKey(p.Placement.Cluster)
-	for _, r := range all {
+	return inTags(all, p.Placement.Cluster), nil
+}
+
+// inTags searches for this cluster's tag only. A group or a VNet of another of upstream's clusters may be shared.
+func inTags(resources []*azure.Resource, cluster string) (evidence string) {
+	tag := infrav1.ClusterTagKey(cluster)
+	for _, r := range resources {
 		if !r.Managed() && strings.EqualFold(r.Tag(tag), string(infrav1.ResourceLifecycleOwned)) {
-			return r.ID.Describe() + " has the tag " + tag, nil
+			return r.ID.Describe() + " has the tag " + tag
 		}
 	}
-	return "", nil
+	return ""
 }

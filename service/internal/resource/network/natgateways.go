@@ -1,0 +1,77 @@
+package network
+
+import (
+	"context"
+	"slices"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8"
+
+	"github.com/azure-operator/azure-operator/pkg/chain"
+	"github.com/azure-operator/azure-operator/service/internal/azure"
+	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
+)
+
+// NATGateways gives the cluster's own subnets outbound access, which no machine can boot without.
+func NATGateways(deps *scope.Deps) chain.Resource[*scope.Infrastructure] {
+	return resource("natgateways", func(ctx context.Context, p *scope.Infrastructure) error {
+		n := p.Cluster.Network
+		vnet, err := p.VNet.Get()
+		if err != nil && p.OwnVNet { // A gateway takes longer to create than the VNet does.
+			return chain.Join(ensureNATGateway(ctx, p, natGateway{n.NATGateway, n.NATGatewayIP}), err)
+		} else if err != nil {
+			return err
+		}
+		var errs []error
+		for _, gateway := range wantedNATGateways(n, p.Pools, vnet, ownershipOf(deps, p)) {
+			errs = append(errs, ensureNATGateway(ctx, p, gateway))
+		}
+		return p.NATGateways.Unless(chain.Join(errs...))
+	}, model.NATGateways, model.PublicIPs)
+}
+
+// natGateway is a NAT gateway and its public IP.
+type natGateway struct{ gateway, address model.Ref }
+
+// wantedNATGateways returns the gateways that a subnet will be attached to, since each costs money.
+// The cluster's own VNet always gets the nodes' gateway, for the subnets of later pools.
+func wantedNATGateways(n model.Network, pools []string, vnet *armnetwork.VirtualNetwork, owned ownership) (wanted []natGateway) {
+	attached := map[model.ID]bool{}
+	for _, subnet := range n.Subnets() {
+		if id := n.LinksOf(subnet.ID).NATGateway; id != "" && managesSubnet(n, pools, vnet, subnet.ID, owned) {
+			attached[id] = true
+		}
+	}
+	if attached[n.NATGateway.ID] || owned.tagged(azure.ResourceOf(vnet)) {
+		wanted = append(wanted, natGateway{n.NATGateway, n.NATGatewayIP})
+	}
+	if attached[n.ControlPlaneNATGateway.ID] && n.ControlPlaneNATGateway != n.NATGateway {
+		wanted = append(wanted, natGateway{n.ControlPlaneNATGateway, n.ControlPlaneNATGatewayIP})
+	}
+	return wanted
+}
+
+// managesSubnet reports whether the operator has created a subnet, or is about to.
+func managesSubnet(n model.Network, pools []string, vnet *armnetwork.VirtualNetwork, id model.ID, owned ownership) bool {
+	live := subnetOf(vnet, id)
+	// A pool's subnet is among the pool's owned IDs, not the AzureCluster's.
+	return live == nil || owned.recorded(id) || (slices.Contains(pools, id.Name()) && hasOurSecurityGroup(n, live))
+}
+
+func ensureNATGateway(ctx context.Context, p *scope.Infrastructure, want natGateway) error {
+	if want.gateway.Named {
+		// One that the operator did not create has addresses of its own.
+		live, err := azure.Get[azure.Resource](ctx, p.Azure, want.gateway.ID)
+		if !azure.IsNotFound(err) && (err != nil || !p.Azure.Owns(*live)) {
+			return err
+		}
+	}
+	if _, err := azure.Own(ctx, p.Azure, want.address, p.Cluster.Tags, azure.With(publicIP())); err != nil {
+		return err
+	}
+	_, err := azure.Own(ctx, p.Azure, want.gateway, p.Cluster.Tags, azure.With(armnetwork.NatGateway{
+		SKU:        &armnetwork.NatGatewaySKU{Name: new(armnetwork.NatGatewaySKUNameStandard)},
+		Properties: &armnetwork.NatGatewayPropertiesFormat{PublicIPAddresses: []*armnetwork.SubResource{{ID: want.address.ID.Ptr()}}},
+	}))
+	return err
+}
