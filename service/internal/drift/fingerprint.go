@@ -7,15 +7,15 @@ import (
 	"strings"
 )
 
-// Source is somewhere that reconciles read from, and that can be looked over for many of them at once.
+// Source is somewhere that reconciles read from, and that can be polled for many of them at once.
 // Equal values are one source.
 type Source interface {
-	// Poll returns at least the things whose keys have the prefix. A postponed look is
-	// made again later. Any other error wakes the watchers, whose reconciles say what is wrong.
+	// Poll returns at least the items whose keys have the prefix. A postponed poll is
+	// repeated later. Any other error enqueues the objects, whose reconciles say what is wrong.
 	Poll(ctx context.Context, prefix string) (View, error)
 }
 
-// Digest stands for the content of any number of things. That of none is zero.
+// Digest stands for the content of any number of items. That of none is zero.
 type Digest uint64
 
 // Unreadable is the digest of whatever a source holds while it cannot be read.
@@ -23,29 +23,29 @@ const Unreadable = ^Digest(0)
 
 var seed = maphash.MakeSeed()
 
-// Item is one of a source's things.
+// Item is one resource or object of a source.
 type Item struct {
 	Key    string
 	Digest Digest
 }
 
-// NewItem digests a thing's content.
+// NewItem digests an item's content.
 func NewItem(key string, content []byte) Item {
 	return Item{key, Digest(maphash.Comparable(seed, [2]uint64{maphash.String(seed, key), maphash.Bytes(seed, content)}))}
 }
 
-// View is a source's things, in any order.
+// View is a source's items, in any order.
 type View []Item
 
-// Fingerprint returns the mark of those things whose keys have the prefix.
+// Fingerprint returns the fingerprint of the items whose keys have the prefix.
 func (v View) Fingerprint(source Source, prefix string) Fingerprint {
-	m := Fingerprint{Source: source, Prefix: prefix}
+	f := Fingerprint{Source: source, Prefix: prefix}
 	for _, item := range v {
 		if strings.HasPrefix(item.Key, prefix) {
-			m.Digest += item.Digest
+			f.Digest += item.Digest
 		}
 	}
-	return m
+	return f
 }
 
 // index is a view in the order of its keys.
@@ -63,12 +63,12 @@ func (x index) digest(prefix string) (sum Digest) {
 	return sum
 }
 
-// Fingerprint is what a reconcile read: the things of a source whose keys have a prefix.
+// Fingerprint is what a reconcile read: the items of a source whose keys have a prefix.
 type Fingerprint struct {
 	Source Source
 	Prefix string
 	Digest Digest
-	// Loose says that a poll may show the same things in another form than the reconcile read them in.
-	// A form that has woken the watcher in vain is then accepted too.
+	// Loose says that a poll may show the same items in another form than the reconcile read them in.
+	// A digest that caused a reconcile which found no change is then accepted too.
 	Loose bool
 }

@@ -15,7 +15,7 @@ import (
 
 const pollTimeout = 2 * time.Minute
 
-// poller is the watch on one source. It lasts while it has watchers.
+// poller polls one source. It lasts while it has watchers.
 type poller struct {
 	source   Source
 	watchers map[*watcher]struct{}
@@ -24,15 +24,15 @@ type poller struct {
 	due time.Time
 }
 
-// pollerFor returns a source's post, whose next poll begins within every.
-func (l *Detector) pollerFor(source Source, every time.Duration) *poller {
-	// Sources that were first read together, as after a restart, are not looked at together.
+// pollerFor returns a source's poller, whose next poll begins within every.
+func (d *Detector) pollerFor(source Source, every time.Duration) *poller {
+	// Sources that were first read together, as after a restart, are not polled together.
 	delay := every/2 + rand.N(every/2+1)
-	p := l.pollers[source]
+	p := d.pollers[source]
 	switch {
 	case p == nil:
 		p = &poller{source: source, watchers: map[*watcher]struct{}{}, due: time.Now().Add(delay)}
-		p.timer, l.pollers[source] = time.AfterFunc(delay, func() { l.poll(p) }), p
+		p.timer, d.pollers[source] = time.AfterFunc(delay, func() { d.poll(p) }), p
 	case time.Until(p.due) > every && p.timer.Stop():
 		p.schedule(delay)
 	}
@@ -44,18 +44,18 @@ func (p *poller) schedule(delay time.Duration) {
 	p.timer.Reset(delay)
 }
 
-func (l *Detector) poll(p *poller) {
-	if l.life.Err() != nil || (l.config.Pace != nil && l.config.Pace.Wait(l.life) != nil) {
+func (d *Detector) poll(p *poller) {
+	if d.ctx.Err() != nil || (d.config.Pace != nil && d.config.Pace.Wait(d.ctx) != nil) {
 		return
 	}
-	// Who comes later may have read something newer than this poll will.
-	l.mu.Lock()
+	// A watcher that is added later may have read something newer than this poll will.
+	d.mu.Lock()
 	watchers, began := slices.Collect(maps.Keys(p.watchers)), time.Now()
-	l.mu.Unlock()
+	d.mu.Unlock()
 	if len(watchers) == 0 {
 		return
 	}
-	ctx, cancel := context.WithTimeout(l.life, pollTimeout)
+	ctx, cancel := context.WithTimeout(d.ctx, pollTimeout)
 	defer cancel()
 	view, err := p.source.Poll(ctx, commonPrefix(watchers, p.source))
 	digest, outcome := view.index().digest, chain.OutcomeOf(err)
@@ -63,39 +63,39 @@ func (l *Detector) poll(p *poller) {
 		digest = func(string) Digest { return Unreadable }
 	}
 
-	l.mu.Lock()
-	defer l.mu.Unlock()
+	d.mu.Lock()
+	defer d.mu.Unlock()
 	switch {
-	case len(p.watchers) == 0 || l.life.Err() != nil:
+	case len(p.watchers) == 0 || d.ctx.Err() != nil:
 	case outcome.State == chain.StatePostponed:
 		p.schedule(cmp.Or(outcome.Delay, p.period()))
 	default:
-		l.enqueueChanged(watchers, p.source, digest)
+		d.enqueueChanged(watchers, p.source, digest)
 		p.schedule(p.period() - time.Since(began))
 	}
 }
 
-func (l *Detector) enqueueChanged(watchers []*watcher, source Source, digest func(prefix string) Digest) {
-	now := l.config.Clock.Now()
+func (d *Detector) enqueueChanged(watchers []*watcher, source Source, digest func(prefix string) Digest) {
+	now := d.config.Clock.Now()
 	for _, w := range watchers {
-		if l.watchers[w.key] == w && (w.differs(source, digest) || (!w.Until.IsZero() && now.After(w.Until))) {
-			l.config.Enqueue(w.key)
+		if d.watchers[w.key] == w && (w.differs(source, digest) || (!w.Until.IsZero() && now.After(w.Until))) {
+			d.config.Enqueue(w.key)
 		}
 	}
 }
 
 func (w *watcher) differs(source Source, digest func(prefix string) Digest) (differs bool) {
-	for i, m := range w.Fingerprints {
-		if m.Source != source {
+	for i, f := range w.Fingerprints {
+		if f.Source != source {
 			continue
 		}
-		switch seen := digest(m.Prefix); {
-		case seen == m.Digest:
-			w.forms[i] = 0
+		switch seen := digest(f.Prefix); {
+		case seen == f.Digest:
+			w.accepted[i] = 0
 		case seen == Unreadable:
 			differs = true
-		case !m.Loose || seen == 0 || seen != w.forms[i]:
-			differs, w.changed, w.forms[i] = true, true, seen
+		case !f.Loose || seen == 0 || seen != w.accepted[i]:
+			differs, w.changed, w.accepted[i] = true, true, seen
 		}
 	}
 	return differs
@@ -112,9 +112,9 @@ func (p *poller) period() time.Duration {
 func commonPrefix(watchers []*watcher, source Source) string {
 	var prefixes []string
 	for _, w := range watchers {
-		for _, m := range w.Fingerprints {
-			if m.Source == source {
-				prefixes = append(prefixes, m.Prefix)
+		for _, f := range w.Fingerprints {
+			if f.Source == source {
+				prefixes = append(prefixes, f.Prefix)
 			}
 		}
 	}
