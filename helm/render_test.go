@@ -28,6 +28,9 @@ type release map[string]string
 // template runs `helm template` with values files of the given contents.
 func template(t *testing.T, values ...string) (release, error) {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("needs helm")
+	}
 	assets := os.Getenv("KUBEBUILDER_ASSETS")
 	require.NotEmpty(t, assets, "run `make test`, which builds helm")
 

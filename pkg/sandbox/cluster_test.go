@@ -12,6 +12,9 @@ import (
 )
 
 func TestTheManagementClusterServesOurKinds(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs etcd and kube-apiserver")
+	}
 	assets, err := findAssets(Config{ControllerManager: true})
 	require.NoError(t, err)
 	folder, err := openFolder(t.TempDir())

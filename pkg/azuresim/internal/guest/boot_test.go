@@ -140,6 +140,9 @@ func TestKubeadmRefusesWhatTheRealOneDoes(t *testing.T) {
 }
 
 func TestEtcdGetsNoPathOrAddressOutsideTheMachine(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs etcd")
+	}
 	for flag, want := range map[string]string{
 		"{name: data-dir, value: /elsewhere}":                      "no volume holds it",
 		"{name: listen-peer-urls, value: 'https://10.0.0.9:2380'}": "cannot assign requested address",

@@ -24,6 +24,9 @@ const uninitialized = "node.cloudprovider.kubernetes.io/uninitialized"
 
 // inBothModes holds the stand-ins to what the real programs do.
 func inBothModes(t *testing.T, test func(*testing.T, *cluster)) {
+	if testing.Short() {
+		t.Skip("needs etcd and kube-apiserver, and is slow with their stand-ins")
+	}
 	t.Parallel()
 	for name, config := range map[string]guest.Config{"real": {}, "light": {Light: true}} {
 		t.Run(name, func(t *testing.T) {

@@ -58,6 +58,9 @@ type cluster struct {
 func newCluster(t testing.TB, config guest.Config) *cluster {
 	t.Helper()
 	if !config.Light {
+		if testing.Short() {
+			t.Skip("needs etcd and kube-apiserver")
+		}
 		require.FileExists(t, filepath.Join(os.Getenv("KUBEBUILDER_ASSETS"), "kube-apiserver"), "run make tools, and set KUBEBUILDER_ASSETS to bin/")
 	}
 	c := &cluster{cloud: newCloud(t, config), light: config.Light}
