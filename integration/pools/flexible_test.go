@@ -6,7 +6,6 @@ import (
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 	expv1 "sigs.k8s.io/cluster-api-provider-azure/exp/api/v1beta1"
 
@@ -29,10 +28,7 @@ func TestAFlexiblePool(t *testing.T) {
 	assert.Empty(t, p.named("disks"))
 }
 
-func (p *pool) record() string {
-	require.NoError(p.T, p.Refresh(p.AzureMachinePool))
-	return p.AzureMachinePool.Annotations["azure-operator.dev/pool"]
-}
+func (p *pool) record() []string { return p.State(p.AzureMachinePool).NodeGroup.VMOIDs }
 
 func movesIntoANewVMO(p *pool) {
 	t, before := p.T, p.names()

@@ -122,7 +122,7 @@ func (t tenancyCheck) checkContents(ctx context.Context, id model.ID) error {
 	}
 	for _, r := range contents {
 		switch kind := r.Tag(kindTag); {
-		case kind == model.KindAzureMachine || kind == model.KindAzureMachinePool: // Their AzureCluster's tags decide for them.
+		case kind == model.KindAzureMachine || kind == model.KindAzureMachinePool || kind == model.KindMachineDeployment: // Their AzureCluster's tags decide for them.
 		case r.ID.Is(model.Identities):
 			err = t.check(ctx, r.ID)
 		default:

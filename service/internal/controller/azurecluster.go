@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/giantswarm/microerror"
@@ -60,6 +61,7 @@ func (r azureClusterReconciler) watches(mgr manager.Manager) *builder.Builder {
 		Watches(&clusterv1.Cluster{}, r.named(kind, byInfrastructure), builder.WithPredicates(beyondStatus)).
 		Watches(&infrav1.AzureMachine{}, r.related(list, byCluster), builder.WithPredicates(deleted)).
 		Watches(&expv1.AzureMachinePool{}, r.related(list, byCluster), builder.WithPredicates(deleted)).
+		Watches(&clusterv1.MachineDeployment{}, r.related(list, byCluster), builder.WithPredicates(deleted)).
 		Watches(&v1alpha1.AddressRange{}, r.rangeFreed(list, kind), builder.WithPredicates(deleted))
 }
 
@@ -91,14 +93,27 @@ func (r azureClusterReconciler) begin(ctx context.Context, obj *infrav1.AzureClu
 	}
 	r.placeFor(&p.Base, p.Cluster.Placement, infrastructureHash(p.Cluster), r.announceRepairs(&p.Base))
 
+	p.Pools, err = r.groupsWithSubnets(ctx, cluster)
+	return p, err
+}
+
+// groupsWithSubnets names the cluster's node groups that have, or may come to have, a subnet of their own.
+func (r azureClusterReconciler) groupsWithSubnets(ctx context.Context, cluster *clusterv1.Cluster) (names []string, err error) {
 	var pools expv1.AzureMachinePoolList
-	err = r.deps.Client.List(ctx, &pools, client.InNamespace(obj.Namespace), client.MatchingFields{byCluster.name: cluster.Name})
+	var deployments clusterv1.MachineDeploymentList
+	members := []client.ListOption{client.InNamespace(cluster.Namespace), client.MatchingFields{byCluster.name: cluster.Name}, client.UnsafeDisableDeepCopy}
+	err = errors.Join(r.deps.Client.List(ctx, &pools, members...), r.deps.Client.List(ctx, &deployments, members...))
 	for _, pool := range pools.Items {
 		if model.SubnetOf(&pool) == pool.Name {
-			p.Pools = append(p.Pools, pool.Name)
+			names = append(names, pool.Name)
 		}
 	}
-	return p, microerror.Mask(err)
+	for _, md := range deployments.Items {
+		if placement, _ := model.PlacementOf(&md); placement == nil || placement.Subnet() == md.Name {
+			names = append(names, md.Name)
+		}
+	}
+	return names, microerror.Mask(err)
 }
 
 // infrastructureHash leaves out the endpoint, which the very reconcile that makes the cluster Ready writes.

@@ -5,6 +5,7 @@ import (
 
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 	expv1 "sigs.k8s.io/cluster-api-provider-azure/exp/api/v1beta1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -21,7 +22,7 @@ type azureClusterIdentityReconciler struct{ *common }
 
 func (r azureClusterIdentityReconciler) controller() reconcile.Reconciler {
 	return newController(r.common, []chain.Resource[*scope.Identity]{
-		hold.New(r.deps, &infrav1.AzureClusterList{}, &infrav1.AzureMachineList{}, &expv1.AzureMachinePoolList{},
+		hold.New(r.deps, &infrav1.AzureClusterList{}, &infrav1.AzureMachineList{}, &expv1.AzureMachinePoolList{}, &clusterv1.MachineDeploymentList{},
 			&azurev1.ResourceGroupList{}, &azurev1.MySQLServerList{}, &azurev1.MySQLFirewallRuleList{}),
 	}, r.begin, nil)
 }

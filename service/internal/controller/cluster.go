@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/giantswarm/microerror"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -14,7 +13,6 @@ import (
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -44,6 +42,7 @@ func (r clusterReconciler) watches(mgr manager.Manager) *builder.Builder {
 		Watches(&infrav1.AzureCluster{}, r.related(list, byInfrastructure)).
 		Watches(&controlplanev1.KubeadmControlPlane{}, r.related(list, byControlPlane)).
 		Watches(&infrav1.AzureMachine{}, r.named(kind, byCluster)).
+		Watches(&clusterv1.MachineDeployment{}, r.named(kind, byCluster)).
 		Watches(&clusterv1.MachinePool{}, r.named(kind, byCluster))
 }
 
@@ -54,13 +53,10 @@ func (r clusterReconciler) begin(ctx context.Context, obj *clusterv1.Cluster) (*
 	}
 
 	var errs [4]error
-	var pools clusterv1.MachinePoolList
 	p.AzureCluster, errs[0] = find[infrav1.AzureCluster](ctx, r.deps.Client, obj.Namespace, obj.Spec.InfrastructureRef.Name)
 	p.AzureMachine, errs[1] = find[infrav1.AzureMachine](ctx, r.deps.Client, obj.Namespace, obj.Name+model.MastersSuffix)
-	errs[2] = r.deps.Client.List(ctx, &pools, client.InNamespace(obj.Namespace), client.MatchingFields{byCluster.name: obj.Name})
+	p.Pools, p.Deployments, errs[2] = r.groupsOf(ctx, obj.Namespace, obj.Name)
 	p.ControlPlane, errs[3] = find[controlplanev1.KubeadmControlPlane](ctx, r.deps.Client, obj.Namespace, model.ControlPlaneOf(obj))
-	p.Pools = slices.DeleteFunc(pools.Items, func(pool clusterv1.MachinePool) bool { return !isOurPool(&pool) })
-	slices.SortFunc(p.Pools, func(a, b clusterv1.MachinePool) int { return strings.Compare(a.Name, b.Name) })
 	if err := errors.Join(errs[:]...); err != nil || obj.DeletionTimestamp != nil {
 		return p, microerror.Mask(err)
 	}
@@ -90,7 +86,7 @@ func reportCluster(obj *clusterv1.Cluster, p *scope.Cluster, _ chain.Outcome) {
 		DesiredReplicas: &wanted, Replicas: &masters.Existing, UpToDateReplicas: &masters.UpToDate,
 		ReadyReplicas: &masters.Ready, AvailableReplicas: &masters.Ready,
 	}
-	status.Workers = sumWorkers(p.Pools)
+	status.Workers = sumWorkers(p)
 	if model.ControlPlaneOf(obj) != "" {
 		setCondition(obj, clusterv1.ClusterControlPlaneInitializedCondition, ptr.Deref(status.Initialization.ControlPlaneInitialized, false), neverAnswered)
 		setCondition(obj, clusterv1.ClusterControlPlaneAvailableCondition, masters.HasQuorum(), tooFewServe)
@@ -100,11 +96,7 @@ func reportCluster(obj *clusterv1.Cluster, p *scope.Cluster, _ chain.Outcome) {
 	if masters.Ready <= wanted/2 {
 		lacking = append(lacking, "the masters")
 	}
-	for _, pool := range p.Pools {
-		if pool.DeletionTimestamp == nil && !meta.IsStatusConditionTrue(pool.Status.Conditions, clusterv1.AvailableCondition) {
-			lacking = append(lacking, "the pool "+pool.Name)
-		}
-	}
+	lacking = append(lacking, unavailableGroups(p)...)
 	setCondition(obj, clusterv1.AvailableCondition, len(lacking) == 0, "too few nodes are Ready in "+scope.Some(lacking))
 	switch {
 	case obj.DeletionTimestamp != nil:
@@ -116,6 +108,15 @@ func reportCluster(obj *clusterv1.Cluster, p *scope.Cluster, _ chain.Outcome) {
 	}
 }
 
+func unavailableGroups(p *scope.Cluster) (names []string) {
+	for _, group := range itemsOf(&clusterv1.MachinePoolList{Items: p.Pools}, &clusterv1.MachineDeploymentList{Items: p.Deployments}) {
+		if group.GetDeletionTimestamp() == nil && !meta.IsStatusConditionTrue(scope.ConditionsOf(group).GetConditions(), clusterv1.AvailableCondition) {
+			names = append(names, "the "+scope.Kind(group)+" "+group.GetName())
+		}
+	}
+	return names
+}
+
 func failureDomains(infra *infrav1.AzureCluster) (domains []clusterv1.FailureDomain) {
 	for _, zone := range slices.Sorted(maps.Keys(infra.Status.FailureDomains)) {
 		domains = append(domains, clusterv1.FailureDomain{Name: zone, ControlPlane: new(infra.Status.FailureDomains[zone].ControlPlane)})
@@ -123,14 +124,19 @@ func failureDomains(infra *infrav1.AzureCluster) (domains []clusterv1.FailureDom
 	return domains
 }
 
-func sumWorkers(pools []clusterv1.MachinePool) *clusterv1.WorkersStatus {
+func sumWorkers(p *scope.Cluster) *clusterv1.WorkersStatus {
 	var wanted int32
 	var sum scope.Counts
-	for _, pool := range pools {
+	for _, pool := range p.Pools {
 		wanted += ptr.Deref(pool.Spec.Replicas, 1)
 		sum.Existing += ptr.Deref(pool.Status.Replicas, 0)
 		sum.Ready += ptr.Deref(pool.Status.ReadyReplicas, 0)
 		sum.UpToDate += ptr.Deref(pool.Status.UpToDateReplicas, 0)
+	}
+	for _, md := range p.Deployments {
+		counts := deploymentCounts(&md)
+		wanted += ptr.Deref(md.Spec.Replicas, 1)
+		sum.Existing, sum.Ready, sum.UpToDate = sum.Existing+counts.Existing, sum.Ready+counts.Ready, sum.UpToDate+counts.UpToDate
 	}
 	return &clusterv1.WorkersStatus{
 		DesiredReplicas: &wanted, Replicas: &sum.Existing, UpToDateReplicas: &sum.UpToDate,

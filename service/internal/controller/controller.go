@@ -178,3 +178,12 @@ func find[V any, O object[V]](ctx context.Context, c client.Reader, namespace, n
 	}
 	return obj, nil
 }
+
+// await returns the named object, or a wait for it.
+func await[V any, O object[V]](ctx context.Context, c client.Reader, namespace, name string) (O, error) {
+	obj, err := find[V, O](ctx, c, namespace, name)
+	if obj == nil && err == nil {
+		return nil, scope.WaitingFor(scope.Kind(O(new(V))), name, "")
+	}
+	return obj, err
+}

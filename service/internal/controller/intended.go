@@ -5,12 +5,13 @@ import (
 
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 	expv1 "sigs.k8s.io/cluster-api-provider-azure/exp/api/v1beta1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/service/internal/model"
 )
 
-// Intended returns what a reconcile of an AzureMachine or an AzureMachinePool would ask of its
+// Intended returns what a reconcile of an AzureMachine or a node group would ask of its
 // machines. It only reads, and reports false if no reconcile could begin.
 func (r Controllers) Intended(ctx context.Context, obj client.Object) (model.Machine, bool) {
 	reader := *r.common
@@ -21,6 +22,9 @@ func (r Controllers) Intended(ctx context.Context, obj client.Object) (model.Mac
 		return p.Spec.Machine, err == nil && obj.DeletionTimestamp == nil
 	case *expv1.AzureMachinePool:
 		p, err := azureMachinePoolReconciler(r).begin(ctx, obj.DeepCopy())
+		return p.Spec.Machine, err == nil && obj.DeletionTimestamp == nil
+	case *clusterv1.MachineDeployment:
+		p, err := machineDeploymentReconciler(r).begin(ctx, obj.DeepCopy())
 		return p.Spec.Machine, err == nil && obj.DeletionTimestamp == nil
 	}
 	return model.Machine{}, false

@@ -39,6 +39,7 @@ func (r Controllers) Kinds() []Kind {
 		kindOf(&controlplanev1.KubeadmControlPlane{}, kubeadmControlPlaneReconciler(r)),
 		kindOf(&infrav1.AzureMachine{}, azureMachineReconciler(r)),
 		kindOf(&expv1.AzureMachinePool{}, azureMachinePoolReconciler(r)),
+		kindOf(&clusterv1.MachineDeployment{}, machineDeploymentReconciler(r)),
 		kindOf(&clusterv1.Machine{}, machineReconciler(r)),
 		kindOf(&clusterv1.MachineHealthCheck{}, healthCheckReconciler(r)),
 		kindOf(&azurev1.ResourceGroup{}, resourceGroupReconciler(r)),

@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/giantswarm/microerror"
 	corev1 "k8s.io/api/core/v1"
-	expv1 "sigs.k8s.io/cluster-api-provider-azure/exp/api/v1beta1"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -50,27 +48,14 @@ func (r *common) readMastersKubeadm(ctx context.Context, p *scope.Masters) error
 	return invalidIn(obj, bootstrap.CheckMaster(p.Kubeadm.Spec, p.Spec.Image.OS() == model.Flatcar))
 }
 
-// readPoolKubeadm completes the spec of a pool that has a KubeadmConfig.
-func (r *common) readPoolKubeadm(ctx context.Context, p *scope.NodeGroup) error {
-	name := model.KubeadmConfigOf(p.MachinePool)
-	if name == "" {
-		return nil
-	}
-	obj, err := find[bootstrapv1.KubeadmConfig](ctx, r.deps.Client, p.Object.GetNamespace(), name)
-	if err != nil {
+// readWorkersKubeadm completes a group's spec with the kubeadm settings of config. Their azure.json is named for namesake.
+func (r *common) readWorkersKubeadm(ctx context.Context, p *scope.NodeGroup, config client.Object, spec bootstrapv1.KubeadmConfigSpec, namesake string) (err error) {
+	if p.Kubeadm, err = r.resolve(ctx, &p.Base, spec, namesake); err != nil {
 		return err
 	}
-	if obj == nil {
-		return chain.Pending(reason.WaitingForKubeadmConfig, "waiting for the KubeadmConfig %s", name)
-	}
-	if err := model.CheckKubeadmConfigFor(obj, p.Spec.Version); err != nil {
-		return invalidIn(obj, err)
-	}
-	if p.Kubeadm, err = r.resolve(ctx, &p.Base, obj.Spec, p.Spec.Name); err != nil {
-		return err
-	}
-	p.Spec.Bootstrap = p.Kubeadm.Digest()
-	return invalidIn(obj, bootstrap.CheckWorker(p.Kubeadm.Spec, p.Spec.Image.OS() == model.Flatcar))
+	p.CloudSecret = model.CloudSecret(namesake)
+	p.Spec.SupplyKubeadm(p.Kubeadm)
+	return invalidIn(config, bootstrap.CheckWorker(p.Kubeadm.Spec, p.Spec.Image.OS() == model.Flatcar))
 }
 
 // resolve reads a spec's Secrets. namesake is the object for which the machines' azure.json is named.
@@ -90,23 +75,6 @@ func invalidIn(obj client.Object, err error) error {
 		return nil
 	}
 	return scope.Invalid(fmt.Errorf("%s %s: %w", scope.Kind(obj), obj.GetName(), err))
-}
-
-// shareSubnet gives the pools of stock manifests upstream's default subnet.
-func (r *common) shareSubnet(ctx context.Context, c *model.Cluster, obj *expv1.AzureMachinePool) error {
-	if recorded, _ := model.PlacementOf(obj); c.ControlPlane == "" || recorded != nil {
-		return nil
-	}
-	var pools expv1.AzureMachinePoolList
-	if err := r.deps.Client.List(ctx, &pools, client.InNamespace(obj.Namespace)); err != nil {
-		return microerror.Mask(err)
-	}
-	var names []string
-	for _, pool := range pools.Items {
-		names = append(names, pool.Name)
-	}
-	c.Network.ShareSubnet(names)
-	return nil
 }
 
 // configured wakes the AzureMachinePools whose MachinePools refer to the changed KubeadmConfig.

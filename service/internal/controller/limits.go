@@ -3,6 +3,8 @@ package controller
 import (
 	"cmp"
 	"context"
+	"errors"
+	"slices"
 	"strings"
 
 	"github.com/giantswarm/microerror"
@@ -10,23 +12,64 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
-// roomForPool stalls the youngest pools of a cluster that has too many. One that has begun is never stopped.
-func (r *common) roomForPool(ctx context.Context, pool *clusterv1.MachinePool, infra *expv1.AzureMachinePool) error {
-	if placement, _ := model.PlacementOf(infra); placement != nil {
+// admitGroup stalls a new node group that is one too many for its cluster, or whose name
+// a group of the other kind has. One that has begun is never stopped.
+func (r *common) admitGroup(ctx context.Context, p *scope.NodeGroup) error {
+	if p.Record().Placement != nil {
 		return nil
 	}
-	var pools clusterv1.MachinePoolList
-	if err := r.deps.Client.List(ctx, &pools, client.InNamespace(pool.Namespace), client.MatchingFields{byCluster.name: pool.Spec.ClusterName}); err != nil {
-		return microerror.Mask(err)
+	return cmp.Or(r.roomForGroup(ctx, p.Owner), r.nameIsFree(ctx, p.Object))
+}
+
+func (r *common) roomForGroup(ctx context.Context, group client.Object) error {
+	pools, deployments, err := r.groupsOf(ctx, group.GetNamespace(), clusterOf(group))
+	if err != nil {
+		return err
 	}
 	older := 0
-	for _, other := range pools.Items {
-		if isOurPool(&other) && cmp.Or(other.CreationTimestamp.Compare(pool.CreationTimestamp.Time), strings.Compare(other.Name, pool.Name)) < 0 {
+	for _, other := range itemsOf(&clusterv1.MachinePoolList{Items: pools}, &clusterv1.MachineDeploymentList{Items: deployments}) {
+		if isOlder(other, group) {
 			older++
 		}
 	}
-	return invalidIn(pool, model.CheckRoomForPool(pool.Spec.ClusterName, older))
+	return invalidIn(group, model.CheckRoomForPool(clusterOf(group), older))
+}
+
+// nameIsFree guards the names of VMs, subnets and Secrets, which begin with the group's whatever its kind.
+func (r *common) nameIsFree(ctx context.Context, obj client.Object) error {
+	var other client.Object = &clusterv1.MachineDeployment{}
+	if scope.Kind(obj) == model.KindMachineDeployment {
+		other = &expv1.AzureMachinePool{}
+	}
+	if err := r.deps.Client.Get(ctx, client.ObjectKeyFromObject(obj), other); err != nil {
+		return microerror.Mask(client.IgnoreNotFound(err))
+	}
+	if placement, _ := model.PlacementOf(other); placement != nil || isOlder(other, obj) {
+		return chain.Stalled(reason.NameInUse, "the %s %s has this name, and names in Azure are made from it: choose another", scope.Kind(other), other.GetName())
+	}
+	return nil
+}
+
+func isOlder(a, b client.Object) bool {
+	return cmp.Or(a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time),
+		strings.Compare(a.GetName(), b.GetName()), strings.Compare(scope.Kind(a), scope.Kind(b))) < 0
+}
+
+// groupsOf returns a cluster's MachinePools and MachineDeployments that are Azure's, by name.
+func (r *common) groupsOf(ctx context.Context, namespace, cluster string) ([]clusterv1.MachinePool, []clusterv1.MachineDeployment, error) {
+	var pools clusterv1.MachinePoolList
+	var deployments clusterv1.MachineDeploymentList
+	members := []client.ListOption{client.InNamespace(namespace), client.MatchingFields{byCluster.name: cluster}}
+	err := errors.Join(r.deps.Client.List(ctx, &pools, members...), r.deps.Client.List(ctx, &deployments, members...))
+	pools.Items = slices.DeleteFunc(pools.Items, func(pool clusterv1.MachinePool) bool { return !isOurPool(&pool) })
+	deployments.Items = slices.DeleteFunc(deployments.Items, func(md clusterv1.MachineDeployment) bool { return !model.IsOurDeployment(&md) })
+	slices.SortFunc(pools.Items, func(a, b clusterv1.MachinePool) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortFunc(deployments.Items, func(a, b clusterv1.MachineDeployment) int { return strings.Compare(a.Name, b.Name) })
+	return pools.Items, deployments.Items, microerror.Mask(err)
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	expv1 "sigs.k8s.io/cluster-api-provider-azure/exp/api/v1beta1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -13,24 +14,50 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/apis"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
-func TestOnlyTheYoungestPoolPastTheLimitStalls(t *testing.T) {
-	kube := fake.NewClientBuilder().WithScheme(apis.NewScheme()).
-		WithIndex(&clusterv1.MachinePool{}, byCluster.name, func(obj client.Object) []string { return []string{byCluster.value(obj)} })
-	pools := make([]*clusterv1.MachinePool, model.MaxPools+1)
-	for i := range pools {
+func commonWith(objects ...client.Object) *common {
+	kube := fake.NewClientBuilder().WithScheme(apis.NewScheme()).WithObjects(objects...).
+		WithIndex(&clusterv1.MachinePool{}, byCluster.name, byCluster.values).WithIndex(&clusterv1.MachineDeployment{}, byCluster.name, byCluster.values).Build()
+	return &common{deps: &scope.Deps{Client: kube, Live: kube}}
+}
+
+func deploymentAged(name string, created int64) *clusterv1.MachineDeployment {
+	md := &clusterv1.MachineDeployment{ObjectMeta: metav1.ObjectMeta{Name: name, CreationTimestamp: metav1.Unix(created, 0)}}
+	md.Spec.ClusterName = "demo"
+	md.Spec.Template.Spec.InfrastructureRef = clusterv1.ContractVersionedObjectReference{APIGroup: expv1.GroupVersion.Group, Kind: model.KindMachineTemplate}
+	return md
+}
+
+func admit(t *testing.T, r *common, obj, owner client.Object) error {
+	p := &scope.NodeGroup{Base: scope.Base{Object: obj}, Owner: owner}
+	require.NoError(t, r.deps.Load(t.Context(), p))
+	return r.admitGroup(t.Context(), p)
+}
+
+func TestOnlyTheYoungestGroupPastTheLimitStalls(t *testing.T) {
+	var groups []client.Object
+	for i := range model.MaxPools {
 		pool := &clusterv1.MachinePool{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("pool", i), CreationTimestamp: metav1.Unix(int64(1+i), 0)}}
 		pool.Spec.ClusterName = "demo"
 		pool.Spec.Template.Spec.InfrastructureRef = clusterv1.ContractVersionedObjectReference{APIGroup: expv1.GroupVersion.Group, Kind: model.KindAzureMachinePool}
-		pools[i] = pool
-		kube.WithObjects(pool)
+		groups = append(groups, pool)
 	}
-	s, infra := &common{deps: &scope.Deps{Client: kube.Build()}}, &expv1.AzureMachinePool{}
+	last := deploymentAged("last", 1000)
+	r := commonWith(append(groups, last)...)
 
-	assert.NoError(t, s.roomForPool(t.Context(), pools[model.MaxPools-1], infra))
-	assert.ErrorContains(t, s.roomForPool(t.Context(), pools[model.MaxPools], infra), "the limit is 100")
-	model.WriteAnnotation(infra, model.PlacementAnnotation, model.Placement{Object: "/"})
-	assert.NoError(t, s.roomForPool(t.Context(), pools[model.MaxPools], infra), "one that has begun")
+	assert.NoError(t, admit(t, r, &expv1.AzureMachinePool{}, groups[model.MaxPools-1]))
+	assert.ErrorContains(t, admit(t, r, last, last), "the limit is 100")
+	model.WriteAnnotation(last, model.PlacementAnnotation, model.Placement{Object: "/last"})
+	assert.NoError(t, admit(t, r, last, last), "one that has begun")
+}
+
+func TestOfAPoolAndAMachineDeploymentWithOneNameTheYoungerStalls(t *testing.T) {
+	md, pool := deploymentAged("workers", 2), &expv1.AzureMachinePool{ObjectMeta: metav1.ObjectMeta{Name: "workers", CreationTimestamp: metav1.Unix(1, 0)}}
+	r := commonWith(md, pool)
+
+	assert.NoError(t, admit(t, r, pool, &clusterv1.MachinePool{}))
+	assert.Equal(t, reason.NameInUse, reason.Of(admit(t, r, md, md)))
 }

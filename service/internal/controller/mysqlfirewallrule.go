@@ -16,7 +16,7 @@ import (
 	azurev1 "github.com/azure-operator/azure-operator/pkg/apis/azure/v1alpha1"
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
-	"github.com/azure-operator/azure-operator/service/internal/machines"
+	"github.com/azure-operator/azure-operator/service/internal/connectivity"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/resource/dependents"
@@ -115,7 +115,7 @@ func (r mysqlFirewallRuleReconciler) clusterRules(ctx context.Context, p *scope.
 	// The addresses are read where, and as whom, the cluster works.
 	reader := scope.Base{Object: p.Object}
 	r.place(&reader, m.Placement)
-	addresses, err := machines.ClusterEgress(ctx, reader.Azure.During(azure.Reconcile{ReadSet: &p.ReadSet}), m)
+	addresses, err := connectivity.ClusterEgress(ctx, reader.Azure.During(azure.Reconcile{ReadSet: &p.ReadSet}), m)
 	addresses = slices.DeleteFunc(addresses, netip.Addr.Is6)
 	return model.ClusterFirewallRules(p.Placement.Server(), p.Object.GetName(), p.Cluster, addresses), err
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime"
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 	expv1 "sigs.k8s.io/cluster-api-provider-azure/exp/api/v1beta1"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
@@ -44,12 +43,14 @@ func (i index) values(obj client.Object) []string {
 var (
 	byCluster = index{"cluster", clusterOf}
 	// byInfrastructure gives a Cluster and its AzureCluster the same value, and so a pool's two
-	// objects, and a KubeadmControlPlane and its template.
+	// objects, and a KubeadmControlPlane or a MachineDeployment and its template.
 	byInfrastructure = index{"infrastructure", func(obj client.Object) string {
 		switch o := obj.(type) {
 		case *clusterv1.Cluster:
 			return o.Spec.InfrastructureRef.Name
 		case *clusterv1.MachinePool:
+			return o.Spec.Template.Spec.InfrastructureRef.Name
+		case *clusterv1.MachineDeployment:
 			return o.Spec.Template.Spec.InfrastructureRef.Name
 		case *controlplanev1.KubeadmControlPlane:
 			return model.TemplateOf(o)
@@ -63,10 +64,13 @@ var (
 		}
 		return obj.GetName()
 	}}
-	// byConfig gives a MachinePool and its KubeadmConfig the same value.
+	// byConfig gives a MachinePool and its KubeadmConfig the same value, and so a MachineDeployment and its KubeadmConfigTemplate.
 	byConfig = index{"config", func(obj client.Object) string {
-		if pool, ok := obj.(*clusterv1.MachinePool); ok {
-			return model.KubeadmConfigOf(pool)
+		switch o := obj.(type) {
+		case *clusterv1.MachinePool:
+			return model.KubeadmConfigOf(o)
+		case *clusterv1.MachineDeployment:
+			return model.KubeadmConfigTemplateOf(o)
 		}
 		return obj.GetName()
 	}}
@@ -105,6 +109,7 @@ func AddIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 	}
 	add(&clusterv1.Cluster{}, byInfrastructure, byControlPlane)
 	add(&clusterv1.MachinePool{}, byCluster, byInfrastructure, byConfig)
+	add(&clusterv1.MachineDeployment{}, byCluster, byInfrastructure, byConfig, byStall)
 	add(&controlplanev1.KubeadmControlPlane{}, byCluster, byInfrastructure)
 	add(&infrav1.AzureCluster{}, byCluster, byStall)
 	add(&infrav1.AzureMachine{}, byCluster)
@@ -160,12 +165,9 @@ func (r *common) requests(ctx context.Context, kind client.ObjectList, options .
 		r.deps.Log.Errorf(ctx, err, "finding the objects to wake")
 		return nil
 	}
-	_ = meta.EachListItem(list, func(item runtime.Object) error {
-		if obj, ok := item.(client.Object); ok {
-			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(obj)})
-		}
-		return nil
-	})
+	for _, obj := range itemsOf(list) {
+		requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(obj)})
+	}
 	return requests
 }
 

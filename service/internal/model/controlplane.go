@@ -28,8 +28,6 @@ var (
 		"replicas", "version", "machineTemplate.spec.infrastructureRef", "rollout.strategy",
 	}, under("kubeadmConfigSpec.", slices.Concat(kubeadmFields, masterKubeadmFields))...)
 
-	machineTemplateFields = under("template.spec.", azureMachineFields)
-
 	// MastersKubeadmPath is where a KubeadmControlPlane has its KubeadmConfigSpec.
 	MastersKubeadmPath = specPath.Child("kubeadmConfigSpec")
 )
@@ -76,12 +74,7 @@ func NewControlPlane(cluster *clusterv1.Cluster, obj *controlplanev1.KubeadmCont
 		}
 	}
 
-	c.machine = *template.Spec.Template.Spec.DeepCopy()
-	for i := range c.machine.DataDisks {
-		if disk := &c.machine.DataDisks[i]; disk.CachingType == "" {
-			disk.CachingType = "ReadWrite" // As upstream's webhook has it.
-		}
-	}
+	c.machine = templateSpec(template)
 	return c, p.err()
 }
 
@@ -108,13 +101,6 @@ func HasKubeadmConfigOf(masters *infrav1.AzureMachine, obj *controlplanev1.Kubea
 func CheckControlPlane(obj *controlplanev1.KubeadmControlPlane) error {
 	var p validator
 	p.controlPlane(obj)
-	return p.err()
-}
-
-// CheckMachineTemplate returns an *InvalidError for what keeps masters from being made from the template.
-func CheckMachineTemplate(obj *infrav1.AzureMachineTemplate) error {
-	var p validator
-	p.machineTemplate(obj)
 	return p.err()
 }
 

@@ -33,10 +33,7 @@ var (
 
 // KubeadmConfigOf returns the name of a MachinePool's KubeadmConfig, or "" if it has none.
 func KubeadmConfigOf(pool *clusterv1.MachinePool) string {
-	if ref := pool.Spec.Template.Spec.Bootstrap.ConfigRef; ref.APIGroup == bootstrapv1.GroupVersion.Group && ref.Kind == KindKubeadmConfig {
-		return ref.Name
-	}
-	return ""
+	return configOf(pool.Spec.Template, KindKubeadmConfig)
 }
 
 // CheckKubeadmConfig returns an *InvalidError for what is wrong with a pool's KubeadmConfig alone.
@@ -51,6 +48,23 @@ func CheckKubeadmConfigFor(obj *bootstrapv1.KubeadmConfig, v Version) error {
 	refuseUnsupported(&p, KindKubeadmConfig, &spec)
 	p.kubeadm(specPath, spec)
 	p.kubeadmFor(v, specPath, spec)
+	return p.err()
+}
+
+// CheckKubeadmConfigTemplate returns an *InvalidError for what is wrong with a KubeadmConfigTemplate alone.
+func CheckKubeadmConfigTemplate(obj *bootstrapv1.KubeadmConfigTemplate) error {
+	return CheckKubeadmConfigTemplateFor(obj, Version{})
+}
+
+// CheckKubeadmConfigTemplateFor is CheckKubeadmConfigTemplate for machines of that version.
+func CheckKubeadmConfigTemplateFor(obj *bootstrapv1.KubeadmConfigTemplate, v Version) error {
+	var p validator
+	spec := obj.Spec
+	spec.Template.Spec = withoutDefaults(spec.Template.Spec)
+	refuseUnsupported(&p, KindKubeadmConfigTemplate, &spec)
+	p.metadata(specPath.Child("template", "metadata"), spec.Template.ObjectMeta)
+	p.kubeadm(templateSpecPath, spec.Template.Spec)
+	p.kubeadmFor(v, templateSpecPath, spec.Template.Spec)
 	return p.err()
 }
 

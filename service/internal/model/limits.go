@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// MaxPools is the most MachinePools that a cluster can have.
+	// MaxPools is the most MachinePools and MachineDeployments that a cluster can have together.
 	MaxPools = 100
 	// MaxCustomData is Azure's limit for a machine's bootstrap data, in bytes before base64.
 	MaxCustomData = 65535
@@ -18,7 +18,7 @@ const (
 func CheckRoomForPool(cluster string, pools int) error {
 	var p validator
 	if pools >= MaxPools {
-		p.add(specPath.Child("clusterName"), "the Cluster %s has %d pools, and the limit is %d: delete one, or use another cluster", cluster, pools, MaxPools)
+		p.add(specPath.Child("clusterName"), "the Cluster %s has %d pools and MachineDeployments, and the limit is %d: delete one, or use another cluster", cluster, pools, MaxPools)
 	}
 	return p.err()
 }

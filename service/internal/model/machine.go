@@ -116,14 +116,6 @@ func (p *validator) machine(path *field.Path, t expv1.AzureMachinePoolMachineTem
 	return m
 }
 
-// azureMachine is machine for the spec of an AzureMachine or of an AzureMachineTemplate.
-func (p *validator) azureMachine(path *field.Path, spec infrav1.AzureMachineSpec) Machine {
-	return p.machine(path, expv1.AzureMachinePoolMachineTemplate{
-		VMSize: spec.VMSize, Image: spec.Image, OSDisk: spec.OSDisk, DataDisks: spec.DataDisks,
-		SSHPublicKey: spec.SSHPublicKey, AcceleratedNetworking: spec.AcceleratedNetworking, Diagnostics: spec.Diagnostics,
-	})
-}
-
 func (p *validator) spot(path *field.Path, options *infrav1.SpotVMOptions) Spot {
 	if options == nil {
 		return Spot{}

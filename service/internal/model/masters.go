@@ -57,7 +57,7 @@ func NewMasters(c Cluster, obj *infrav1.AzureMachine) (Masters, error) {
 
 // masters reads the spec of an AzureMachine, which may lie in a template.
 func (p *validator) masters(path *field.Path, spec infrav1.AzureMachineSpec, inherited Tags) (m Masters) {
-	m.Machine = p.azureMachine(path, spec)
+	m.Machine = p.machine(path, asPoolTemplate(spec))
 	m.Identities = p.identities(path, spec.Identity, spec.UserAssignedIdentities)
 	m.Tags = p.tags(path.Child("additionalTags"), inherited, spec.AdditionalTags)
 	for i, disk := range m.DataDisks {

@@ -1,9 +1,8 @@
 package model
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"maps"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -14,11 +13,7 @@ import (
 )
 
 var (
-	machinePoolFields = []string{
-		"clusterName", "replicas", "failureDomains", "providerIDList",
-		"template.spec.clusterName", "template.spec.version", "template.spec.infrastructureRef",
-		"template.spec.bootstrap.dataSecretName", "template.spec.bootstrap.configRef", "template.spec.deletion.nodeDrainTimeoutSeconds",
-	}
+	machinePoolFields = append([]string{"clusterName", "replicas", "failureDomains", "providerIDList"}, groupTemplateFields...)
 
 	azureMachinePoolFields = append([]string{
 		"location", "additionalTags", "identity", "userAssignedIdentities", "providerID", "providerIDList",
@@ -27,42 +22,8 @@ var (
 	}, machineFields("template.")...)
 )
 
-// Azure's limits for a scale set.
-const (
-	maxReplicas     = 1000
-	maxFaultDomains = 5
-)
-
-// NodeGroup is what a MachinePool and its AzureMachinePool ask for.
-type NodeGroup struct {
-	Machine
-	// Name is the AzureMachinePool's, and that of its scale set.
-	Name      string
-	Placement Placement
-	Replicas  int
-	// Autoscaled says that someone else sets the scale set's capacity, which Replicas only follows.
-	Autoscaled bool
-	Strategy
-	Repair Repair
-	// DrainTimeout is how long a node's pods can hold it. Zero means for ever.
-	DrainTimeout time.Duration
-
-	// Flexible pools are single VMs in a VMO. Others are a Uniform scale set.
-	Flexible bool
-	Zones    []string
-	// FaultDomains is zero unless the manifest gives a count.
-	FaultDomains int32
-
-	Subnet Subnet
-	// OwnSubnet says that the subnet is the pool's alone, and comes and goes with
-	// it. Any other is one that the AzureCluster lists.
-	OwnSubnet bool
-	// SubnetBits is the prefix length that the user wants for it.
-	SubnetBits int
-
-	// BootstrapSecret names a Secret whose "value" replaces the operator's custom data.
-	BootstrapSecret string
-}
+// RestartAnnotation, in a MachinePool's template, holds a time. It is to a pool what spec.rollout.after is to a MachineDeployment.
+const RestartAnnotation = "cluster.x-k8s.io/restartedAt"
 
 // NewPool reads a pool's two manifests. Its error is an *InvalidError.
 func NewPool(c Cluster, pool *clusterv1.MachinePool, infra *expv1.AzureMachinePool) (NodeGroup, error) {
@@ -75,8 +36,9 @@ func NewPool(c Cluster, pool *clusterv1.MachinePool, infra *expv1.AzureMachinePo
 	}
 
 	m := NodeGroup{
-		Machine: p.machine(template, spec.Template),
-		Name:    p.name(field.NewPath("metadata", "name"), infra.Name, objectName),
+		Machine:   p.machine(template, spec.Template),
+		Name:      p.name(field.NewPath("metadata", "name"), infra.Name, objectName),
+		SizeField: "spec.template.vmSize", ZonesField: "the MachinePool's spec.failureDomains",
 	}
 	m.Identities = p.identities(specPath, spec.Identity, spec.UserAssignedIdentities)
 	m.Spot = p.spot(template.Child("spotVMOptions"), spec.Template.SpotVMOptions)
@@ -87,46 +49,27 @@ func NewPool(c Cluster, pool *clusterv1.MachinePool, infra *expv1.AzureMachinePo
 		maps.Copy(inherited, p.autoscalerTags(pool))
 	})
 	m.Tags = p.tags(specPath.Child("additionalTags"), inherited, spec.AdditionalTags)
-	m.Strategy = p.strategy(specPath.Child("strategy", "rollingUpdate"), spec.Strategy.RollingUpdate, m.Replicas)
+	p.strategy(&m, specPath.Child("strategy", "rollingUpdate"), ptr.Deref(spec.Strategy.RollingUpdate, expv1.MachineRollingUpdateDeployment{}))
 	m.Repair = p.repair(infra.Annotations, m.Replicas)
 	m.Repair.UsersAddOns = c.AddOns.LeftToUser()
 	p.layout(&m, spec)
 
-	subnet := c.subnetOf(pool, infra)
-	var listed bool
-	m.Subnet, listed = c.Network.Subnet(subnet)
-	m.OwnSubnet = subnet == m.Name
+	stock := c.ControlPlane != "" || KubeadmConfigOf(pool) != ""
+	p.groupSubnet(&m, c, infra, template.Child("subnetName"), c.subnetOf(infra, namedSubnet(infra.Spec.Template), stock))
 	m.SubnetBits = p.bits(infra.Annotations, SubnetPrefixAnnotation, c.Network.SubnetBits)
-	switch {
-	case m.Subnet.ID.Equal(c.Network.ControlPlane.ID):
-		p.add(template.Child("subnetName"), "%s is the control plane's subnet: choose another", subnet)
-	case !m.OwnSubnet && !listed:
-		p.add(template.Child("subnetName"), "the AzureCluster does not list the subnet %q: add it to its spec.networkSpec.subnets, or remove this field", subnet)
-	}
-	m.Placement = c.on(infra, map[string]string{subnetField: subnet})
 	return m, p.err()
 }
 
 func (p *validator) machinePool(m *NodeGroup, pool *clusterv1.MachinePool) {
 	refuseUnsupported(p, KindMachinePool, &pool.Spec)
-	spec, path := pool.Spec.Template.Spec, specPath.Child("template", "spec")
-	m.Version = p.version(path.Child("version"), spec.Version)
-	m.Zones = p.zones(specPath.Child("failureDomains"), pool.Spec.FailureDomains)
-	m.BootstrapSecret = ptr.Deref(spec.Bootstrap.DataSecretName, "")
-	switch ref := spec.Bootstrap.ConfigRef; {
-	case ref.IsDefined() && KubeadmConfigOf(pool) == "":
-		p.add(path.Child("bootstrap", "configRef"), "the kind %q is not supported here: name a %s", ref.Kind, KindKubeadmConfig)
-	case ref.IsDefined() && m.BootstrapSecret != "":
-		p.add(path.Child("bootstrap"), "set either configRef or dataSecretName")
-	}
-	m.Replicas = int(ptr.Deref(pool.Spec.Replicas, 1))
-	if m.Replicas < 0 || m.Replicas > maxReplicas {
-		p.add(specPath.Child("replicas"), "a pool has 0 to %d machines", maxReplicas)
-	}
-	m.Autoscaled = autoscaled(pool)
-	m.DrainTimeout = time.Duration(ptr.Deref(spec.Deletion.NodeDrainTimeoutSeconds, 0)) * time.Second
-	if spec.ClusterName != pool.Spec.ClusterName {
-		p.add(path.Child("clusterName"), "%q differs from spec.clusterName: write %s", spec.ClusterName, pool.Spec.ClusterName)
+	p.groupTemplate(m, pool.Spec.ClusterName, pool.Spec.Template, KindKubeadmConfig)
+	p.replicas(m, ptr.Deref(pool.Spec.Replicas, 1), pool.Annotations)
+	m.Zones, m.Autoscaled = p.zones(specPath.Child("failureDomains"), pool.Spec.FailureDomains), autoscaled(pool)
+	if text, set := pool.Spec.Template.Annotations[RestartAnnotation]; set {
+		after, err := time.Parse(time.RFC3339, strings.TrimSpace(text))
+		if m.After = after.UTC(); err != nil {
+			p.add(specPath.Child("template", "metadata", "annotations").Key(RestartAnnotation), "%q is not a time: write one such as 2026-03-01T12:00:00Z", text)
+		}
 	}
 }
 
@@ -153,7 +96,7 @@ func (p *validator) layout(m *NodeGroup, spec expv1.AzureMachinePoolSpec) {
 	m.Flexible = oneOf(p, path, string(spec.OrchestrationMode), infrav1.UniformOrchestrationMode, infrav1.FlexibleOrchestrationMode) ==
 		infrav1.FlexibleOrchestrationMode
 	if m.Flexible && m.Autoscaled {
-		p.add(path, "an autoscaler cannot add to a Flexible pool: use Uniform, or remove the MachinePool's annotation %s", clusterv1.ReplicasManagedByAnnotation)
+		p.add(path, "the autoscaler's Azure provider cannot add to a Flexible pool: use Uniform, or remove the MachinePool's annotation %s and run the autoscaler with its Cluster API provider", clusterv1.ReplicasManagedByAnnotation)
 	}
 	if spec.PlatformFaultDomainCount == nil {
 		return
@@ -166,11 +109,3 @@ func (p *validator) layout(m *NodeGroup, spec expv1.AzureMachinePoolSpec) {
 		p.add(path, "a pool with failureDomains has one fault domain: remove this field")
 	}
 }
-
-// SupplyBootstrap makes the content of the pool's BootstrapSecret part of its Hash.
-func (m *NodeGroup) SupplyBootstrap(data []byte) {
-	m.Bootstrap = fmt.Sprintf("%.8x", sha256.Sum256(data))
-}
-
-// ScaleSet returns the ID of the scale set of the named AzureMachinePool.
-func (p Placement) ScaleSet(pool string) ID { return p.ID(ScaleSets, pool) }

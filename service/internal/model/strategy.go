@@ -13,7 +13,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 )
 
-// Annotations of an AzureMachinePool that steer its repair.
+// Annotations of an AzureMachinePool or a MachineDeployment that steer its repair.
 const (
 	RepairAnnotation          = Prefix + "repair"
 	JoinTimeoutAnnotation     = Prefix + "join-timeout"
@@ -21,12 +21,16 @@ const (
 	MaxUnhealthyAnnotation    = Prefix + "max-unhealthy"
 )
 
-// Strategy bounds a roll.
+// Strategy says when outdated machines are replaced, and how many at a time.
 type Strategy struct {
 	// Surge is how many machines may exist beyond the replicas, and Unavailable
 	// how many fewer may be Ready. They are never both zero.
 	Surge, Unavailable int
 	DeletePolicy       DeletePolicy
+	// After, once it has come, makes the machines outdated that are older.
+	After time.Time
+	// OnDelete leaves outdated machines until someone deletes them, and Paused until the pause ends.
+	OnDelete, Paused bool
 }
 
 // DeletePolicy says which of otherwise equal machines go first.
@@ -50,14 +54,12 @@ type Repair struct {
 }
 
 // strategy rounds percentages as a Deployment does.
-func (p *validator) strategy(path *field.Path, update *expv1.MachineRollingUpdateDeployment, replicas int) Strategy {
-	u := ptr.Deref(update, expv1.MachineRollingUpdateDeployment{})
+func (p *validator) strategy(m *NodeGroup, path *field.Path, u expv1.MachineRollingUpdateDeployment) {
+	s := &m.Strategy
 	surge, unavailable := ptr.Deref(u.MaxSurge, intstr.FromInt32(1)), ptr.Deref(u.MaxUnavailable, intstr.FromInt32(0))
-	s := Strategy{
-		Surge:        min(p.share(path.Child("maxSurge"), surge.String(), replicas, true), max(replicas, 1)),
-		Unavailable:  p.share(path.Child("maxUnavailable"), unavailable.String(), replicas, false),
-		DeletePolicy: cmp.Or(oneOf(p, path.Child("deletePolicy"), string(u.DeletePolicy), OldestFirst, NewestFirst, AnyFirst), OldestFirst),
-	}
+	s.Surge = min(p.share(path.Child("maxSurge"), surge.String(), m.Replicas, true), max(m.Replicas, 1))
+	s.Unavailable = p.share(path.Child("maxUnavailable"), unavailable.String(), m.Replicas, false)
+	s.DeletePolicy = cmp.Or(oneOf(p, path.Child("deletePolicy"), string(u.DeletePolicy), OldestFirst, NewestFirst, AnyFirst), OldestFirst)
 	zero := func(v intstr.IntOrString) bool { return strings.Trim(v.String(), "0% ") == "" }
 	switch {
 	case zero(surge) && zero(unavailable):
@@ -67,7 +69,6 @@ func (p *validator) strategy(path *field.Path, update *expv1.MachineRollingUpdat
 	default:
 		s.Surge = max(s.Surge, 1)
 	}
-	return s
 }
 
 // share reads a number, or a percentage of total.

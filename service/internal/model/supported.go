@@ -3,6 +3,7 @@ package model
 import (
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime"
@@ -13,16 +14,18 @@ import (
 // implements, with everything below them. Any other field that is set is
 // refused, so a field that upstream adds is never ignored.
 var SupportedFields = map[string][]string{
-	KindCluster:              clusterFields,
-	KindAzureCluster:         azureClusterFields,
-	KindAzureMachine:         azureMachineFields,
-	KindMachinePool:          machinePoolFields,
-	KindAzureMachinePool:     azureMachinePoolFields,
-	KindAzureClusterIdentity: azureClusterIdentityFields,
-	KindControlPlane:         controlPlaneFields,
-	KindMachineTemplate:      machineTemplateFields,
-	KindKubeadmConfig:        kubeadmFields,
-	KindHealthCheck:          healthCheckFields,
+	KindCluster:               clusterFields,
+	KindAzureCluster:          azureClusterFields,
+	KindAzureMachine:          azureMachineFields,
+	KindMachinePool:           machinePoolFields,
+	KindAzureMachinePool:      azureMachinePoolFields,
+	KindAzureClusterIdentity:  azureClusterIdentityFields,
+	KindControlPlane:          controlPlaneFields,
+	KindMachineTemplate:       machineTemplateFields,
+	KindKubeadmConfig:         kubeadmFields,
+	KindHealthCheck:           healthCheckFields,
+	KindMachineDeployment:     machineDeploymentFields,
+	KindKubeadmConfigTemplate: append(under("template.spec.", kubeadmFields), "template.metadata"),
 }
 
 func under(prefix string, fields []string) (paths []string) {
@@ -38,6 +41,9 @@ const unsupported = "this field is not supported: remove it"
 var meaningfulWhenEmpty = []string{
 	"spotVMOptions", "template.spec.spotVMOptions", "bastionSpec.azureBastion", "networkSpec.nodeOutboundLB", "networkSpec.controlPlaneOutboundLB",
 }
+
+// keyedByUser matches the maps in which a key means something even if its value is empty.
+var keyedByUser = regexp.MustCompile(`(?i)(labels|annotations|tags)$`)
 
 // refuseUnsupported reports each field of spec that is set and not supported.
 func refuseUnsupported[S any](p *validator, kind string, spec *S) {
@@ -56,7 +62,7 @@ func (p *validator) walk(supported []string, path *field.Path, pattern string, v
 	}
 	switch v := value.(type) {
 	case map[string]any:
-		if slices.Contains(meaningfulWhenEmpty, pattern) {
+		if slices.Contains(meaningfulWhenEmpty, pattern) || (len(v) > 0 && keyedByUser.MatchString(pattern)) {
 			p.add(path, unsupported)
 			return
 		}

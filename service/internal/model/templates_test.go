@@ -90,6 +90,12 @@ func (s stock) refusals() (errs []error) {
 			config := named[bootstrapv1.KubeadmConfig](s, model.KindKubeadmConfig, model.KubeadmConfigOf(pool))
 			errs = append(errs, err, cmp.Or(model.CheckKubeadmConfigFor(config, m.Version), bootstrap.CheckWorker(config.Spec, m.Image.OS() == model.Flatcar)))
 		}
+		for _, md := range all[clusterv1.MachineDeployment](s, model.KindMachineDeployment) {
+			m, err := model.NewMachineDeployment(c, md, named[infrav1.AzureMachineTemplate](s, model.KindMachineTemplate, md.Spec.Template.Spec.InfrastructureRef.Name))
+			config := named[bootstrapv1.KubeadmConfigTemplate](s, model.KindKubeadmConfigTemplate, model.KubeadmConfigTemplateOf(md))
+			errs = append(errs, err,
+				cmp.Or(model.CheckKubeadmConfigTemplateFor(config, m.Version), bootstrap.CheckWorker(config.Spec.Template.Spec, m.Image.OS() == model.Flatcar)))
+		}
 	}
 	for _, identity := range all[infrav1.AzureClusterIdentity](s, model.KindAzureClusterIdentity) {
 		_, err := model.NewIdentity(identity)

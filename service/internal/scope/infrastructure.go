@@ -13,7 +13,7 @@ type Infrastructure struct {
 	Base
 	AzureCluster *infrav1.AzureCluster
 	Cluster      model.Cluster
-	// Pools names the cluster's AzureMachinePools. A listed subnet with one of
+	// Pools names the cluster's node groups. A listed subnet with one of
 	// these names is that pool's to allocate, make and delete.
 	Pools []string
 

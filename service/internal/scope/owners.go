@@ -15,6 +15,7 @@ type Cluster struct {
 	ControlPlane *controlplanev1.KubeadmControlPlane
 	AzureMachine *infrav1.AzureMachine
 	Pools        []clusterv1.MachinePool
+	Deployments  []clusterv1.MachineDeployment
 }
 
 // Subject returns the Cluster.

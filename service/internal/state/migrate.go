@@ -66,9 +66,9 @@ func migratePool(obj metav1.Object) (NodeGroup, error) {
 	for _, vmo := range old.VMOs {
 		group.VMOs = append(group.VMOs, vmo.ID)
 	}
-	group.Migrating = map[string]Machine{}
+	group.Pending = map[string]Machine{}
 	for key, m := range old.Machines {
-		group.Migrating[key] = Machine{Hash: m.Hash, UnreadySince: m.Unready, Deletion: m.Leaving}
+		group.Pending[key] = Machine{Hash: m.Hash, UnreadySince: m.Unready, Deletion: m.Leaving}
 	}
 	if err := group.validate(); err != nil {
 		return NodeGroup{}, fmt.Errorf("metadata.annotations[%s]: the operator's record is damaged (%w): restore it from a backup", poolAnnotation, err)

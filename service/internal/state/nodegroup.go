@@ -31,12 +31,13 @@ type NodeGroup struct {
 	// Serial is the highest number that a Flexible group's VM has had.
 	Serial int64 `json:"serial,omitempty"`
 
-	// Migrating holds what format 1 knew of each machine, by MigrationKey, until it has a Machine or is gone.
-	Migrating map[string]Machine `json:"migrating,omitempty"`
+	// Pending holds, by VMKey, what has yet to be written to Machines: deletions that were decided
+	// together with Surplus and Repairs, and what format 1 knew of each machine.
+	Pending map[string]Machine `json:"pending,omitempty"`
 }
 
-// MigrationKey returns the end of a VM's ID, which its node's system UUID shares.
-func MigrationKey(uuid string) string {
+// VMKey returns the end of a VM's ID, which its node's system UUID shares.
+func VMKey(uuid string) string {
 	return strings.ToLower(uuid[strings.LastIndexByte(uuid, '-')+1:])
 }
 
@@ -51,7 +52,7 @@ func (g NodeGroup) validate() error {
 	if g.Size < 0 || g.Serial < 0 || g.Repairs.Count < 0 {
 		errs = append(errs, errors.New("nodeGroup has a negative count"))
 	}
-	for _, m := range g.Migrating {
+	for _, m := range g.Pending {
 		errs = append(errs, m.Validate())
 	}
 	return errors.Join(errs...)

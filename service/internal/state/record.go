@@ -62,7 +62,7 @@ func (r Record) Mirror(obj client.Object) {
 	model.WriteAnnotation(obj, model.PlacementAnnotation, r.Placement)
 	model.Annotate(obj, Annotation, SecretName(obj))
 	r.Masters.mirror(obj)
-	for _, key := range []string{ownedIDsAnnotation, operationAnnotation} {
+	for _, key := range []string{ownedIDsAnnotation, operationAnnotation, poolAnnotation} {
 		model.Annotate(obj, key, "")
 	}
 }

@@ -25,3 +25,12 @@ func BootstrapCluster(settings model.Settings, c model.Cluster, identity model.I
 		},
 	}
 }
+
+// WorkersCluster is BootstrapCluster for a group's machines, which use their first identity.
+func WorkersCluster(settings model.Settings, c model.Cluster, group model.NodeGroup) bootstrap.Cluster {
+	var identity model.ID
+	if len(group.Identities) > 0 {
+		identity = group.Identities[0]
+	}
+	return BootstrapCluster(settings, c, identity)
+}

@@ -11,9 +11,9 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/bootstrap"
-	"github.com/azure-operator/azure-operator/service/internal/machines"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
+	"github.com/azure-operator/azure-operator/service/internal/vm"
 )
 
 const name = "azurejson"
@@ -26,20 +26,24 @@ func Masters(deps *scope.Deps) chain.Resource[*scope.Masters] {
 		if p.Template == "" || !known {
 			return nil
 		}
-		return ensure(ctx, deps, &p.Base, p.Template, machines.Cluster(deps.Settings, p.Cluster, identity).Cloud)
+		return ensure(ctx, deps, &p.Base, model.CloudSecret(p.Template), vm.BootstrapCluster(deps.Settings, p.Cluster, identity).Cloud)
 	}, nil)
 }
 
-// Pool keeps the Secret that is named for a pool with a KubeadmConfig.
-func Pool(deps *scope.Deps) chain.Resource[*scope.NodeGroup] {
+// NodeGroup keeps the Secret of a group that has kubeadm settings. If the scope of its deletion names
+// the Secret, it goes with the group. One that is named for a template goes with the Cluster.
+func NodeGroup(deps *scope.Deps) chain.Resource[*scope.NodeGroup] {
 	return chain.NewResource(name, func(ctx context.Context, p *scope.NodeGroup) error {
-		if model.KubeadmConfigOf(p.MachinePool) == "" {
+		if p.CloudSecret == "" {
 			return nil
 		}
-		return ensure(ctx, deps, &p.Base, p.Spec.Name, machines.WorkersCluster(deps.Settings, p).Cloud)
+		return ensure(ctx, deps, &p.Base, p.CloudSecret, vm.WorkersCluster(deps.Settings, p.Cluster, p.Spec).Cloud)
 	}, func(ctx context.Context, p *scope.NodeGroup) error {
+		if p.CloudSecret == "" {
+			return nil
+		}
 		secrets := deps.Secrets(p)
-		stored, err := secrets.Get(ctx, model.CloudSecret(p.Object.GetName()))
+		stored, err := secrets.Get(ctx, p.CloudSecret)
 		if err != nil || stored == nil || !ours(&p.Base, stored) {
 			return err
 		}
@@ -48,7 +52,7 @@ func Pool(deps *scope.Deps) chain.Resource[*scope.NodeGroup] {
 }
 
 // ensure leaves a Secret alone that is the user's, or that describes another object of the same name.
-func ensure(ctx context.Context, deps *scope.Deps, p *scope.Base, namesake string, config bootstrap.CloudConfig) error {
+func ensure(ctx context.Context, deps *scope.Deps, p *scope.Base, name string, config bootstrap.CloudConfig) error {
 	content, err := config.JSON()
 	if err != nil {
 		return microerror.Mask(err)
@@ -59,12 +63,12 @@ func ensure(ctx context.Context, deps *scope.Deps, p *scope.Base, namesake strin
 	}
 
 	secrets := deps.Secrets(p)
-	stored, err := secrets.Get(ctx, model.CloudSecret(namesake))
+	stored, err := secrets.Get(ctx, name)
 	switch {
 	case err != nil:
 		return err
 	case stored == nil:
-		fresh := secrets.New(model.CloudSecret(namesake), data)
+		fresh := secrets.New(name, data)
 		// It can be made again, so it needs no finalizer.
 		fresh.Finalizers, fresh.Annotations = nil, map[string]string{model.MadeForAnnotation: madeFor(p)}
 		return deps.Create(ctx, fresh)

@@ -26,7 +26,11 @@ func withoutCascade(owner client.Object, children []client.Object) error {
 		return placement != nil && model.OwnerOf(child, scope.Kind(owner)) == nil && !deletionApproved(child)
 	}
 	if controllerutil.ContainsFinalizer(owner, metav1.FinalizerOrphanDependents) || slices.ContainsFunc(children, loose) {
-		return chain.Release(reason.LeftInAzure, "it was deleted without its dependents, which stay as they are, in Azure too")
+		return releaseWithoutCascade()
 	}
 	return nil
+}
+
+func releaseWithoutCascade() error {
+	return chain.Release(reason.LeftInAzure, "it was deleted without its dependents, which stay as they are, in Azure too")
 }

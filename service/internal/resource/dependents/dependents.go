@@ -43,6 +43,14 @@ func Cluster(deps *scope.Deps) chain.Resource[*scope.Cluster] {
 		for i := range p.Pools {
 			stages[0] = withChild(stages[0], &p.Pools[i], p.Object)
 		}
+		deployments, err := members(ctx, deps, cluster, &clusterv1.MachineDeploymentList{})
+		if err != nil {
+			return err
+		}
+		stages[0] = append(stages[0], deployments...)
+		for i := range p.Deployments {
+			stages[0] = withChild(stages[0], &p.Deployments[i], p.Object)
+		}
 		stages[2], stages[3] = withChild(stages[2], p.AzureMachine, p.Object), withChild(stages[3], p.AzureCluster, p.Object)
 		stages[4] = withChild(stages[4], p.ControlPlane, p.Object)
 		if release := withoutCascade(p.Object, slices.Concat(stages[2:]...)); release != nil {
@@ -70,7 +78,7 @@ func MachinePool(deps *scope.Deps) chain.Resource[*scope.MachinePool] {
 		if release := withoutCascade(p.Object, children); release != nil && !deletionApproved(p.Object) {
 			return release
 		}
-		if err := obeyClustersPolicy(ctx, deps, p.Object, children); err != nil {
+		if err := obeyClustersPolicy(ctx, deps, p.Object, p.Object.Spec.ClusterName, children); err != nil {
 			return err
 		}
 		return deleteInOrder(ctx, deps, children)
@@ -88,7 +96,7 @@ func Pool(deps *scope.Deps) chain.Resource[*scope.NodeGroup] {
 		if !found || pool.DeletionTimestamp != nil {
 			return requireApproval(ctx, deps, &p.Base, &clusterv1.MachinePool{}, "")
 		}
-		outcome := obeyClustersPolicy(ctx, deps, &pool, nil)
+		outcome := obeyClustersPolicy(ctx, deps, &pool, pool.Spec.ClusterName, nil)
 		return cmp.Or(outcome, setApproval(ctx, deps, []client.Object{p.Object}, outcome == nil))
 	})
 }
@@ -96,7 +104,7 @@ func Pool(deps *scope.Deps) chain.Resource[*scope.NodeGroup] {
 // Masters lets the masters go with their Cluster, after its pools.
 func Masters(deps *scope.Deps) chain.Resource[*scope.Masters] {
 	return chain.NewResource(name, nil, func(ctx context.Context, p *scope.Masters) error {
-		return afterOthers(ctx, deps, &p.Base, &expv1.AzureMachinePoolList{})
+		return afterOthers(ctx, deps, &p.Base, &clusterv1.MachineDeploymentList{}, &expv1.AzureMachinePoolList{})
 	})
 }
 
@@ -104,7 +112,7 @@ func Masters(deps *scope.Deps) chain.Resource[*scope.Masters] {
 // and masters, and after the firewall rules that admit its addresses.
 func Infrastructure(deps *scope.Deps) chain.Resource[*scope.Infrastructure] {
 	return chain.NewResource(name, nil, func(ctx context.Context, p *scope.Infrastructure) error {
-		if err := afterOthers(ctx, deps, &p.Base, &expv1.AzureMachinePoolList{}, &infrav1.AzureMachineList{}); err != nil {
+		if err := afterOthers(ctx, deps, &p.Base, &clusterv1.MachineDeploymentList{}, &expv1.AzureMachinePoolList{}, &infrav1.AzureMachineList{}); err != nil {
 			return err
 		}
 		return rulesClosed(ctx, deps, p.ClusterKey())
@@ -143,8 +151,11 @@ func members(ctx context.Context, deps *scope.Deps, cluster client.ObjectKey, li
 }
 
 func belongs(obj client.Object, cluster string) bool {
-	if pool, ok := obj.(*clusterv1.MachinePool); ok {
-		return pool.Spec.ClusterName == cluster
+	switch group := obj.(type) {
+	case *clusterv1.MachinePool:
+		return group.Spec.ClusterName == cluster
+	case *clusterv1.MachineDeployment:
+		return group.Spec.ClusterName == cluster
 	}
 	placement, _ := model.PlacementOf(obj)
 	return placement == nil || placement.Cluster == cluster

@@ -30,14 +30,14 @@ func obeyPolicy(ctx context.Context, deps *scope.Deps, cluster *clusterv1.Cluste
 	}
 }
 
-// obeyClustersPolicy is obeyPolicy for a MachinePool. A tool that prunes a
+// obeyClustersPolicy is obeyPolicy for a MachinePool or a MachineDeployment. A tool that prunes a
 // cluster's manifests may begin with its pools, so the policy covers them too.
-func obeyClustersPolicy(ctx context.Context, deps *scope.Deps, pool *clusterv1.MachinePool, children []client.Object) error {
-	if deletionApproved(pool) {
+func obeyClustersPolicy(ctx context.Context, deps *scope.Deps, group client.Object, clusterName string, children []client.Object) error {
+	if deletionApproved(group) {
 		return nil
 	}
 	var cluster clusterv1.Cluster
-	found, err := readOwner(ctx, deps, pool, &cluster, pool.Spec.ClusterName)
+	found, err := readOwner(ctx, deps, group, &cluster, clusterName)
 	switch policy, _ := model.DeletionPolicyOf(&cluster); {
 	case err != nil:
 		return err

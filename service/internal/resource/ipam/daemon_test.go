@@ -140,7 +140,7 @@ func (d *daemon) base(obj client.Object, placement model.Placement) scope.Base {
 	return base
 }
 
-func (d *daemon) clusterPass(name string) *scope.Infrastructure {
+func (d *daemon) clusterScope(name string) *scope.Infrastructure {
 	infra := d.w.infra(name)
 	p := &scope.Infrastructure{AzureCluster: infra, Cluster: d.w.model(infra)}
 	p.Base = d.base(infra, p.Cluster.Placement)
@@ -152,29 +152,29 @@ func (d *daemon) clusterPass(name string) *scope.Infrastructure {
 	return p
 }
 
-// poolPass is over a pool of one machine, whose name is its cluster's, a hyphen and more.
-func (d *daemon) poolPass(name string) *scope.NodeGroup {
+// poolScope is over a pool of one machine, whose name is its cluster's, a hyphen and more.
+func (d *daemon) poolScope(name string) *scope.NodeGroup {
 	cluster, _, _ := strings.Cut(name, "-")
-	p := &scope.NodeGroup{AzureMachinePool: &expv1.AzureMachinePool{}, Cluster: d.w.model(d.w.infra(cluster))}
-	require.NoError(d.w, user.Get(d.w.Context(), d.w.key(name), p.AzureMachinePool))
-	p.Base = d.base(p.AzureMachinePool, p.Cluster.Placement)
+	pool, p := &expv1.AzureMachinePool{}, &scope.NodeGroup{Cluster: d.w.model(d.w.infra(cluster))}
+	require.NoError(d.w, user.Get(d.w.Context(), d.w.key(name), pool))
+	p.Base = d.base(pool, p.Cluster.Placement)
 	p.Spec = model.NodeGroup{Name: name, Replicas: 1, Strategy: model.Strategy{Surge: 1}, OwnSubnet: true, SubnetBits: p.Cluster.Network.SubnetBits}
 	p.Spec.Subnet, _ = p.Cluster.Network.Subnet(name)
 	return p
 }
 
 func (d *daemon) tryCluster(name string) error {
-	return d.VNet().EnsureCreated(d.w.Context(), d.clusterPass(name))
+	return d.VNet().EnsureCreated(d.w.Context(), d.clusterScope(name))
 }
 
 func (d *daemon) tryPool(name string) error {
-	return d.Subnet().EnsureCreated(d.w.Context(), d.poolPass(name))
+	return d.Subnet().EnsureCreated(d.w.Context(), d.poolScope(name))
 }
 
 // allocate makes a reconcile that must succeed, and returns the VNet's ranges and then its subnets'.
 func (d *daemon) allocate(name string) []string {
 	d.w.Helper()
-	p := d.clusterPass(name)
+	p := d.clusterScope(name)
 	require.NoError(d.w, d.VNet().EnsureCreated(d.w.Context(), p))
 	n, known := p.Network.Lookup()
 	require.True(d.w, known)
@@ -197,7 +197,7 @@ func (d *daemon) allocatePool(p *scope.NodeGroup) string {
 // build allocates, and makes the VNet and its subnets in Azure.
 func (d *daemon) build(name string) *fakeVNet {
 	d.allocate(name)
-	p := d.clusterPass(name)
+	p := d.clusterScope(name)
 	n := p.Cluster.Network
 	vnet := d.w.cloud.put(n.VNet.ID, p.Azure.Tags(nil), format(n.Ranges...)...)
 	for _, s := range n.Subnets() {
@@ -208,7 +208,7 @@ func (d *daemon) build(name string) *fakeVNet {
 
 // remove deletes a cluster, with a reconcile that has no more than a deletion's has.
 func (d *daemon) remove(name string) {
-	p := d.clusterPass(name)
+	p := d.clusterScope(name)
 	require.NoError(d.w, user.Delete(d.w.Context(), p.AzureCluster))
 	delete(d.w.cloud.vnets, p.Placement.VNet.Key())
 	require.NoError(d.w, d.VNet().EnsureDeleted(d.w.Context(), &scope.Infrastructure{Base: p.Base, AzureCluster: &infrav1.AzureCluster{}}))

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 	expv1 "sigs.k8s.io/cluster-api-provider-azure/exp/api/v1beta1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
@@ -163,8 +164,11 @@ func (m *IPAM) sweep(ctx context.Context) error {
 // abandoned reports whether the holder is known to be gone. One in a namespace that we may not read is not.
 func (m *IPAM) abandoned(ctx context.Context, c claim) bool {
 	var holder client.Object = &infrav1.AzureCluster{}
-	if c.Spec.Holder.Kind == model.KindAzureMachinePool {
+	switch c.Spec.Holder.Kind {
+	case model.KindAzureMachinePool:
 		holder = &expv1.AzureMachinePool{}
+	case model.KindMachineDeployment:
+		holder = &clusterv1.MachineDeployment{}
 	}
 	return apierrors.IsNotFound(m.deps.Live.Get(ctx, client.ObjectKey{Namespace: c.Spec.Holder.Namespace, Name: c.Spec.Holder.Name}, holder))
 }

@@ -65,7 +65,7 @@ func TestRangesComeBackWhenTheirRecordsAreLost(t *testing.T) {
 			w.apply("a")
 			w.addPool("a-pool")
 			vnet := d.build("a")
-			p := d.poolPass("a-pool")
+			p := d.poolScope("a-pool")
 			vnet.subnets["a-pool"] = fakeSubnet{d.allocatePool(p), p.Cluster.Network.NodeSecurityGroup.ID}
 			d.remove("first") // A new allocation would now give another range.
 			spec, held := w.infra("a").Spec, w.held()

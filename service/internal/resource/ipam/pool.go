@@ -4,12 +4,9 @@ import (
 	"context"
 	"net/netip"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/giantswarm/microerror"
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
@@ -18,9 +15,6 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
-
-// largestScaleSet is Azure's limit, beyond which no autoscaler can go.
-const largestScaleSet = 1000
 
 func (m *IPAM) ensurePool(ctx context.Context, p *scope.NodeGroup) error {
 	subnet, hosts := p.Spec.Subnet, p.Spec.Replicas+p.Spec.Surge
@@ -44,7 +38,7 @@ func (m *IPAM) ensurePool(ctx context.Context, p *scope.NodeGroup) error {
 	}
 	if !fits(cidr) {
 		return chain.Stalled(reason.SubnetTooSmall,
-			"the pool needs %d addresses for %d replicas and a surge of %d, and its subnet %s (%s) has %d: lower the MachinePool's spec.replicas, or add another pool",
+			"the pool needs %d addresses for %d replicas and a surge of %d, and its subnet %s (%s) has %d: lower spec.replicas, or add another pool",
 			hosts, p.Spec.Replicas, p.Spec.Surge, subnet.ID.Name(), cidr, 1<<(32-cidr.Bits())-ipam.ReservedAddresses)
 	}
 	p.Range.Set(cidr)
@@ -103,30 +97,14 @@ func (m *IPAM) poolRequest(ctx context.Context, p *scope.NodeGroup, infra *infra
 			}
 		}
 	}
-	most, err := m.autoscalerMaximum(ctx, p)
-	r.hosts = max(p.Spec.Replicas, most) + p.Spec.Surge
-	return r, chain.Join(err, m.sweep(ctx))
-}
-
-// autoscalerMaximum returns the size to which the cluster autoscaler may grow the pool, or 0.
-func (m *IPAM) autoscalerMaximum(ctx context.Context, p *scope.NodeGroup) (int, error) {
-	for _, owner := range p.Object.GetOwnerReferences() {
-		if owner.Kind != model.KindMachinePool {
-			continue
-		}
-		var pool clusterv1.MachinePool
-		err := m.deps.Client.Get(ctx, client.ObjectKey{Namespace: p.Object.GetNamespace(), Name: owner.Name}, &pool)
-		// The autoscaler leaves a pool alone whose maximum is not a number.
-		size, _ := strconv.Atoi(strings.TrimSpace(pool.Annotations[clusterv1.AutoscalerMaxSizeAnnotation]))
-		return min(size, largestScaleSet), microerror.Mask(client.IgnoreNotFound(err))
-	}
-	return 0, nil
+	r.hosts = max(p.Spec.Replicas, p.Spec.MaxReplicas) + p.Spec.Surge
+	return r, m.sweep(ctx)
 }
 
 // releasePool takes the pool's subnet off the AzureCluster's list, and only then frees its range.
 func (m *IPAM) releasePool(ctx context.Context, p *scope.NodeGroup) error {
 	name := p.Object.GetName()
-	if subnet := p.Placement.Fixed["spec.template.subnetName"]; subnet != "" && subnet != name {
+	if subnet := p.Placement.Subnet(); subnet != "" && subnet != name {
 		return nil
 	}
 	var infra infrav1.AzureCluster

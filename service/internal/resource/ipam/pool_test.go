@@ -6,11 +6,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
-	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -24,14 +21,14 @@ func withPool(t *testing.T, changes ...change) (*world, *daemon, *fakeVNet) {
 }
 
 func deletionOf(p *scope.NodeGroup) *scope.NodeGroup {
-	return &scope.NodeGroup{Base: p.Base, AzureMachinePool: p.AzureMachinePool}
+	return &scope.NodeGroup{Base: p.Base}
 }
 
 func TestAPoolGetsASubnetThatHoldsItsSurgeUntilItOutgrowsIt(t *testing.T) {
 	w, d, vnet := withPool(t)
 	vnet.subnets["unmanaged"] = fakeSubnet{cidr: "10.0.3.0/29"}
 	sized := func(replicas int) *scope.NodeGroup {
-		p := d.poolPass("a-pool")
+		p := d.poolScope("a-pool")
 		p.Spec.Replicas = replicas
 		return p
 	}
@@ -45,31 +42,24 @@ func TestAPoolGetsASubnetThatHoldsItsSurgeUntilItOutgrowsIt(t *testing.T) {
 }
 
 func TestAPoolsSubnetHoldsTheAutoscalersMaximum(t *testing.T) {
-	w, d, _ := withPool(t)
-	owner := &clusterv1.MachinePool{ObjectMeta: metav1.ObjectMeta{
-		Namespace: w.namespace, Name: "scaled", Annotations: map[string]string{clusterv1.AutoscalerMaxSizeAnnotation: "600"},
-	}}
-	owner.Spec.ClusterName = "a"
-	owner.Spec.Template.Spec = clusterv1.MachineSpec{
-		ClusterName: "a", Bootstrap: clusterv1.Bootstrap{DataSecretName: new("")}, InfrastructureRef: model.MastersRef("a"),
-	}
-	require.NoError(t, user.Create(t.Context(), owner))
-	w.addPool("a-scaled", *metav1.NewControllerRef(owner, clusterv1.GroupVersion.WithKind(model.KindMachinePool)))
-	assert.Equal(t, "10.0.4.0/22", d.allocatePool(d.poolPass("a-scaled")))
+	_, d, _ := withPool(t)
+	p := d.poolScope("a-pool")
+	p.Spec.MaxReplicas = 600
+	assert.Equal(t, "10.0.4.0/22", d.allocatePool(p))
 }
 
 func TestAPoolTakesOverTheSubnetThatWasListedForIt(t *testing.T) {
 	w, d, _ := withPool(t, withSubnet("a-pool"))
-	assert.Equal(t, "10.0.1.0/24", d.allocatePool(d.poolPass("a-pool")))
+	assert.Equal(t, "10.0.1.0/24", d.allocatePool(d.poolScope("a-pool")))
 	assert.Zero(t, d.writes.Load())
-	require.NoError(t, d.Subnet().EnsureDeleted(t.Context(), deletionOf(d.poolPass("a-pool"))))
+	require.NoError(t, d.Subnet().EnsureDeleted(t.Context(), deletionOf(d.poolScope("a-pool"))))
 	assert.Len(t, w.held(), 2)
 }
 
 func TestAPoolInAListedSubnetWaitsForItsClaimAndLeavesIt(t *testing.T) {
 	w, d, _ := withPool(t)
 	w.apply("a", withSubnet("common", "10.0.9.0/24"))
-	p := d.poolPass("a-pool")
+	p := d.poolScope("a-pool")
 	p.Spec.OwnSubnet = false
 	p.Spec.Subnet, _ = p.Cluster.Network.Subnet("common")
 	p.Placement.Fixed = map[string]string{"spec.template.subnetName": "common"}
@@ -82,7 +72,7 @@ func TestAPoolInAListedSubnetWaitsForItsClaimAndLeavesIt(t *testing.T) {
 
 func TestAPoolsRangeIsFreeOnlyOnceItIsOffTheList(t *testing.T) {
 	w, d, _ := withPool(t)
-	d.allocatePool(d.poolPass("a-pool"))
+	d.allocatePool(d.poolScope("a-pool"))
 
 	d = w.daemon()
 	d.beforeWrite = func(n int64) error {
@@ -91,7 +81,7 @@ func TestAPoolsRangeIsFreeOnlyOnceItIsOffTheList(t *testing.T) {
 		}
 		return nil
 	}
-	p := deletionOf(d.poolPass("a-pool"))
+	p := deletionOf(d.poolScope("a-pool"))
 	require.True(t, apierrors.IsConflict(d.Subnet().EnsureDeleted(t.Context(), p)))
 	assert.Contains(t, w.held(), "a.subnet.a-pool 10.0.1.0/24")
 
@@ -103,7 +93,7 @@ func TestAPoolsRangeIsFreeOnlyOnceItIsOffTheList(t *testing.T) {
 
 func TestAMissingAzureClusterCountsAsReleased(t *testing.T) {
 	w, d, _ := withPool(t)
-	p := d.poolPass("a-pool")
+	p := d.poolScope("a-pool")
 	d.allocatePool(p)
 	require.NoError(t, user.Delete(t.Context(), w.infra("a")))
 	require.NoError(t, d.Subnet().EnsureDeleted(t.Context(), deletionOf(p)))
@@ -112,9 +102,9 @@ func TestAMissingAzureClusterCountsAsReleased(t *testing.T) {
 
 func TestAStaleReconcileDoesNotAdoptTheSubnetOfADeletedPool(t *testing.T) {
 	w, d, _ := withPool(t)
-	d.allocatePool(d.poolPass("a-pool"))
-	stale := d.clusterPass("a")
-	require.NoError(t, d.Subnet().EnsureDeleted(t.Context(), deletionOf(d.poolPass("a-pool"))))
+	d.allocatePool(d.poolScope("a-pool"))
+	stale := d.clusterScope("a")
+	require.NoError(t, d.Subnet().EnsureDeleted(t.Context(), deletionOf(d.poolScope("a-pool"))))
 	stale.Pools = nil
 	assert.Equal(t, "Changed", chain.OutcomeOf(d.VNet().EnsureCreated(t.Context(), stale)).Reason)
 	assert.Len(t, w.held(), 2)

@@ -158,7 +158,7 @@ func TestAListingServesOnlyThoseWhoAskedBeforeItBegan(t *testing.T) {
 	w := newWorld(t)
 	d := w.daemon()
 	w.apply("a")
-	p := d.clusterPass("a")
+	p := d.clusterScope("a")
 	survey := func(asked uint64) []netip.Prefix {
 		vnets, err := d.listVNets(t.Context(), &p.Base, nil, asked)
 		require.NoError(t, err)

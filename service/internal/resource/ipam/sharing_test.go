@@ -45,7 +45,7 @@ func TestAMissingVNetInAnotherGroupIsAStall(t *testing.T) {
 	w := newWorld(t)
 	d := w.daemon()
 	w.apply("a")
-	p := d.clusterPass("a")
+	p := d.clusterScope("a")
 	p.Cluster.Network.VNet.ID, p.Cluster.Network.VNet.Named = vnetID(subscription, "net", "hub"), true
 	requireStall(t, d.VNet().EnsureCreated(t.Context(), p), "VNetNotFound", "net", "hub")
 	assert.Empty(t, w.held())

@@ -129,8 +129,8 @@ func (w *world) apply(name string, changes ...change) {
 	}
 }
 
-func (w *world) addPool(name string, owners ...metav1.OwnerReference) {
-	pool := &expv1.AzureMachinePool{ObjectMeta: metav1.ObjectMeta{Namespace: w.namespace, Name: name, OwnerReferences: owners}}
+func (w *world) addPool(name string) {
+	pool := &expv1.AzureMachinePool{ObjectMeta: metav1.ObjectMeta{Namespace: w.namespace, Name: name}}
 	pool.Spec.Location = "westeurope"
 	require.NoError(w, user.Create(w.Context(), pool))
 	w.pools = append(w.pools, name)

@@ -15,7 +15,6 @@ import (
 	tokenutil "k8s.io/cluster-bootstrap/token/util"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
-	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
@@ -75,7 +74,7 @@ func (r resource) ensureSecret(ctx context.Context, p *scope.NodeGroup) (*corev1
 	}
 	if stored != nil {
 		err = r.retire(ctx, p, stored)
-	} else if record, _ := model.PoolRecordOf(p.Object); record.Model != "" || len(record.Machines) > 0 {
+	} else if record := p.Record().NodeGroup; record.Model != "" || record.Serial > 0 {
 		err = r.deps.AwaitRestore(p.Object, "Secret", secretName(p))
 	}
 	if err != nil {
@@ -103,7 +102,7 @@ func (r resource) retire(ctx context.Context, p *scope.NodeGroup, stored *corev1
 	return r.deps.Secrets(p).Release(ctx, stored)
 }
 
-func secretName(p *scope.NodeGroup) string { return p.AzureMachinePool.Name + secretSuffix }
+func secretName(p *scope.NodeGroup) string { return p.Object.GetName() + secretSuffix }
 
 // token is a bootstrap token. Its id is public.
 type token struct{ id, secret string }

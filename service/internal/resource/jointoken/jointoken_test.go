@@ -57,14 +57,14 @@ func (f *fixture) Client(context.Context, types.NamespacedName) (client.Client, 
 	return client.New(&rest.Config{Host: "https://127.0.0.1:6443", Dial: refuse}, client.Options{})
 }
 
-func newPass() *scope.NodeGroup {
+func newScope() *scope.NodeGroup {
 	pool := &expv1.AzureMachinePool{ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: "workers"}}
-	return &scope.NodeGroup{Base: scope.Base{Object: pool, Placement: model.Placement{Cluster: "demo"}}, AzureMachinePool: pool}
+	return &scope.NodeGroup{Base: scope.Base{Object: pool, Placement: model.Placement{Cluster: "demo"}}}
 }
 
 // run makes a reconcile, and returns the token that it set, if any.
 func (f *fixture) run() (string, chain.Outcome) {
-	p := newPass()
+	p := newScope()
 	p.MastersVersion.Set(model.Version{Minor: 34})
 	outcome := chain.OutcomeOf(f.resource.EnsureCreated(f.t.Context(), p))
 	value, _ := p.JoinToken.Lookup()
@@ -170,7 +170,7 @@ func TestADamagedTokenStallsWithoutBeingQuoted(t *testing.T) {
 }
 
 func TestNoTokenIsMadeWithoutNeed(t *testing.T) {
-	f, p := newFixture(t), newPass()
+	f, p := newFixture(t), newScope()
 	assert.Equal(t, chain.StatePending, chain.OutcomeOf(f.resource.EnsureCreated(t.Context(), p)).State, "there are no masters yet")
 
 	p.MastersVersion.Set(model.Version{Minor: 34})
@@ -187,7 +187,7 @@ func TestDeletionRevokesTheTokenIfItCan(t *testing.T) {
 		require.NotEmpty(t, value)
 		f.down = down
 		for range 2 {
-			require.NoError(t, f.resource.EnsureDeleted(t.Context(), newPass()))
+			require.NoError(t, f.resource.EnsureDeleted(t.Context(), newScope()))
 		}
 		assert.Empty(t, f.secrets(f.management))
 		assert.Len(t, f.secrets(f.workload), left)

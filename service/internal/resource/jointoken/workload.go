@@ -43,7 +43,7 @@ func (r resource) register(ctx context.Context, p *scope.NodeGroup, t token) (ti
 			tokenapi.BootstrapTokenIDKey:               []byte(t.id),
 			tokenapi.BootstrapTokenSecretKey:           []byte(t.secret),
 			tokenapi.BootstrapTokenExpirationKey:       []byte(expires.UTC().Format(time.RFC3339)),
-			tokenapi.BootstrapTokenDescriptionKey:      []byte("Joins the machines of the pool " + p.AzureMachinePool.Name),
+			tokenapi.BootstrapTokenDescriptionKey:      []byte("Joins the machines of the pool " + p.Object.GetName()),
 			tokenapi.BootstrapTokenExtraGroupsKey:      []byte(nodeGroup),
 			tokenapi.BootstrapTokenUsageAuthentication: []byte("true"),
 			tokenapi.BootstrapTokenUsageSigningKey:     []byte("true"),

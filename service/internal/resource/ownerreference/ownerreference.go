@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 	clusterv1beta1 "sigs.k8s.io/cluster-api/api/core/v1beta1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -17,19 +18,27 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
-// Cluster makes a Cluster the owner of its AzureCluster, KubeadmControlPlane, AzureMachine and MachinePools.
+// Cluster makes a Cluster the owner of its AzureCluster, KubeadmControlPlane, AzureMachine, MachinePools and
+// MachineDeployments. It is the controller of the AzureCluster and of the control plane.
 func Cluster(deps *scope.Deps) chain.Resource[*scope.Cluster] {
 	return chain.NewResource("ownerreference", func(ctx context.Context, p *scope.Cluster) error {
 		cluster, masters := p.Object, model.MastersRef(p.Object.Name)
-		a := adopter{deps: deps, owner: cluster, cluster: cluster.Name}
+		a := adopter{deps: deps, owner: cluster, cluster: cluster.Name, controller: true}
 		errs := []error{adopt(ctx, a, p.AzureCluster, model.KindAzureCluster, cluster.Spec.InfrastructureRef.Name)}
 		controlPlane := model.ControlPlaneOf(cluster)
 		if controlPlane != "" {
 			errs = append(errs, adopt(ctx, a, p.ControlPlane, model.KindControlPlane, controlPlane))
 		}
+		a.controller = controlPlane == ""
 		// A KubeadmControlPlane says why it has made no AzureMachine yet.
 		if controlPlane == "" || p.AzureMachine != nil {
 			errs = append(errs, adopt(ctx, a, p.AzureMachine, model.KindAzureMachine, masters.Name))
+		}
+		a.controller = false
+		for i := range p.Deployments {
+			if p.Deployments[i].DeletionTimestamp == nil {
+				errs = append(errs, adopt(ctx, a, &p.Deployments[i], model.KindMachineDeployment, p.Deployments[i].Name))
+			}
 		}
 		for i := range p.Pools {
 			if p.Pools[i].DeletionTimestamp == nil {
@@ -58,14 +67,14 @@ func link(ctx context.Context, deps *scope.Deps, p *scope.Cluster) error {
 	})
 }
 
-// MachinePool makes a MachinePool the owner of its AzureMachinePool.
+// MachinePool makes a MachinePool the controller of its AzureMachinePool.
 func MachinePool(deps *scope.Deps) chain.Resource[*scope.MachinePool] {
 	return chain.NewResource("ownerreference", func(ctx context.Context, p *scope.MachinePool) error {
 		pool := p.Object
 		if p.Cluster == nil {
 			return chain.Halt(scope.WaitingFor(model.KindCluster, pool.Spec.ClusterName, "").UntilWoken())
 		}
-		a := adopter{deps: deps, owner: pool, cluster: pool.Spec.ClusterName}
+		a := adopter{deps: deps, owner: pool, cluster: pool.Spec.ClusterName, controller: true}
 		if err := adopt(ctx, a, p.AzureMachinePool, model.KindAzureMachinePool, pool.Spec.Template.Spec.InfrastructureRef.Name); err != nil {
 			return err
 		}
@@ -77,6 +86,8 @@ type adopter struct {
 	deps    *scope.Deps
 	owner   client.Object
 	cluster string
+	// controller makes the owner the controller of a child that has no other.
+	controller bool
 }
 
 // adopt labels child and gives it the owner. A reference to an earlier owner of
@@ -102,14 +113,8 @@ func adopt[C any, P interface {
 		return scope.WaitingFor(kind, name, ", which is being deleted, to be applied again")
 	}
 
-	ref := metav1.OwnerReference{
-		APIVersion: clusterv1.GroupVersion.String(), Kind: ownerKind, Name: a.owner.GetName(), UID: a.owner.GetUID(),
-	}
 	err := a.deps.Edit(ctx, child, func() {
-		if current := model.OwnerOf(child, ownerKind); current == nil || current.UID != ref.UID {
-			others := slices.DeleteFunc(child.GetOwnerReferences(), func(r metav1.OwnerReference) bool { return current != nil && r.UID == current.UID })
-			child.SetOwnerReferences(append(others, ref))
-		}
+		child.SetOwnerReferences(a.withOwner(child.GetOwnerReferences()))
 		labels := child.GetLabels()
 		if labels == nil {
 			labels = map[string]string{}
@@ -118,4 +123,18 @@ func adopt[C any, P interface {
 		child.SetLabels(labels)
 	})
 	return client.IgnoreNotFound(err)
+}
+
+// withOwner returns the references with one to the owner, in the place of an earlier one of its kind.
+func (a adopter) withOwner(refs []metav1.OwnerReference) []metav1.OwnerReference {
+	ref := model.ControllerRef(a.owner)
+	sameKind := func(r metav1.OwnerReference) bool { return model.IsReferenceTo(r, ref.Kind) }
+	controlled := slices.ContainsFunc(refs, func(r metav1.OwnerReference) bool { return !sameKind(r) && ptr.Deref(r.Controller, false) })
+	if !a.controller || controlled {
+		ref.Controller = nil
+	}
+	if i := slices.IndexFunc(refs, sameKind); i >= 0 {
+		return slices.Replace(slices.Clone(refs), i, i+1, ref)
+	}
+	return append(refs, ref)
 }

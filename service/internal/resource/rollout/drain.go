@@ -9,25 +9,26 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
-	"github.com/azure-operator/azure-operator/service/internal/workload"
 )
 
-// brokenDrainTimeout bounds the drain of a broken node, which may never end its pods, in a pool that has no timeout.
+// brokenDrainTimeout bounds the drain of a broken node, which may never end its pods, in a group that has no timeout.
 const brokenDrainTimeout = 10 * time.Minute
 
-// drainAndDelete drains the machines that are leaving, and deletes those that are drained.
+// drainAndDelete drains the machines whose deletion has begun, and deletes the VMs of those that are drained.
 func (r *run) drainAndDelete(ctx context.Context) error {
 	var drained []model.ID
 	var blocked, waits []error
-	for _, w := range r.Workers {
-		known := r.Record.Machines[w.Key()]
-		if known.Deletion.Cause == "" || w.Deleting() {
+	for i, w := range r.Workers {
+		if w.Record.Deletion.Cause == "" || w.Deleting() {
 			continue
 		}
-		switch err := r.drain(ctx, w, known.Deletion); {
+		err := r.drain(ctx, w)
+		if err == nil {
+			err = r.finalize(ctx, &r.Workers[i])
+		}
+		switch {
 		case err == nil:
-			known.Deletion.Final = true
-			r.Record.Machines[w.Key()], drained = known, append(drained, w.ID)
+			drained = append(drained, w.ID)
 		case reason.Of(err) == reason.DrainBlocked:
 			blocked = append(blocked, err)
 		default:
@@ -35,28 +36,27 @@ func (r *run) drainAndDelete(ctx context.Context) error {
 		}
 	}
 	if len(drained) > 0 {
-		if err := r.deps.SavePool(ctx, r.pool, r.Record); err != nil {
-			return err
-		}
 		waits = append(waits, r.vms.Delete(ctx, drained))
 	}
 	return chain.Join(append(blocked, waits...)...)
 }
 
 // drain returns nil once nothing holds the machine.
-func (r *run) drain(ctx context.Context, w scope.Worker, deletion model.Deletion) error {
-	if deletion.Final || deletion.Cause == model.Evicted || !joined(w) {
+func (r *run) drain(ctx context.Context, w scope.Worker) error {
+	deletion := w.Record.Deletion
+	if deletion.Final || deletion.Cause == model.Evicted {
 		return nil
 	}
-	timeout := r.Spec.DrainTimeout
-	since := r.Record.Machines[w.Key()].Unready
+	timeout, since := r.Spec.DrainTimeout, w.Record.UnreadySince
 	if broken := !since.IsZero() && r.Now.Sub(since) >= r.Spec.Repair.NotReadyTimeout; unready(w) && (broken || deletion.Cause == model.Unhealthy) {
 		timeout = cmp.Or(timeout, brokenDrainTimeout)
 	}
-	err := workload.Drain(ctx, r.deps.Workload, r.pool.ClusterKey(), w.Node.Name)
-	if err == nil || timeout == 0 || r.Now.Sub(deletion.Since) < timeout {
-		return err
-	}
-	r.event(true, "DrainTimedOut", w, "goes with its pods after %s (%v)", timeout, err)
-	return nil
+	return r.machines.Drain(ctx, machineOf(w), w.Node.Name, deletion.Since, timeout)
+}
+
+// finalize rules out cancelling a deletion, before Azure is asked for it.
+func (r *run) finalize(ctx context.Context, w *scope.Worker) error {
+	deletion := w.Record.Deletion
+	deletion.Final = true
+	return r.setDeletion(ctx, w, deletion)
 }

@@ -8,24 +8,25 @@ import (
 
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
+	"github.com/azure-operator/azure-operator/service/internal/state"
 )
 
 // maxDeleting bounds the drains that one reconcile looks after.
 const maxDeleting = 50
 
-// Input is all that decides what becomes of a pool's machines.
+// Input is all that decides what becomes of a group's machines.
 type Input struct {
 	Spec   model.NodeGroup
 	Window model.Window
 	// Observed holds the machines with their nodes.
 	scope.Observed
-	Record model.PoolRecord
+	Record state.NodeGroup
 	Now    time.Time
 }
 
-// Plan is the next step towards a pool's spec.
+// Plan is the next step towards a group's spec.
 type Plan struct {
-	// Replicas is how many machines the pool should have.
+	// Replicas is how many machines the group should have.
 	Replicas int
 	// Add is how many machines to ask for.
 	Add int
@@ -35,6 +36,8 @@ type Plan struct {
 	CancelDeletion []scope.Worker
 	// Outdated are the machines that a later step of the roll will remove.
 	Outdated []Removal
+	// Held counts those of them that wait for the maintenance window, or for a pause to end.
+	Held int
 	// Size is the record's next.
 	Size int
 	// RepairBlocked says why a machine that is due for repair stays, if one does.
@@ -53,7 +56,7 @@ type Removal struct {
 func Decide(s Input) Plan {
 	d := decision{Input: s, hash: s.Spec.Hash()}
 	for _, w := range s.Workers {
-		if !w.Deleting() && s.deletionOf(w).Cause == "" {
+		if w.Staying() {
 			d.staying = append(d.staying, w)
 		}
 	}
@@ -73,8 +76,6 @@ type decision struct {
 	staying []scope.Worker
 }
 
-func (s Input) deletionOf(w scope.Worker) model.Deletion { return s.Record.Machines[w.Key()].Deletion }
-
 // outdated says how a machine differs from the spec, or returns "".
 func (d *decision) outdated(w scope.Worker) string {
 	switch {
@@ -82,17 +83,22 @@ func (d *decision) outdated(w scope.Worker) string {
 		return "it was made from an earlier spec"
 	case d.Set != "" && !w.Set.Equal(d.Set):
 		return "it is not in " + d.Set.Name()
+	case !w.Created.IsZero() && w.Created.Before(d.Spec.After) && !d.Spec.After.After(d.Now):
+		return "it is older than the restart at " + d.Spec.After.Format(time.RFC3339)
 	}
 	return ""
 }
 
-func (d *decision) isOutdated(w scope.Worker) bool { return d.outdated(w) != "" }
+// toReplace reports whether a rollout replaces the machine, now or later.
+func (d *decision) toReplace(w scope.Worker) bool {
+	return w.DeletionRequested || (!d.Spec.OnDelete && d.outdated(w) != "")
+}
 
-// size finds the replicas. Those of an autoscaled pool are Azure's count, less what is the operator's doing.
+// size finds the replicas. Those of an autoscaled group are Azure's count, less what is the operator's doing.
 func (d *decision) size() {
 	d.Replicas, d.Size = d.Spec.Replicas, d.Record.Size
 	if d.Spec.Autoscaled && d.Record.Model != "" {
-		d.Replicas = len(d.staying) - min(d.Record.Surplus, d.Spec.Surge, count(d.staying, d.isOutdated))
+		d.Replicas = len(d.staying) - min(d.Record.Surplus, d.Spec.Surge, count(d.staying, d.toReplace))
 		// A machine that is lost during a surge comes out of the surge, or a roll that fails would shrink the pool.
 		if d.Record.Surplus > 0 {
 			d.Replicas = max(d.Replicas, min(d.Record.Size, len(d.staying)))
@@ -104,10 +110,10 @@ func (d *decision) size() {
 // cancelDeletions keeps the machines whose reason to leave the user has taken back.
 func (d *decision) cancelDeletions() {
 	for _, w := range d.Workers {
-		deletion := d.deletionOf(w)
+		deletion := w.Record.Deletion
 		needed := deletion.Cause == model.ScaledIn && len(d.staying) < d.Replicas
-		reverted := deletion.Cause == model.Outdated && !d.isOutdated(w)
-		if (needed || reverted) && !deletion.Final && !w.Deleting() {
+		reverted := deletion.Cause == model.Outdated && !d.toReplace(w)
+		if (needed || reverted) && !w.DeletionRequested && !deletion.Final && !w.Deleting() {
 			d.staying, d.CancelDeletion = append(d.staying, w), append(d.CancelDeletion, w)
 		}
 	}
@@ -125,37 +131,43 @@ func (d *decision) remove(w scope.Worker, cause model.Cause, why string) bool {
 
 // scaleIn removes what is too many, but for the machines that a roll has added.
 func (d *decision) scaleIn() {
-	surge := min(max(0, len(d.staying)-max(d.Size, d.Replicas)), d.Spec.Surge, count(d.staying, d.isOutdated))
-	for _, w := range d.inOrder(marked, unready, d.isOutdated) {
-		surge = min(surge, count(d.staying, d.isOutdated))
-		if len(d.staying)-surge <= d.Replicas || !d.remove(w, model.ScaledIn, "the pool has more machines than replicas") {
+	surge := min(max(0, len(d.staying)-max(d.Size, d.Replicas)), d.Spec.Surge, count(d.staying, d.toReplace))
+	for _, w := range d.inOrder(requested, marked, unready, d.toReplace) {
+		surge = min(surge, count(d.staying, d.toReplace))
+		if len(d.staying)-surge <= d.Replicas || !d.remove(w, model.ScaledIn, "the group has more machines than replicas") {
 			break
 		}
 	}
 	d.Size = max(d.Replicas, len(d.staying)-surge)
 }
 
-// roll takes outdated machines as far as the others can stand in for them, and adds what the pool then lacks.
+// roll takes machines that are outdated or were deleted as far as the others can stand in for them, and adds what the group then lacks.
 func (d *decision) roll() {
-	rolling := d.Current && !d.Window.Opens(d.Now).After(d.Now)
+	held := d.Spec.Paused || d.Window.Opens(d.Now).After(d.Now)
+	mayGo := func(w scope.Worker) bool { return d.Current && d.toReplace(w) && (w.DeletionRequested || !held) }
 	// The unusable go first, so whatever is left of this is spent on usable ones only once they are all that counts.
-	spare := count(d.staying, func(w scope.Worker) bool { return !unusable(w) || d.isOutdated(w) }) - max(0, d.Replicas-d.Spec.Unavailable)
-	for _, w := range d.inOrder(unusable, marked) {
-		switch why := d.outdated(w); {
-		case why == "":
-		case rolling && spare > 0 && d.remove(w, model.Outdated, why):
-			spare--
-		default:
-			d.Outdated = append(d.Outdated, Removal{w, model.Outdated, why})
+	spare := count(d.staying, func(w scope.Worker) bool { return !unusable(w) || mayGo(w) }) - max(0, d.Replicas-d.Spec.Unavailable)
+	var successors int
+	for _, w := range d.inOrder(unusable, requested, marked) {
+		removal := Removal{w, model.Outdated, d.outdated(w)}
+		if w.DeletionRequested {
+			removal.Cause, removal.Why = model.Deleted, "its Machine was deleted"
 		}
-	}
-
-	lacking := d.Replicas - len(d.staying)
-	if rolling {
-		lacking += len(d.Outdated)
+		switch {
+		case !d.toReplace(w):
+			continue
+		case mayGo(w) && spare > 0 && d.remove(w, removal.Cause, removal.Why):
+			spare--
+			continue
+		case mayGo(w):
+			successors++
+		case held && !w.DeletionRequested:
+			d.Held++
+		}
+		d.Outdated = append(d.Outdated, removal)
 	}
 	// A machine takes quota and an address until it is gone.
-	d.Add = max(0, min(lacking, d.Replicas+d.Spec.Surge-len(d.Workers)))
+	d.Add = max(0, min(d.Replicas-len(d.staying)+successors, d.Replicas+d.Spec.Surge-len(d.Workers)))
 }
 
 // inOrder sorts the staying machines: by each of the tests in turn, those that pass first, and then by the delete policy.
@@ -177,8 +189,9 @@ func (d *decision) inOrder(tests ...func(scope.Worker) bool) []scope.Worker {
 	})
 }
 
-func marked(w scope.Worker) bool  { return w.Node.DeleteFirst }
-func unready(w scope.Worker) bool { return !w.Node.Ready }
+func marked(w scope.Worker) bool    { return w.DeleteFirst }
+func requested(w scope.Worker) bool { return w.DeletionRequested }
+func unready(w scope.Worker) bool   { return !w.Node.Ready }
 
 func unusable(w scope.Worker) bool { return unready(w) || w.Node.Cordoned }
 
@@ -191,27 +204,22 @@ func count(workers []scope.Worker, test func(scope.Worker) bool) (n int) {
 	return n
 }
 
-// Apply returns the record as it is once the plan is decided on.
-func (p Plan) Apply(s Input) model.PoolRecord {
+// Apply returns the record as it is once the plan is decided on. The deletions that begin or are cancelled are Pending in it.
+func (p Plan) Apply(s Input) state.NodeGroup {
 	record := s.Record
-	record.Machines, record.Size, record.Surplus = maps.Clone(record.Machines), p.Size, 0
-	setDeletion := func(w scope.Worker, deletion model.Deletion) {
-		known := record.Machines[w.Key()]
-		known.Deletion = deletion
-		record.Machines[w.Key()] = known
-	}
+	record.Size, record.Surplus, record.Pending = p.Size, 0, map[string]state.Machine{}
+	maps.Copy(record.Pending, s.Record.Pending)
 	for _, w := range p.CancelDeletion {
-		setDeletion(w, model.Deletion{})
+		record.Pending[state.VMKey(w.VMID)] = state.Machine{}
 	}
 	for _, r := range p.Remove {
-		setDeletion(r.Worker, model.Deletion{Cause: r.Cause, Since: s.Now})
+		record.Pending[state.VMKey(r.VMID)] = state.Machine{Deletion: state.Deletion{Cause: r.Cause, Since: s.Now}}
 		if r.Cause == model.Unhealthy {
 			record.Repairs = nextRepair(record.Repairs, s.Now)
 		}
 	}
 	if s.Spec.Autoscaled && record.Model != "" {
-		staying := func(w scope.Worker) bool { return !w.Deleting() && record.Machines[w.Key()].Deletion.Cause == "" }
-		record.Surplus = count(s.Workers, staying) - p.Replicas
+		record.Surplus = count(s.Workers, scope.Worker.Staying) + len(p.CancelDeletion) - len(p.Remove) - p.Replicas
 	}
 	return record
 }

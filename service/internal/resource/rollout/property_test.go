@@ -23,7 +23,7 @@ type vms struct {
 	made   int
 }
 
-func (f *vms) leaves(w scope.Worker) bool { return f.Record.Machines[w.Key()].Deletion.Cause != "" }
+func (f *vms) leaves(w scope.Worker) bool { return !w.Staying() }
 
 func (f *vms) serving() int {
 	return len(slices.DeleteFunc(slices.Clone(f.Workers), func(w scope.Worker) bool { return !w.Node.Ready || f.leaves(w) }))
@@ -40,7 +40,7 @@ func (f *vms) add(n int) {
 // step makes one reconcile, and lets some time go by. Machines of the size "bad" never join.
 func (f *vms) step() {
 	plan := rollout.Decide(f.Input)
-	f.Record = plan.Apply(f.Input)
+	apply(&f.Input, plan)
 	if f.random.IntN(4) > 0 {
 		f.add(plan.Add)
 		f.Record.Surplus += plan.Add
@@ -57,7 +57,7 @@ func TestAnyRollKeepsItsPromiseAndEnds(t *testing.T) {
 	for seed := range uint64(200) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		replicas := 1 + random.IntN(12)
-		f := vms{Input: situation(replicas, strings.Repeat("old ", replicas)), random: random, made: replicas}
+		f := vms{Input: input(replicas, strings.Repeat("old ", replicas)), random: random, made: replicas}
 		f.Spec.Surge = random.IntN(4)
 		f.Spec.Unavailable = max(random.IntN(3), 1-f.Spec.Surge)
 		f.Spec.DeletePolicy = []model.DeletePolicy{model.OldestFirst, model.NewestFirst, model.AnyFirst}[random.IntN(3)]
@@ -69,6 +69,11 @@ func TestAnyRollKeepsItsPromiseAndEnds(t *testing.T) {
 				f.Spec.Size = []string{"a", "b", "bad"}[random.IntN(3)]
 			} else if i == edits {
 				f.Spec.Size = "a"
+			}
+			if i < edits && random.IntN(8) == 0 {
+				for j := range f.Workers {
+					f.Workers[j].DeletionRequested = f.Workers[j].DeletionRequested || random.IntN(2) == 0
+				}
 			}
 			f.step()
 			require.GreaterOrEqual(t, f.serving(), replicas-f.Spec.Unavailable, "seed %d, step %d", seed, i)

@@ -1,120 +1,142 @@
-// Package rollout brings a pool's machines to its spec: it scales, rolls and
+// Package rollout brings a node group's machines to its spec: it scales, replaces and
 // repairs them. Decide says what must happen, and the resource does it.
 package rollout
 
 import (
 	"context"
-	"fmt"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
+	"github.com/azure-operator/azure-operator/service/internal/machine"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
+	"github.com/azure-operator/azure-operator/service/internal/state"
 	"github.com/azure-operator/azure-operator/service/internal/workload"
 )
 
-// New returns the resource. The machines are deleted with their scale set or VMO.
+// New returns the resource. The VMs of a deleted group go with their scale set or VMO.
 func New(deps *scope.Deps) chain.Resource[*scope.NodeGroup] {
 	return chain.NewResource("rollout", func(ctx context.Context, p *scope.NodeGroup) error {
-		vms, err := p.VMs.Get()
+		workers, err := p.Workers.Get()
 		if err != nil {
 			return err
 		}
-		r := run{deps: deps, pool: p, vms: vms, Input: Input{
-			Spec: p.Spec, Window: p.Cluster.Window, Observed: vms.Observed(), Now: deps.Clock.Now().UTC().Truncate(time.Second),
+		r := run{deps: deps, group: p, machines: machine.For(deps, p), lingering: workers.Lingering, Input: Input{
+			Spec: p.Spec, Window: p.Cluster.Window, Observed: workers.Observed, Record: p.Record().NodeGroup, Now: deps.Clock.Now().UTC().Truncate(time.Second),
 		}}
-		if r.Record, err = p.Record(); err != nil {
-			return err
+		r.vms, _ = p.VMs.Lookup()
+		if workers.Unreachable != nil {
+			return chain.Join(r.report(ctx, p.Spec.Replicas, true), withoutAPI(workers.Unreachable))
 		}
-		if err := r.observe(ctx); err != nil {
-			return err
-		}
-		return r.step(ctx)
+		plan := Decide(r.Input)
+		return chain.Join(r.carryOut(ctx, plan), r.report(ctx, plan.Replicas, false))
 	}, nil)
+}
+
+// withoutAPI makes the wait a stop, so that it is reported in place of the earlier resources' waits for the same API.
+func withoutAPI(err error) error {
+	if wait := chain.OutcomeOf(err); wait.State == chain.StatePending {
+		wait.Message += ": until then no machine is added, replaced or repaired"
+		return chain.Halt(wait)
+	}
+	return err
 }
 
 // run is one reconcile's work.
 type run struct {
-	deps *scope.Deps
-	pool *scope.NodeGroup
-	vms  scope.VMs
 	Input
+
+	deps      *scope.Deps
+	group     *scope.NodeGroup
+	vms       scope.VMs
+	machines  machine.Client
+	lingering int
 }
 
-func (r *run) step(ctx context.Context) error {
-	plan := Decide(r.Input)
-	for _, w := range plan.CancelDeletion {
-		if err := r.uncordon(ctx, w); err != nil {
-			return err
-		}
-	}
-	// A departure is on record before it begins, so a restart goes on with the same machines.
-	r.Record = plan.Apply(r.Input)
-	if err := r.deps.SavePool(ctx, r.pool, r.Record); err != nil {
+func (r *run) carryOut(ctx context.Context, plan Plan) error {
+	if err := r.record(ctx, plan); err != nil {
 		return err
 	}
-	for _, removal := range plan.Remove {
-		r.deps.AnnounceDeletion(scope.Deletion{Machine: removal.ID, Cause: removal.Cause, Why: removal.Why})
-		r.event(removal.Cause != model.Outdated && removal.Cause != model.ScaledIn, "Machine"+string(removal.Cause), removal.Worker,
-			"goes because %s", removal.Why)
-	}
-
 	// Deletion comes first, since it frees quota and a Uniform set takes one write at a time.
 	deletions := r.drainAndDelete(ctx)
 	var additions error
 	if plan.Add > 0 {
 		additions = r.vms.Add(ctx, plan.Add)
 	}
-	return chain.Join(deletions, plan.RepairBlocked, additions, r.progress(plan), r.follow(ctx, plan))
+	return chain.Join(deletions, plan.RepairBlocked, additions, r.progress(plan), r.nextDeadline())
 }
 
-// progress says what the pool still waits for.
-func (r *run) progress(plan Plan) error {
-	staying := slices.DeleteFunc(slices.Clone(r.Workers), func(w scope.Worker) bool { return w.Deleting() || r.deletionOf(w).Cause != "" })
-	var example string
-	if i := slices.IndexFunc(staying, unready); i >= 0 {
-		example = "; " + describe(staying[i])
+// record stores the plan before any of it begins, so that a restart goes on with the same machines.
+// The group's record takes it in one write, and the Machines follow.
+func (r *run) record(ctx context.Context, plan Plan) error {
+	if len(plan.Remove)+len(plan.CancelDeletion) > 0 {
+		all := make([]*machine.Machine, len(r.Workers))
+		for i, w := range r.Workers {
+			all[i] = machineOf(w)
+		}
+		if err := r.machines.Confirm(ctx, all); err != nil {
+			return err
+		}
 	}
-	ready, opens := len(staying)-count(staying, unready), r.Window.Opens(r.Now)
-	switch {
-	case len(plan.Outdated) > 0 && !opens.After(r.Now):
-		return chain.Pending(reason.Rolling, "%d of %d machines are yet to be replaced%s", len(plan.Outdated), plan.Replicas, example)
-	case ready < plan.Replicas:
-		return chain.Pending(reason.WaitingForNodes, "%d of %d nodes are Ready%s", ready, plan.Replicas, example)
-	case len(plan.Outdated) > 0:
-		return chain.Pending(reason.WaitingForWindow, "%d of %d machines are yet to be replaced, in the maintenance window that opens at %s",
-			len(plan.Outdated), plan.Replicas, opens.Format(time.RFC3339)).After(opens.Sub(r.Now))
-	case len(r.Record.Machines) > plan.Replicas:
-		return chain.Pending(reason.WaitingForAzure, "waiting for %d machines and their nodes to go", len(r.Record.Machines)-plan.Replicas)
+	for _, w := range plan.CancelDeletion {
+		if err := r.uncordon(ctx, w); err != nil {
+			return err
+		}
 	}
-	return nil
+	next := plan.Apply(r.Input)
+	if err := r.deps.SaveGroup(ctx, r.group, func(record *state.NodeGroup) { *record = next }); err != nil {
+		return err
+	}
+	for _, removal := range plan.Remove {
+		r.announce(removal)
+	}
+	return r.writePending(ctx, next.Pending)
 }
 
-// follow shows an autoscaled pool's size in its MachinePool, as Cluster API asks.
-func (r *run) follow(ctx context.Context, plan Plan) error {
-	if !r.Spec.Autoscaled {
-		return nil
+func (r *run) writePending(ctx context.Context, pending map[string]state.Machine) error {
+	for i, w := range r.Workers {
+		if change, isPending := pending[state.VMKey(w.VMID)]; isPending {
+			if err := r.setDeletion(ctx, &r.Workers[i], change.Deletion); err != nil {
+				return chain.Stop(reason.Changed, "the Machine %s could not be written: %v", w.Object.Name, err).Because(err)
+			}
+			delete(pending, state.VMKey(w.VMID))
+		}
 	}
-	pool := r.pool.MachinePool
-	return r.deps.Edit(ctx, pool, func() { pool.Spec.Replicas = new(int32(plan.Replicas)) })
+	return r.deps.SaveGroup(ctx, r.group, func(record *state.NodeGroup) { record.Pending = pending })
+}
+
+func (r *run) setDeletion(ctx context.Context, w *scope.Worker, deletion state.Deletion) error {
+	m := machineOf(*w)
+	err := r.machines.Save(ctx, m, func(record *state.Machine) { record.Deletion = deletion })
+	if apierrors.IsConflict(err) { // A retry of this step alone would decide on a Machine that it has not looked at.
+		return chain.Stop(reason.Changed, "the Machine %s changed during the reconcile", m.Name).Because(err)
+	}
+	w.Record = m.Record
+	return err
+}
+
+func machineOf(w scope.Worker) *machine.Machine {
+	return &machine.Machine{Machine: w.Object, Record: w.Record}
 }
 
 func (r *run) uncordon(ctx context.Context, w scope.Worker) error {
 	if !joined(w) {
 		return nil
 	}
-	return workload.Uncordon(ctx, r.deps.Workload, r.pool.ClusterKey(), w.Node.Name)
+	return workload.Uncordon(ctx, r.deps.Workload, r.group.ClusterKey(), w.Node.Name)
 }
 
-func (r *run) event(warning bool, reason string, w scope.Worker, format string, args ...any) {
-	kind := corev1.EventTypeNormal
-	if warning {
-		kind = corev1.EventTypeWarning
+func (r *run) announce(removal Removal) {
+	r.deps.AnnounceDeletion(scope.Deletion{Machine: removal.ID, Cause: removal.Cause, Why: removal.Why})
+	severity := corev1.EventTypeNormal
+	if removal.Cause == model.Unhealthy || removal.Cause == model.Evicted {
+		severity = corev1.EventTypeWarning
 	}
 	// Events that differ in their note alone are merged, so the action names the machine too.
-	r.deps.Events.Eventf(r.pool.Object, nil, kind, reason, "delete "+w.ComputerName, "%s %s", w.ComputerName, fmt.Sprintf(format, args...))
+	r.deps.Events.Eventf(r.group.Object, nil, severity, "Machine"+string(removal.Cause), "delete "+removal.ComputerName,
+		"%s is deleted because %s", removal.ComputerName, removal.Why)
 }

@@ -9,14 +9,17 @@ import (
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
-	"github.com/azure-operator/azure-operator/service/internal/machines"
+	"github.com/azure-operator/azure-operator/service/internal/machine"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
+	"github.com/azure-operator/azure-operator/service/internal/state"
+	"github.com/azure-operator/azure-operator/service/internal/vm"
 )
 
 // unknownHash is that of a machine which may be of either of two models. It is replaced.
@@ -24,35 +27,42 @@ const unknownHash = "unknown"
 
 // instances implements scope.Fleet.
 type instances struct {
-	pool *scope.NodeGroup
+	group *scope.NodeGroup
 	// set is nil if there is none yet.
 	set      *armcompute.VirtualMachineScaleSet
 	seen     azure.Resource
 	observed scope.Observed
+	// usable says that the set can be given the spec.
+	usable bool
 }
 
-func (f *instances) model() string { return f.seen.Tag(machines.HashTag) }
+func (f *instances) model() string { return f.seen.Tag(vm.HashTag) }
 
 func (f *instances) added() int {
 	n, _ := strconv.Atoi(f.seen.Tag(addedTag))
 	return n
 }
 
-func (r resource) observe(ctx context.Context, p *scope.NodeGroup) (*instances, error) {
-	record, err := p.Record()
-	if err != nil {
-		return nil, err
-	}
-	f := &instances{pool: p, observed: scope.Observed{Set: p.Placement.ScaleSet(p.Spec.Name)}}
+func observe(ctx context.Context, deps *scope.Deps, p *scope.NodeGroup) (*instances, error) {
+	f := &instances{group: p, observed: scope.Observed{Set: p.Placement.ScaleSet(p.Spec.Name)}}
 	if err := f.read(ctx); err != nil {
 		return nil, err
 	}
-	f.note(&record, p.Spec.Hash())
-	return f, r.deps.SavePool(ctx, p, record)
+	machines, err := machine.For(deps, p).List(ctx)
+	record := p.Record().NodeGroup
+	known := sets.KeySet(record.Pending)
+	for _, m := range machines {
+		known.Insert(state.VMKey(m.Record.VMID))
+	}
+	hash := cmp.Or(f.hashOfNew(record, known), p.Spec.Hash())
+	for i := range f.observed.Workers {
+		f.observed.Workers[i].Hash = hash
+	}
+	return f, err
 }
 
 func (f *instances) read(ctx context.Context) (err error) {
-	client, id := f.pool.Azure, f.observed.Set
+	client, id := f.group.Azure, f.observed.Set
 	if f.set, err = azure.Get[armcompute.VirtualMachineScaleSet](ctx, client, id); err != nil {
 		return azure.IgnoreNotFound(err)
 	}
@@ -63,9 +73,9 @@ func (f *instances) read(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	for _, vm := range instances {
-		if vm.Properties != nil && vm.Properties.OSProfile != nil && vm.Properties.VMID != nil {
-			f.observed.Workers = append(f.observed.Workers, workerOf(id, vm))
+	for _, instance := range instances {
+		if p := instance.Properties; p != nil && p.OSProfile != nil && p.VMID != nil {
+			f.observed.Workers = append(f.observed.Workers, workerOf(id, instance))
 		}
 	}
 	if f.seen.Busy() && capacityOf(f.set) > len(f.observed.Workers) {
@@ -74,35 +84,36 @@ func (f *instances) read(ctx context.Context) (err error) {
 	return nil
 }
 
-func workerOf(set model.ID, vm *armcompute.VirtualMachineScaleSetVM) scope.Worker {
-	w := scope.Worker{Set: set, VMID: *vm.Properties.VMID, Created: ptr.Deref(vm.Properties.TimeCreated, time.Time{})}
-	w.ID = set.Child("virtualMachines", ptr.Deref(vm.InstanceID, ""))
-	w.ComputerName = strings.ToLower(ptr.Deref(vm.Properties.OSProfile.ComputerName, ""))
-	w.State = ptr.Deref(vm.Properties.ProvisioningState, "")
-	if view := vm.Properties.InstanceView; view != nil {
-		w.Power, w.Failure = machines.ReadStatuses(view.Statuses)
+func workerOf(set model.ID, instance *armcompute.VirtualMachineScaleSetVM) scope.Worker {
+	p := instance.Properties
+	w := scope.Worker{
+		Set: set, VMID: *p.VMID, Created: ptr.Deref(p.TimeCreated, time.Time{}),
+		Zone: strings.Join(azure.Strings(instance.Zones), ""), Size: ptr.Deref(ptr.Deref(instance.SKU, armcompute.SKU{}).Name, ""),
+	}
+	w.ID = set.Child("virtualMachines", ptr.Deref(instance.InstanceID, ""))
+	w.ComputerName, w.State = strings.ToLower(ptr.Deref(p.OSProfile.ComputerName, "")), ptr.Deref(p.ProvisioningState, "")
+	if p.InstanceView != nil {
+		w.Power, w.Failure = vm.ReadStatuses(p.InstanceView.Statuses)
 	}
 	return w
 }
 
-// note gives each machine its hash. Nothing on an instance proves what it booted
-// from, so one that is new to the record has the hash that the model has had
-// since the last list. A set that has no hash yet is taken to be as wanted.
-func (f *instances) note(record *model.PoolRecord, wanted string) {
-	hash := f.model()
+// hashOfNew returns the hash of the instances that have no Machine yet. Nothing on an instance proves what it
+// booted from, so it is the hash that the model has had since the last list. It is "" for a set that has none yet.
+// known holds the keys of the VMs that are on record.
+func (f *instances) hashOfNew(record state.NodeGroup, known sets.Set[string]) string {
+	// A record that knows none of the instances is from an old backup, and says nothing of their model.
+	stale := record.Size > 0 && !slices.ContainsFunc(f.observed.Workers, func(w scope.Worker) bool { return known.Has(state.VMKey(w.VMID)) })
+	if record.Model != "" && record.Model != f.model() && !stale {
+		return unknownHash
+	}
+	return f.model()
+}
+
+// record notes the set as it was listed.
+func (f *instances) record(record *state.NodeGroup) {
 	if record.Model != "" {
 		record.Surplus += max(0, f.added()-record.Added)
-		// A record that knows none of the machines is from an old backup, and says nothing of their model.
-		stale := len(record.Machines) > 0 &&
-			!slices.ContainsFunc(f.observed.Workers, func(w scope.Worker) bool { return record.Machines[w.Key()].Hash != "" })
-		if hash != record.Model && !stale {
-			hash = unknownHash
-		}
-	}
-	for i, w := range f.observed.Workers {
-		known := record.Machines[w.Key()]
-		known.Hash = cmp.Or(known.Hash, hash)
-		record.Machines[w.Key()], f.observed.Workers[i].Hash = known, cmp.Or(known.Hash, wanted)
 	}
 	record.Model, record.Added = f.model(), f.added()
 }
@@ -115,18 +126,18 @@ func (f *instances) Observed() scope.Observed { return f.observed }
 
 // Add raises the capacity, with whichever model the set has. It never lowers it: Azure would choose who goes.
 func (f *instances) Add(ctx context.Context, n int) error {
-	if _, err := f.pool.Attachment.Get(); err != nil || f.set == nil {
+	if _, err := f.group.Attachment.Get(); err != nil || f.set == nil {
 		return err
 	}
 	wanted := n + len(slices.DeleteFunc(slices.Clone(f.observed.Workers), scope.Worker.Deleting))
-	_, err := azure.Ensure(ctx, f.pool.Azure, f.observed.Set, func(set *armcompute.VirtualMachineScaleSet) error {
+	_, err := azure.Ensure(ctx, f.group.Azure, f.observed.Set, func(set *armcompute.VirtualMachineScaleSet) error {
 		capacity := capacityOf(set)
 		switch {
-		case set.SKU == nil || capacity != capacityOf(f.set) || azure.ResourceOf(set).Tag(machines.HashTag) != f.model():
+		case set.SKU == nil || capacity != capacityOf(f.set) || azure.ResourceOf(set).Tag(vm.HashTag) != f.model():
 			return chain.Pending(reason.WaitingForAzure, "%s has changed since its machines were listed", f.observed.Set.Describe())
 		case capacity >= wanted:
 			return nil
-		case f.pool.Spec.Autoscaled:
+		case f.group.Spec.Autoscaled:
 			set.Tags[addedTag] = new(strconv.Itoa(f.added() + wanted - capacity))
 		}
 		set.SKU.Capacity = new(int64(wanted))
@@ -141,6 +152,6 @@ func (f *instances) Delete(ctx context.Context, ids []model.ID) error {
 	for _, id := range ids {
 		body.InstanceIDs = append(body.InstanceIDs, new(id.Name()))
 	}
-	_, err := azure.Action[struct{}](ctx, f.pool.Azure, f.observed.Set, "delete", &body)
+	_, err := azure.Action[struct{}](ctx, f.group.Azure, f.observed.Set, "delete", &body)
 	return err
 }

@@ -1,35 +1,29 @@
 package scaleset
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/azure-operator/azure-operator/service/internal/azure"
-	"github.com/azure-operator/azure-operator/service/internal/machines"
-	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
+	"github.com/azure-operator/azure-operator/service/internal/state"
+	"github.com/azure-operator/azure-operator/service/internal/vm"
 )
 
-func TestEachMachineKeepsTheHashThatItWasMadeFrom(t *testing.T) {
-	record := model.PoolRecord{Machines: map[string]model.MachineRecord{}}
-	for _, list := range []struct{ why, model, machines, hashes string }{
-		{"a set from before there were hashes is as wanted", "", "1", "wanted"},
-		{"and its machines take the first", "A", "1 2", "A A"},
-		{"one that came while the model changed may be of either", "B", "1 2 3", "A A unknown"},
-		{"a later one is of the new model", "B", "2 3 4", "A unknown B"},
-		{"going back changes no machine", "A", "2 3 4", "A unknown B"},
+func TestANewInstanceHasTheHashOfTheModelThatItWasMadeFrom(t *testing.T) {
+	for _, c := range []struct{ why, recorded, model, known, hash string }{
+		{"a set from before there were hashes has none", "", "", "", ""},
+		{"the first model", "", "A", "", "A"},
+		{"a model that has not changed", "A", "A", "1", "A"},
+		{"one that came while the model changed may be of either", "A", "B", "1", unknownHash},
+		{"a record from an old backup says nothing", "A", "B", "7", "B"},
 	} {
-		f := instances{seen: azure.Resource{Tags: map[string]string{machines.HashTag: list.model}}}
-		for id := range strings.FieldsSeq(list.machines) {
-			f.observed.Workers = append(f.observed.Workers, scope.Worker{VMID: id})
+		f := instances{
+			seen:     azure.Resource{Tags: map[string]string{vm.HashTag: c.model}},
+			observed: scope.Observed{Workers: []scope.Worker{{VMID: "1"}, {VMID: "2"}}},
 		}
-		f.note(&record, "wanted")
-		var hashes []string
-		for _, w := range f.observed.Workers {
-			hashes = append(hashes, w.Hash)
-		}
-		assert.Equal(t, list.hashes, strings.Join(hashes, " "), list.why)
+		assert.Equal(t, c.hash, f.hashOfNew(state.NodeGroup{Model: c.recorded, Size: 2}, sets.New(c.known)), c.why)
 	}
 }

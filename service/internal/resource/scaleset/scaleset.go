@@ -1,4 +1,4 @@
-// Package scaleset keeps a pool's Uniform scale set, and offers its instances as the pool's fleet.
+// Package scaleset keeps a pool's Uniform scale set, and offers its instances to the rollout.
 package scaleset
 
 import (
@@ -12,9 +12,9 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
-	"github.com/azure-operator/azure-operator/service/internal/machines"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
+	"github.com/azure-operator/azure-operator/service/internal/vm"
 )
 
 const (
@@ -28,49 +28,53 @@ const (
 // Routine reports whether a write only adds machines, or brings the model up to
 // date with a new join token, and so sets back no one's change.
 func Routine(w azure.Write) bool {
-	routine := []string{"sku.capacity", "tags." + addedTag, "tags." + bootstrapTag, "tags." + machines.HashTag}
+	routine := []string{"sku.capacity", "tags." + addedTag, "tags." + bootstrapTag, "tags." + vm.HashTag}
 	return len(w.Fields) > 0 && !slices.ContainsFunc(w.Fields, func(field string) bool { return !slices.Contains(routine, field) })
 }
 
-// New returns the resource.
-func New(deps *scope.Deps) chain.Resource[*scope.NodeGroup] { return resource{deps} }
-
-type resource struct{ deps *scope.Deps }
-
-func (resource) Name() string { return "scaleset" }
-
-func (r resource) EnsureCreated(ctx context.Context, p *scope.NodeGroup) error {
-	if !p.Uniform {
-		return nil
-	}
-	spec, unusable := machines.NewVMSpec(ctx, r.deps, p)
-	if _, served := p.MastersVersion.Lookup(); !served {
+// New returns the resource that observes the set, and deletes it.
+func New(deps *scope.Deps) chain.Resource[*scope.NodeGroup] {
+	return chain.NewResource("scaleset", func(ctx context.Context, p *scope.NodeGroup) error {
+		if _, served := p.MastersVersion.Lookup(); !served || !p.Uniform {
+			return nil
+		}
+		f, err := observe(ctx, deps, p)
+		if err != nil {
+			return err
+		}
+		spec, unusable := p.VMSpec.Get()
+		if unusable == nil && f.set != nil {
+			unusable = spec.CheckUniformChange(f.set, p.Spec)
+		}
+		// A set that is busy is as good as its model.
+		f.usable, f.observed.Current = unusable == nil, unusable == nil && f.model() == p.Spec.Hash()
+		p.VMs.Set(f)
 		return unusable
-	}
-	// The model changes only once the machines made from the last one are on record.
-	f, err := r.observe(ctx, p)
-	if err != nil {
-		return err
-	}
-	if unusable == nil && f.set != nil {
-		unusable = spec.CheckUniformChange(f.set, p.Spec)
-	}
-	// A set that is busy is as good as its model.
-	f.observed.Current = unusable == nil && f.model() == p.Spec.Hash()
-	p.VMs.Set(f)
-	if unusable != nil {
-		return unusable
-	}
-	return ensure(ctx, p, spec)
+	}, func(ctx context.Context, p *scope.NodeGroup) error {
+		return azure.DeleteOwned(ctx, p.Azure, p.Placement.ScaleSet(p.Object.GetName()))
+	})
 }
 
-func (resource) EnsureDeleted(ctx context.Context, p *scope.NodeGroup) error {
-	return azure.DeleteOwned(ctx, p.Azure, p.Placement.ScaleSet(p.Object.GetName()))
+// Model returns the resource that writes the set. The model changes only once the instances
+// that were made from the last one have Machines, which say so.
+func Model(deps *scope.Deps) chain.Resource[*scope.NodeGroup] {
+	return chain.NewResource("scalesetmodel", func(ctx context.Context, p *scope.NodeGroup) error {
+		vms, _ := p.VMs.Lookup()
+		f, uniform := vms.(*instances)
+		if _, recorded := p.Workers.Lookup(); !uniform || !recorded {
+			return nil
+		}
+		if err := deps.SaveGroup(ctx, p, f.record); err != nil || !f.usable {
+			return err
+		}
+		spec, _ := p.VMSpec.Lookup()
+		return ensure(ctx, p, spec)
+	}, nil)
 }
 
 // ensure keeps the set's model and tags. Its capacity is the rollout's, once it exists.
-func ensure(ctx context.Context, p *scope.NodeGroup, b machines.VMSpec) error {
-	tags := model.Tags{bootstrapTag: fmt.Sprintf("%.8x", sha256.Sum256(b.BootstrapData)), machines.HashTag: p.Spec.Hash()}
+func ensure(ctx context.Context, p *scope.NodeGroup, b vm.Spec) error {
+	tags := model.Tags{bootstrapTag: fmt.Sprintf("%.8x", sha256.Sum256(b.BootstrapData)), vm.HashTag: p.Spec.Hash()}
 	maps.Copy(tags, p.Spec.Tags)
 	_, err := azure.Own(ctx, p.Azure, model.Ref{ID: p.Placement.ScaleSet(p.Spec.Name)}, tags, func(set *armcompute.VirtualMachineScaleSet) error {
 		return b.UpdateUniformSet(set, p.Spec)

@@ -16,7 +16,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
-// Cluster is done when the infrastructure, the masters and all pools are.
+// Cluster is done when the infrastructure, the masters and all node groups are.
 func Cluster() chain.Resource[*scope.Cluster] {
 	return chain.NewResource("summary", func(_ context.Context, p *scope.Cluster) error {
 		var errs []error
@@ -31,6 +31,9 @@ func Cluster() chain.Resource[*scope.Cluster] {
 		}
 		for i := range p.Pools {
 			errs = append(errs, child(&p.Pools[i]))
+		}
+		for i := range p.Deployments {
+			errs = append(errs, child(&p.Deployments[i]))
 		}
 		return chain.Join(errs...)
 	}, nil)

@@ -11,6 +11,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
+	"github.com/azure-operator/azure-operator/service/internal/state"
 	"github.com/azure-operator/azure-operator/service/internal/vm"
 )
 
@@ -30,42 +31,38 @@ func CleanUp(deps *scope.Deps) chain.Resource[*scope.NodeGroup] {
 
 // pruneSets deletes the empty VMOs that are not wanted. One leaves the record only once it is gone.
 func (f *vmSet) pruneSets(ctx context.Context, deps *scope.Deps) error {
-	p := f.pool
+	p := f.group
 	if !f.observed.Current {
 		return nil // With a spec that cannot be followed, the user may yet go back.
 	}
-	record, err := p.Record()
-	if err != nil {
-		return err
-	}
 	var errs []error
-	record.VMOs = slices.DeleteFunc(record.VMOs, func(v model.VMO) bool {
-		if v.ID.Equal(f.observed.Set) || slices.ContainsFunc(f.occupied, v.ID.Equal) {
+	kept := slices.DeleteFunc(p.Record().NodeGroup.VMOs, func(id model.ID) bool {
+		if id.Equal(f.observed.Set) || slices.ContainsFunc(f.occupied, id.Equal) {
 			return false
 		}
-		err := azure.DeleteOwned(ctx, p.Azure, v.ID)
+		err := azure.DeleteOwned(ctx, p.Azure, id)
 		errs = append(errs, err)
 		return err == nil
 	})
-	return chain.Join(append(errs, deps.SavePool(ctx, p, record))...)
+	return chain.Join(append(errs, deps.SaveGroup(ctx, p, func(r *state.NodeGroup) { r.VMOs = kept }))...)
 }
 
 // pruneParts deletes the NICs or disks that have no VM, and returns the others.
 // Azure deletes them with their VM, unless its creation never got that far.
 func (f *vmSet) pruneParts(ctx context.Context, t model.Type) (kept []azure.Resource, err error) {
-	parts, err := owned(ctx, f.pool, t)
+	parts, err := owned(ctx, f.group, t)
 	errs := []error{err}
 	for _, part := range parts {
-		vm, named := vmOf(f.pool, part)
+		vm, named := vmOf(f.group, part)
 		switch {
 		case !named || slices.Contains(f.adding, vm):
 		case slices.ContainsFunc(f.observed.Workers, func(w scope.Worker) bool { return w.ComputerName == vm }):
 			kept = append(kept, part)
 		default:
 			// A VM that someone has taken out of its VMO, or stripped of our tags, keeps its parts.
-			_, err := azure.Get[azure.Resource](ctx, f.pool.Azure, f.pool.Placement.ID(model.VirtualMachines, vm))
+			_, err := azure.Get[azure.Resource](ctx, f.group.Azure, f.group.Placement.ID(model.VirtualMachines, vm))
 			if azure.IsNotFound(err) {
-				err = azure.DeleteOwned(ctx, f.pool.Azure, part.ID)
+				err = azure.DeleteOwned(ctx, f.group.Azure, part.ID)
 			}
 			errs = append(errs, err)
 		}
@@ -73,7 +70,7 @@ func (f *vmSet) pruneParts(ctx context.Context, t model.Type) (kept []azure.Reso
 	return kept, chain.Join(errs...)
 }
 
-// deleteAll finds what a Flexible pool has by its tags, and so needs neither spec nor record.
+// deleteAll finds what a Flexible group has by its tags, and so needs neither spec nor record.
 func deleteAll(ctx context.Context, p *scope.NodeGroup) error {
 	if err := azure.DeleteAll(ctx, p.Azure, model.VirtualMachines, p.Azure.Owns); err != nil {
 		return err

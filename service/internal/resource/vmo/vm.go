@@ -11,16 +11,16 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/vm"
 )
 
-func (f *vmSet) vmID(name string) model.ID { return f.pool.Placement.ID(model.VirtualMachines, name) }
+func (f *vmSet) vmID(name string) model.ID { return f.group.Placement.ID(model.VirtualMachines, name) }
 
 func (f *vmSet) ensureNIC(ctx context.Context, name string) error {
-	_, err := azure.Own(ctx, f.pool.Azure, model.Ref{ID: vm.WorkerNIC(f.vmID(name))}, f.pool.Spec.Tags, f.spec.UpdateWorkerNIC)
+	_, err := azure.Own(ctx, f.group.Azure, model.Ref{ID: vm.WorkerNIC(f.vmID(name))}, f.group.Spec.Tags, f.spec.UpdateWorkerNIC)
 	return err
 }
 
 // createVM leaves a VM that exists as it is: its hash must stay that of what it booted from.
 func (f *vmSet) createVM(ctx context.Context, name, zone string) error {
-	p := f.pool
+	p := f.group
 	tags := model.Tags{vm.HashTag: p.Spec.Hash()}
 	maps.Copy(tags, p.Spec.Tags)
 	_, err := azure.Ensure(ctx, p.Azure, f.vmID(name), func(machine *armcompute.VirtualMachine) error {

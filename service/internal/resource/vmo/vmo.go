@@ -1,5 +1,5 @@
-// Package vmo keeps a Flexible pool's VMO, a scale set without a VM profile
-// that spreads the VMs which join it, and offers those VMs as the pool's fleet.
+// Package vmo keeps a Flexible group's VMO, a scale set without a VM profile
+// that spreads the VMs which join it, and offers those VMs to the rollout.
 //
 // It has two phases. New runs before the machines and ensures the VMO; CleanUp
 // runs after them, and on deletion, and removes what they no longer need.
@@ -16,21 +16,17 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
-	"github.com/azure-operator/azure-operator/service/internal/machines"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
+	"github.com/azure-operator/azure-operator/service/internal/state"
 	"github.com/azure-operator/azure-operator/service/internal/vm"
 )
 
-// New returns the first phase. It leaves any pool that is not Flexible to the scale set's resource.
+// New returns the first phase. It leaves any group that is not Flexible to the scale set's resource.
 func New(deps *scope.Deps) chain.Resource[*scope.NodeGroup] {
 	return chain.NewResource("vmo", func(ctx context.Context, p *scope.NodeGroup) error {
-		record, err := p.Record()
-		if err != nil {
-			return err
-		}
-		if p.Uniform = !p.Spec.Flexible && len(record.VMOs) == 0; p.Uniform {
+		if p.Uniform = !p.Spec.Flexible && len(p.Record().NodeGroup.VMOs) == 0; p.Uniform {
 			return nil
 		}
 		sets, err := owned(ctx, p, model.ScaleSets)
@@ -40,16 +36,16 @@ func New(deps *scope.Deps) chain.Resource[*scope.NodeGroup] {
 		if p.Uniform = slices.ContainsFunc(sets, func(set azure.Resource) bool { return !isVMO(p, set) }); p.Uniform {
 			return nil
 		}
-		return ensure(ctx, deps, &vmSet{pool: p, sets: sets}, record)
+		return ensure(ctx, deps, &vmSet{group: p, sets: sets})
 	}, nil)
 }
 
-func ensure(ctx context.Context, deps *scope.Deps, f *vmSet, record model.PoolRecord) error {
-	p := f.pool
+func ensure(ctx context.Context, deps *scope.Deps, f *vmSet) error {
+	p := f.group
 	wanted, unusable := wantedVMO(ctx, p)
 	if unusable == nil {
 		f.observed.Set = wanted.id
-		f.spec, unusable = machines.NewVMSpec(ctx, deps, p)
+		f.spec, unusable = p.VMSpec.Get()
 	}
 	if _, served := p.MastersVersion.Lookup(); !served {
 		return unusable
@@ -57,21 +53,24 @@ func ensure(ctx context.Context, deps *scope.Deps, f *vmSet, record model.PoolRe
 
 	// The record grows before anything is made, and whatever else fails.
 	unread := f.read(ctx)
-	for _, set := range f.sets {
-		remember(&record, p, set.ID)
-	}
-	if unusable == nil {
-		remember(&record, p, wanted.id)
-	}
-	record.Serial = max(record.Serial, f.serial)
-	if err := chain.Join(deps.SavePool(ctx, p, record), unread); err != nil {
+	unsaved := deps.SaveGroup(ctx, p, func(record *state.NodeGroup) {
+		for _, set := range f.sets {
+			remember(record, set.ID)
+		}
+		if unusable == nil {
+			remember(record, wanted.id)
+		}
+		record.Serial = max(record.Serial, f.serial)
+		f.serial = record.Serial
+	})
+	if err := chain.Join(unsaved, unread); err != nil {
 		return err
 	}
 
 	if unusable == nil {
 		_, unusable = azure.Own(ctx, p.Azure, model.Ref{ID: wanted.id}, p.Spec.Tags, azure.With(wanted.set))
 	}
-	f.serial, f.observed.Current = record.Serial, unusable == nil
+	f.observed.Current = unusable == nil
 	p.VMs.Set(f)
 	return chain.Join(unusable, retag[armcompute.VirtualMachine](ctx, p, f.vms))
 }
@@ -81,7 +80,7 @@ type vmo struct {
 	set armcompute.VirtualMachineScaleSet
 }
 
-// wantedVMO returns the pool's VMO. What Azure cannot change on one is in its name.
+// wantedVMO returns the group's VMO. What Azure cannot change on one is in its name.
 func wantedVMO(ctx context.Context, p *scope.NodeGroup) (vmo, error) {
 	if !p.Spec.Flexible {
 		return vmo{}, chain.Stalled(reason.ImmutableField, "spec.orchestrationMode cannot change once the pool exists: change it back, and move the workloads to a new pool")
@@ -104,18 +103,18 @@ func wantedVMO(ctx context.Context, p *scope.NodeGroup) (vmo, error) {
 	return vmo{id: p.Placement.ID(model.ScaleSets, name), set: vm.FlexibleSet(p.Spec.Zones, count)}, nil
 }
 
-// isVMO tells one of the pool's scale sets from its Uniform one.
+// isVMO tells one of the group's scale sets from its Uniform one.
 func isVMO(p *scope.NodeGroup, set azure.Resource) bool {
 	return !set.ID.Equal(p.Placement.ScaleSet(p.Object.GetName()))
 }
 
-func remember(record *model.PoolRecord, p *scope.NodeGroup, id model.ID) {
-	if !slices.ContainsFunc(record.VMOs, func(v model.VMO) bool { return v.ID.Equal(id) }) {
-		record.VMOs = append(record.VMOs, model.VMO{Pool: p.Spec.Name, Name: id.Name(), ID: id})
+func remember(record *state.NodeGroup, id model.ID) {
+	if !slices.ContainsFunc(record.VMOs, id.Equal) {
+		record.VMOs = append(record.VMOs, id)
 	}
 }
 
-// owned lists the pool's resources of a type. Tags decide, never names or the record.
+// owned lists the group's resources of a type. Tags decide, never names or the record.
 func owned(ctx context.Context, p *scope.NodeGroup, t model.Type) ([]azure.Resource, error) {
 	all, err := azure.List[azure.Resource](ctx, p.Azure, p.Placement.Group().All(t))
 	var ours []azure.Resource

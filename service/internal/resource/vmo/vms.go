@@ -13,9 +13,9 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
-	"github.com/azure-operator/azure-operator/service/internal/machines"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
+	"github.com/azure-operator/azure-operator/service/internal/vm"
 )
 
 const (
@@ -27,8 +27,8 @@ const (
 
 // vmSet implements scope.Fleet.
 type vmSet struct {
-	pool     *scope.NodeGroup
-	spec     machines.VMSpec
+	group    *scope.NodeGroup
+	spec     vm.Spec
 	observed scope.Observed
 
 	sets, vms []azure.Resource
@@ -41,7 +41,7 @@ type vmSet struct {
 }
 
 func (f *vmSet) read(ctx context.Context) error {
-	client := f.pool.Azure
+	client := f.group.Azure
 	for _, set := range f.sets {
 		members := azure.Parameter{Name: "$filter", Value: "'virtualMachineScaleSet/id' eq '" + string(set.ID) + "'"}
 		vms, err := azure.List[armcompute.VirtualMachine](ctx, client, set.ID.GroupID().All(model.VirtualMachines), members, azure.WithInstanceView)
@@ -54,7 +54,7 @@ func (f *vmSet) read(ctx context.Context) error {
 		for _, vm := range vms {
 			if r := azure.ResourceOf(vm); client.Owns(r) && vm.Properties != nil {
 				f.vms, f.observed.Workers = append(f.vms, r), append(f.observed.Workers, workerOf(set.ID, r, vm))
-				serial, _ := strconv.ParseInt(strings.TrimPrefix(strings.ToLower(r.ID.Name()), f.pool.Spec.Name+"-"), serialBase, 64)
+				serial, _ := strconv.ParseInt(strings.TrimPrefix(strings.ToLower(r.ID.Name()), f.group.Spec.Name+"-"), serialBase, 64)
 				f.serial = max(f.serial, serial)
 			}
 		}
@@ -62,14 +62,15 @@ func (f *vmSet) read(ctx context.Context) error {
 	return nil
 }
 
-func workerOf(set model.ID, r azure.Resource, vm *armcompute.VirtualMachine) scope.Worker {
+func workerOf(set model.ID, r azure.Resource, live *armcompute.VirtualMachine) scope.Worker {
+	p := live.Properties
 	w := scope.Worker{
 		Machine: scope.Machine{ID: r.ID, ComputerName: strings.ToLower(r.ID.Name()), State: r.Properties.ProvisioningState},
-		VMID:    ptr.Deref(vm.Properties.VMID, ""), Hash: r.Tag(machines.HashTag),
-		Set: set, Zone: strings.Join(azure.Strings(vm.Zones), ""), Created: ptr.Deref(vm.Properties.TimeCreated, time.Time{}),
+		VMID:    ptr.Deref(p.VMID, ""), Hash: r.Tag(vm.HashTag), Created: ptr.Deref(p.TimeCreated, time.Time{}),
+		Set: set, Zone: strings.Join(azure.Strings(live.Zones), ""), Size: string(ptr.Deref(ptr.Deref(p.HardwareProfile, armcompute.HardwareProfile{}).VMSize, "")),
 	}
-	if view := vm.Properties.InstanceView; view != nil {
-		w.Power, w.Failure = machines.ReadStatuses(view.Statuses)
+	if p.InstanceView != nil {
+		w.Power, w.Failure = vm.ReadStatuses(p.InstanceView.Statuses)
 	}
 	return w
 }
@@ -84,7 +85,7 @@ func (f *vmSet) Add(ctx context.Context, n int) error {
 	var errs []error
 	f.adding = nil
 	for i := range int64(min(n, batch)) {
-		name := fmt.Sprintf("%s-%06s", f.pool.Spec.Name, strconv.FormatInt(f.serial+1+i, serialBase))
+		name := fmt.Sprintf("%s-%06s", f.group.Spec.Name, strconv.FormatInt(f.serial+1+i, serialBase))
 		f.adding, errs = append(f.adding, name), append(errs, f.ensureNIC(ctx, name))
 	}
 	// A NIC that Azure refuses, as when the subnet is full, must not hold back the VMs before it.
@@ -98,7 +99,7 @@ func (f *vmSet) Add(ctx context.Context, n int) error {
 	population := f.population()
 	for _, name := range ready {
 		var zone string
-		if zones := f.pool.Spec.Zones; len(zones) > 0 {
+		if zones := f.group.Spec.Zones; len(zones) > 0 {
 			zone = slices.MinFunc(zones, func(a, b string) int { return population[a] - population[b] })
 			population[zone]++
 		}
@@ -112,7 +113,7 @@ func (f *vmSet) Add(ctx context.Context, n int) error {
 
 // population counts, by zone, the machines that will outlast a roll.
 func (f *vmSet) population() map[string]int {
-	counts, hash := map[string]int{}, f.pool.Spec.Hash()
+	counts, hash := map[string]int{}, f.group.Spec.Hash()
 	for _, w := range f.observed.Workers {
 		if w.Hash == hash && w.Set.Equal(f.observed.Set) && !w.Deleting() {
 			counts[w.Zone]++
@@ -124,7 +125,7 @@ func (f *vmSet) population() map[string]int {
 func (f *vmSet) Delete(ctx context.Context, ids []model.ID) error {
 	errs := make([]error, len(ids))
 	for i, id := range ids {
-		errs[i] = azure.DeleteOwned(ctx, f.pool.Azure, id)
+		errs[i] = azure.DeleteOwned(ctx, f.group.Azure, id)
 	}
 	return chain.Join(errs...)
 }

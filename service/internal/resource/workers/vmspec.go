@@ -1,12 +1,15 @@
-package machines
+// Package workers holds the resources of a node group that are the same for both orchestration modes:
+// what a new VM is made from, and a Machine for each VM.
+package workers
 
 import (
-	"cmp"
 	"context"
+	"slices"
 	"strings"
 
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
+	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
 	"sigs.k8s.io/cluster-api/util/secret"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
@@ -17,23 +20,27 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/vm"
 )
 
-// HashTag holds the model.Machine.Hash of a VM, or of a Uniform set's model.
-const HashTag = model.TagPrefix + "hash"
+// VMSpec returns the resource that finds what a new VM is made from, or says why none can be made now.
+func VMSpec(deps *scope.Deps) chain.Resource[*scope.NodeGroup] {
+	return chain.NewResource("vmspec", func(ctx context.Context, p *scope.NodeGroup) error {
+		spec, err := newVMSpec(ctx, deps, p)
+		if err == nil {
+			p.VMSpec.Set(spec)
+		}
+		return err
+	}, nil)
+}
 
-// VMSpec is all that a pool's new machine is made from.
-type VMSpec = vm.Spec
-
-// NewVMSpec returns the blueprint for a pool's spec, or why no machine can be made from that now.
-func NewVMSpec(ctx context.Context, deps *scope.Deps, p *scope.NodeGroup) (b VMSpec, err error) {
+func newVMSpec(ctx context.Context, deps *scope.Deps, p *scope.NodeGroup) (b vm.Spec, err error) {
 	b.Machine = p.Spec.Machine
 	region, err := p.Azure.Region(ctx)
 	if err != nil {
 		return b, err
 	}
-	if b.SKU, err = region.Size("spec.template.vmSize", p.Spec.Size); err != nil {
+	if b.SKU, err = region.Size(p.Spec.SizeField, p.Spec.Size); err != nil {
 		return b, err
 	}
-	if err := chain.Join(CheckZones("the MachinePool's spec.failureDomains", p.Spec.Zones, b.SKU), awaitMasters(p)); err != nil {
+	if err := chain.Join(vm.CheckZones(p.Spec.ZonesField, p.Spec.Zones, b.SKU), awaitMasters(p)); err != nil {
 		return b, err
 	}
 	if b.Attachment, err = p.Attachment.Get(); err != nil {
@@ -74,19 +81,24 @@ func bootstrapData(ctx context.Context, deps *scope.Deps, p *scope.NodeGroup) ([
 		return nil, err
 	}
 	return bootstrap.Worker{
-		Cluster: WorkersCluster(deps.Settings, p), Version: p.Spec.Version.String(), CACert: ca, Token: token,
-		Spec: p.Kubeadm.Spec, CloudFiles: p.Kubeadm.CloudFiles,
+		Cluster: vm.WorkersCluster(deps.Settings, p.Cluster, p.Spec), Version: p.Spec.Version.String(), CACert: ca, Token: token,
+		Spec: withTaints(p.Kubeadm.Spec, p.Spec.Metadata.NodeTaints()), CloudFiles: p.Kubeadm.CloudFiles,
 		Ignition: p.Spec.Image.OS() == model.Flatcar, Sysext: p.Spec.Image.NeedsSysext(),
 	}.CustomData()
 }
 
-// WorkersCluster is Cluster for a pool's machines.
-func WorkersCluster(settings model.Settings, p *scope.NodeGroup) bootstrap.Cluster {
-	var identity model.ID
-	if len(p.Spec.Identities) > 0 {
-		identity = p.Spec.Identities[0]
+// withTaints has a node register with its Machine's taints, so that no pod gets there before they do.
+func withTaints(spec bootstrapv1.KubeadmConfigSpec, taints []corev1.Taint) bootstrapv1.KubeadmConfigSpec {
+	if len(taints) == 0 {
+		return spec
 	}
-	return Cluster(settings, p.Cluster, identity)
+	for _, own := range ptr.Deref(spec.JoinConfiguration.NodeRegistration.Taints, nil) {
+		if !slices.ContainsFunc(taints, func(t corev1.Taint) bool { return t.MatchTaint(&own) }) {
+			taints = append(taints, own)
+		}
+	}
+	spec.JoinConfiguration.NodeRegistration.Taints = &taints
+	return spec
 }
 
 func clusterSecret(ctx context.Context, deps *scope.Deps, p *scope.NodeGroup, purpose secret.Purpose, key string) ([]byte, error) {
@@ -103,30 +115,4 @@ func clusterSecret(ctx context.Context, deps *scope.Deps, p *scope.NodeGroup, pu
 
 func awaitSecret(name, key string) error {
 	return chain.Pending(reason.WaitingForSecret, "waiting for the Secret %s to have the key %q", name, key)
-}
-
-// Priority returns the three settings that make a machine a Spot one. A regular one has none.
-func (p Profile) Priority() (*armcompute.VirtualMachinePriorityTypes, *armcompute.VirtualMachineEvictionPolicyTypes, *armcompute.BillingProfile) {
-	const regularPrice = -1
-	if !p.Spot.Enabled {
-		return nil, nil, nil
-	}
-	policy := armcompute.VirtualMachineEvictionPolicyTypesDeallocate
-	if p.Spot.Delete {
-		policy = armcompute.VirtualMachineEvictionPolicyTypesDelete
-	}
-	return new(armcompute.VirtualMachinePriorityTypesSpot), &policy, &armcompute.BillingProfile{MaxPrice: new(cmp.Or(p.Spot.MaxPrice, regularPrice))}
-}
-
-// ReadStatuses returns the power state in an instance view, and the code of a failed provisioning.
-func ReadStatuses(statuses []*armcompute.InstanceViewStatus) (power, failure string) {
-	for _, status := range statuses {
-		code := ptr.Deref(status.Code, "")
-		if rest, ok := strings.CutPrefix(code, "PowerState/"); ok {
-			power = rest
-		} else if rest, ok := strings.CutPrefix(code, "ProvisioningState/failed/"); ok {
-			failure = rest
-		}
-	}
-	return power, failure
 }

@@ -1,0 +1,145 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/giantswarm/microerror"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
+	expv1 "sigs.k8s.io/cluster-api-provider-azure/exp/api/v1beta1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/azure-operator/azure-operator/pkg/apis/v1alpha1"
+	"github.com/azure-operator/azure-operator/pkg/chain"
+	"github.com/azure-operator/azure-operator/service/internal/azure"
+	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/resource/azurejson"
+	"github.com/azure-operator/azure-operator/service/internal/resource/jointoken"
+	"github.com/azure-operator/azure-operator/service/internal/resource/network"
+	"github.com/azure-operator/azure-operator/service/internal/resource/placement"
+	"github.com/azure-operator/azure-operator/service/internal/resource/rollout"
+	"github.com/azure-operator/azure-operator/service/internal/resource/scaleset"
+	"github.com/azure-operator/azure-operator/service/internal/resource/vmo"
+	"github.com/azure-operator/azure-operator/service/internal/resource/workers"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
+	"github.com/azure-operator/azure-operator/service/internal/state"
+)
+
+// nodeGroupResources lists the resources of an AzureMachinePool or a MachineDeployment. Those of the
+// kind come in before the Machines, whose owner they name, and after the rollout.
+func (r *common) nodeGroupResources(owners, results []chain.Resource[*scope.NodeGroup]) []chain.Resource[*scope.NodeGroup] {
+	type resources = []chain.Resource[*scope.NodeGroup]
+	return append(resources{placement.New[*scope.NodeGroup](r.deps)}, continueOnStall(slices.Concat(resources{
+		r.ipam.Subnet(),
+		network.PoolSubnet(r.deps),
+		jointoken.New(r.deps),
+		azurejson.NodeGroup(r.deps),
+		workers.VMSpec(r.deps),
+		workers.Nodes(r.deps),
+	}, owners, resources{
+		vmo.New(r.deps),
+		scaleset.New(r.deps),
+		workers.Machines(r.deps),
+		scaleset.Model(r.deps),
+		rollout.New(r.deps),
+		vmo.CleanUp(r.deps),
+	}, results)...)...)
+}
+
+// watchNodeGroups starts the controller of a kind of node group, with the watches that both kinds need.
+func (r *common) watchNodeGroups(mgr manager.Manager, kind client.Object, list client.ObjectList) *builder.Builder {
+	newVersion := updated(func(before, after *infrav1.AzureMachine) bool {
+		return before.Annotations[model.RunningVersionAnnotation] != after.Annotations[model.RunningVersionAnnotation]
+	})
+	return r.watchMachines(r.watch(mgr, kind), kind, list).
+		Watches(&clusterv1.Cluster{}, r.related(list, byCluster), builder.WithPredicates(beyondStatus)).
+		Watches(&infrav1.AzureCluster{}, r.related(list, byCluster), builder.WithPredicates(becameUsable)).
+		Watches(&infrav1.AzureMachine{}, r.related(list, byCluster), builder.WithPredicates(newVersion)).
+		Watches(&corev1.Secret{}, r.related(list, byCluster)).
+		Watches(&v1alpha1.AddressRange{}, r.rangeFreed(list, kind), builder.WithPredicates(deleted))
+}
+
+// beginNodeGroup completes the scope of a group whose Owner is known. readSpec reads the manifests of the group's kind.
+func (r *common) beginNodeGroup(ctx context.Context, p *scope.NodeGroup, cluster *clusterv1.Cluster, readSpec func(context.Context, *scope.NodeGroup) error) error {
+	var infra *infrav1.AzureCluster
+	var err error
+	if p.Cluster, infra, err = r.readyInfrastructure(ctx, cluster); err != nil {
+		return err
+	}
+	if p.ClusterOwnedIDs, err = state.OwnedIDsOf(ctx, r.deps.Live, infra); err != nil {
+		return err
+	}
+	if err := readSpec(ctx, p); err != nil {
+		return err
+	}
+	if err := r.readBootstrapData(ctx, p); err != nil {
+		return err
+	}
+	announce := r.announceRepairs(&p.Base)
+	r.placeFor(&p.Base, p.Spec.Placement, hashOf(p.Spec), func(w azure.Write) {
+		// The rollout has events of its own for the machines that come and go.
+		if w.ID.In("subnets") || (w.ID.Is(model.ScaleSets) && w.Verb != "delete" && !scaleset.Routine(w)) {
+			announce(w)
+		}
+	})
+
+	masters, err := find[infrav1.AzureMachine](ctx, r.deps.Client, cluster.Namespace, cluster.Name+model.MastersSuffix)
+	if masters != nil {
+		if running, err := model.ParseVersion(masters.Annotations[model.RunningVersionAnnotation]); err == nil {
+			p.MastersVersion.Set(running)
+		}
+	}
+	return err
+}
+
+// readBootstrapData completes the spec of a group that brings its own custom data.
+func (r *common) readBootstrapData(ctx context.Context, p *scope.NodeGroup) error {
+	if p.Spec.BootstrapSecret == "" {
+		return nil
+	}
+	secret, err := r.deps.Secrets(p).Get(ctx, p.Spec.BootstrapSecret)
+	if secret != nil {
+		p.BootstrapData = secret.Data["value"]
+		p.Spec.SupplyBootstrap(p.BootstrapData)
+		if err := model.CheckBootstrapSecret(secret); err != nil {
+			return scope.Invalid(err)
+		}
+	}
+	return err
+}
+
+// shareSubnet gives a group that has no placement yet upstream's default subnet.
+func (r *common) shareSubnet(ctx context.Context, p *scope.NodeGroup) error {
+	if p.Record().Placement != nil {
+		return nil
+	}
+	var pools expv1.AzureMachinePoolList
+	var deployments clusterv1.MachineDeploymentList
+	inNamespace := client.InNamespace(p.Object.GetNamespace())
+	err := errors.Join(r.deps.Client.List(ctx, &pools, inNamespace, client.UnsafeDisableDeepCopy), r.deps.Client.List(ctx, &deployments, inNamespace, client.UnsafeDisableDeepCopy))
+	var names []string
+	for _, group := range itemsOf(&pools, &deployments) {
+		names = append(names, group.GetName())
+	}
+	p.Cluster.Network.ShareSubnet(names)
+	return microerror.Mask(err)
+}
+
+func itemsOf(lists ...client.ObjectList) (objects []client.Object) {
+	for _, list := range lists {
+		_ = meta.EachListItem(list, func(item runtime.Object) error {
+			if obj, ok := item.(client.Object); ok {
+				objects = append(objects, obj)
+			}
+			return nil
+		})
+	}
+	return objects
+}

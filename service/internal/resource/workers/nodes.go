@@ -1,0 +1,74 @@
+package workers
+
+import (
+	"context"
+	"maps"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/azure-operator/azure-operator/pkg/chain"
+	"github.com/azure-operator/azure-operator/service/internal/machine"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
+	"github.com/azure-operator/azure-operator/service/internal/state"
+	"github.com/azure-operator/azure-operator/service/internal/workload"
+)
+
+// Nodes removes a deleted group's Nodes. It is listed before the VMs, and so runs
+// once they are gone. It tries once: deletion never waits for the workload API.
+func Nodes(deps *scope.Deps) chain.Resource[*scope.NodeGroup] {
+	return chain.NewResource("nodes", nil, func(ctx context.Context, p *scope.NodeGroup) error {
+		machines, err := machine.For(deps, p).Live(ctx)
+		ours := sets.KeySet(p.Record().NodeGroup.Pending)
+		for _, m := range machines {
+			ours.Insert(state.VMKey(m.Record.VMID))
+		}
+		if ours.Delete(""); err != nil || ours.Len() == 0 {
+			return err
+		}
+		nodes, err := workload.ListNodes(ctx, deps.Workload, p.ClusterKey())
+		for _, node := range nodes {
+			if ours.Has(state.VMKey(node.SystemUUID)) && err == nil {
+				err = workload.DeleteNode(ctx, deps.Workload, p.ClusterKey(), node)
+			}
+		}
+		if err != nil {
+			deps.Log.Debugf(ctx, "leaving the nodes of %s to the cloud provider: %v", p.Placement.Object, err)
+		}
+		return nil
+	})
+}
+
+// removeGone deletes the nodes of VMs that are gone, and then their Machines. It returns the
+// keys of the VMs whose nodes have to stay for now.
+func (s *syncer) removeGone(ctx context.Context, machines []*machine.Machine) (lingering sets.Set[string], err error) {
+	gone := map[string]state.Machine{}
+	for _, m := range machines {
+		gone[state.VMKey(m.Record.VMID)] = m.Record
+	}
+	maps.Copy(gone, s.pending)
+	if delete(gone, ""); s.unreachable != nil {
+		return sets.KeySet(gone), nil
+	}
+	lingering = sets.New[string]()
+	for _, node := range s.nodes {
+		key := state.VMKey(node.SystemUUID)
+		switch record, isGone := gone[key]; {
+		case !isGone:
+		case node.Ready && !record.Deletion.Final:
+			// A list can miss a VM, and a kubelet does not register twice. One that is really gone soon stops reporting.
+			lingering.Insert(key)
+		default:
+			if err := workload.DeleteNode(ctx, s.deps.Workload, s.group.ClusterKey(), node); err != nil {
+				return nil, err
+			}
+		}
+	}
+	for _, m := range machines {
+		if !lingering.Has(state.VMKey(m.Record.VMID)) {
+			if err := s.machines.Remove(ctx, m); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return lingering, nil
+}
