@@ -13,8 +13,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
@@ -135,6 +137,23 @@ func (c *cluster) named(kind string) (names []string) {
 
 func (c *cluster) vm(name string) *armcompute.VirtualMachine {
 	return world.Get[armcompute.VirtualMachine](c.World, c.Compute("demo", "virtualMachines/"+name))
+}
+
+// awaitMachines waits until the masters' Machines are the named ones and Ready, and returns them.
+func (c *cluster) awaitMachines(names ...string) []clusterv1.Machine {
+	c.T.Helper()
+	var list clusterv1.MachineList
+	c.Await(func() error {
+		require.NoError(c.T, c.Kube.List(c.T.Context(), &list, client.InNamespace(c.Namespace), client.HasLabels{clusterv1.MachineControlPlaneLabel}))
+		var ready []string
+		for _, m := range list.Items {
+			if meta.IsStatusConditionTrue(m.Status.Conditions, "Ready") {
+				ready = append(ready, m.Name)
+			}
+		}
+		return world.Unless(slices.Equal(ready, names) && len(list.Items) == len(names), "%q of %d Machines are Ready", ready, len(list.Items))
+	})
+	return list.Items
 }
 
 // lose deletes a master's VM, and perhaps its etcd disk.

@@ -10,7 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
@@ -57,8 +59,9 @@ func TestOneMasterIsUpgradedAndMigratedByOperatorsThatDieInEveryState(t *testing
 	c.AwaitReady(c.Cluster)
 	assert.Len(t, c.Nodes("demo"), 3)
 
-	c.Delete(c.Cluster)
-	c.AwaitGone(c.All()...)
+	machine := c.awaitMachines("demo-master-flatcar-0")[0]
+	c.Delete(c.Cluster, &machine)
+	c.AwaitGone(append(c.All(), &machine)...)
 	assert.Empty(t, c.Resources())
 }
 
@@ -129,6 +132,7 @@ func TestAMigrationIsWithdrawnRolledBackAndDisproved(t *testing.T) {
 	c.assertOpen()
 	assert.Equal(t, legacy, *c.vm("demo-master-0").Properties.VMID)
 	assert.Equal(t, []string{"demo-master-0_etcddisk"}, c.named("disks"))
+	c.awaitMachines("demo-master-0")
 	c.assertOrder("DELETE /demo-master-flatcar-0", "PUT "+c.named("snapshots")[1], "DELETE /demo-master-flatcar-0_etcddisk",
 		"POST /demo-master-0/start", "DELETE /azure-operator-block-api")
 
@@ -151,6 +155,16 @@ func TestAMigrationIsWithdrawnRolledBackAndDisproved(t *testing.T) {
 	c.editRecord("stage", "FromTheFuture")
 	c.Annotate(c.AzureMachine, "stage", "") // State Secrets are not watched.
 	assert.Contains(t, c.AwaitStalled(c.AzureMachine, "UnknownState"), "FromTheFuture")
+	assert.Equal(t, writes, c.AzureWrites())
+
+	// A Machine that goes with an orphaned cluster takes nothing with it.
+	c.Stop()
+	c.editRecord("stage", "DeploymentCompleted")
+	c.Annotate(c.Cluster, "deletion-policy", "orphan")
+	machine := c.awaitMachines("demo-master-0")[0]
+	c.Delete(&machine, c.Cluster)
+	c.Start()
+	c.AwaitGone(&machine, c.AzureMachine, c.Cluster)
 	assert.Equal(t, writes, c.AzureWrites())
 }
 
@@ -180,10 +194,16 @@ func TestOneMasterIsRepairedRenewedAndRestored(t *testing.T) {
 	assert.NotEqual(t, first, *c.vm("demo-master-0").Properties.VMID)
 	snapshot := c.named("snapshots")[0]
 
+	// A MachineHealthCheck takes the place of the 15 minutes.
+	check := &clusterv1.MachineHealthCheck{ObjectMeta: metav1.ObjectMeta{Name: "masters"}}
+	check.Spec.ClusterName, check.Spec.Selector.MatchLabels = "demo", map[string]string{clusterv1.MachineControlPlaneLabel: ""}
+	check.Spec.Checks.UnhealthyNodeConditions = []clusterv1.UnhealthyNodeCondition{{Type: "Ready", Status: "Unknown", TimeoutSeconds: new(int32(300))}}
+	c.Create(check)
+	c.AwaitCondition(&c.awaitMachines("demo-master-0")[0], "HealthCheckSucceeded", "HealthCheckSucceeded")
 	c.Sim.Crash(c.Compute("demo", "virtualMachines/demo-master-0"))
 	c.awaitRecord("unreachable")
-	c.Clock.Skip(16 * time.Minute)
-	c.AwaitEvent(c.AzureMachine, "RepairingMaster")
+	c.Clock.Skip(6 * time.Minute)
+	assert.Contains(t, c.AwaitEvent(c.AzureMachine, "RepairingMaster"), "Ready=Unknown for 5m")
 	c.awaitRest()
 	c.assertNothingWasLost()
 

@@ -8,8 +8,11 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
 )
@@ -30,10 +33,14 @@ func TestThreeMastersKeepEveryAcknowledgedWrite(t *testing.T) {
 	assert.Equal(t, []string{"1", "2", "3"}, zones)
 
 	// The target changes while the first master is down, and the API answers while each is.
+	// The window closes meanwhile, so the roll goes on only because all Machines are deleted.
 	stop := c.keepWriting()
 	c.stopIn("DeploymentInitialized", func() { c.Annotate(c.AzureMachine, "kubernetes-version", "v1.34.3") })
 	c.write()
 	c.Edit(c.AzureMachine, func() { c.AzureMachine.Spec.VMSize = "Standard_D2s_v5" })
+	c.Annotate(c.Cluster, "maintenance-window", "0 0 29 2 * 1m")
+	c.Await(func() error { return world.Unless(len(c.named("virtualMachines")) == 3, "the first master has no VM") })
+	require.NoError(t, c.Kube.DeleteAllOf(t.Context(), &clusterv1.Machine{}, client.InNamespace(c.Namespace)))
 	c.Start()
 	c.Await(func() error {
 		if vms := c.named("virtualMachines"); len(vms) < 3 {
@@ -46,6 +53,13 @@ func TestThreeMastersKeepEveryAcknowledgedWrite(t *testing.T) {
 	assertUpgraded(c, "v1.34.3")
 	for _, name := range c.named("virtualMachines") {
 		assert.EqualValues(t, "Standard_D2s_v5", *c.vm(name).Properties.HardwareProfile.VMSize)
+	}
+	for i, m := range c.awaitMachines("demo-master-0", "demo-master-1", "demo-master-2") {
+		assert.Equal(t, []string{"v1.34.3", zones[i], "Running", m.Name}, []string{m.Spec.Version, m.Spec.FailureDomain, m.Status.Phase, m.Status.NodeRef.Name})
+		assert.Equal(t, "azure://"+c.Compute("demo", "virtualMachines/"+m.Name), m.Spec.ProviderID)
+		assert.Equal(t, c.AzureMachine.Name, m.Spec.InfrastructureRef.Name)
+		assert.True(t, metav1.IsControlledBy(&m, c.AzureMachine))
+		assert.Nil(t, m.DeletionTimestamp)
 	}
 
 	// A member that has lost its disk joins again, and one that has lost its NIC gets its address back.

@@ -27,6 +27,8 @@ func TestTheMachinePoolTemplateFromItsFileToNothing(t *testing.T) {
 	c.waitsForTheUsersAddOns()
 	c.isAsUpstreamWouldHaveIt(identity)
 	c.outlivesItsControlPlaneAndTemplate()
+	c.labelsTheMasterInPlace()
+	c.rollsTheMasterOnRequest()
 	c.rollsThePoolForASecret()
 	c.upgradesInOneRoll()
 	c.Edit(c.pool, func() { c.pool.Spec.Template.Spec.Version = "v1.35.0" })
@@ -152,7 +154,7 @@ func (c *cluster) upgradesInOneRoll() {
 	})
 	c.AwaitReady(c.controlPlane)
 	assert.Equal(c.T, "v1.35.0", c.controlPlane.Status.Version)
-	assert.Equal(c.T, 1, c.count("DELETE", "/virtualMachines/demo-master-0"))
+	assert.Equal(c.T, 2, c.count("DELETE", "/virtualMachines/demo-master-0"), "once more than for rollout.after")
 	vm := world.Get[armcompute.VirtualMachine](c.World, c.master("demo-master-0"))
 	assert.EqualValues(c.T, "Standard_D4s_v5", *vm.Properties.HardwareProfile.VMSize)
 }
@@ -178,5 +180,5 @@ func (c *cluster) beginsToGrowWithTheNewSettings() {
 	})
 	require.NoError(c.T, c.Refresh(c.masters))
 	assert.Equal(c.T, "3", c.masters.Annotations["azure-operator.dev/replicas"])
-	assert.Equal(c.T, 1, c.count("DELETE", "/virtualMachines/demo-master-0"))
+	assert.Equal(c.T, 2, c.count("DELETE", "/virtualMachines/demo-master-0"), "once more than for rollout.after")
 }

@@ -50,7 +50,7 @@ func (r azureMachineReconciler) controller() reconcile.Reconciler {
 
 func (r azureMachineReconciler) watches(mgr manager.Manager) *builder.Builder {
 	list := &infrav1.AzureMachineList{}
-	return r.watch(mgr, &infrav1.AzureMachine{}).
+	return r.watchMachines(r.watch(mgr, &infrav1.AzureMachine{}), &infrav1.AzureMachine{}, list).
 		Watches(&clusterv1.Cluster{}, r.related(list, byCluster), builder.WithPredicates(beyondStatus)).
 		Watches(&infrav1.AzureCluster{}, r.related(list, byCluster), builder.WithPredicates(becameUsable)).
 		Watches(&controlplanev1.KubeadmControlPlane{}, r.related(list, byCluster), builder.WithPredicates(beyondStatus)).

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
@@ -25,7 +26,8 @@ const KubeadmAnnotation = Prefix + "kubeadm-config"
 
 var (
 	controlPlaneFields = append([]string{
-		"replicas", "version", "machineTemplate.spec.infrastructureRef", "rollout.strategy",
+		"replicas", "version", "rollout.strategy", "rollout.after", "machineTemplate.metadata",
+		"machineTemplate.spec.infrastructureRef", "machineTemplate.spec.taints", "machineTemplate.spec.deletion.nodeDrainTimeoutSeconds",
 	}, under("kubeadmConfigSpec.", slices.Concat(kubeadmFields, masterKubeadmFields))...)
 
 	// MastersKubeadmPath is where a KubeadmControlPlane has its KubeadmConfigSpec.
@@ -55,15 +57,19 @@ type ControlPlane struct {
 	// Image decides the format of the masters' custom data.
 	Image Image
 
-	machine infrav1.AzureMachineSpec
-	kubeadm string
+	machine  infrav1.AzureMachineSpec
+	kubeadm  string
+	template MasterTemplate
 }
 
 // NewControlPlane reads the two manifests of a Cluster's masters. Its error is an *InvalidError.
 func NewControlPlane(cluster *clusterv1.Cluster, obj *controlplanev1.KubeadmControlPlane, template *infrav1.AzureMachineTemplate) (ControlPlane, error) {
 	var p validator
 	c := p.controlPlane(obj)
-	p.in(KindMachineTemplate, template.Name, func() { c.Image = p.machineTemplate(template).Image })
+	p.in(KindMachineTemplate, template.Name, func() {
+		c.Image = p.mastersTemplate(template).Image
+		c.template.addMetadata(p.mastersMetadata(specPath.Child("template", "metadata"), clusterv1.ObjectMeta(template.Spec.Template.ObjectMeta)))
+	})
 
 	// What is wrong with the annotations is for the Cluster to say.
 	if new(validator).addOns(cluster).PodNetwork {
@@ -90,6 +96,7 @@ func (c ControlPlane) Apply(obj *infrav1.AzureMachine) {
 	Annotate(obj, VersionAnnotation, c.Version.String())
 	Annotate(obj, ReplicasAnnotation, strconv.Itoa(int(c.Replicas)))
 	Annotate(obj, KubeadmAnnotation, c.kubeadm)
+	Annotate(obj, MasterTemplateAnnotation, c.template.encode())
 }
 
 // HasKubeadmConfigOf reports whether the AzureMachine was made from the KubeadmControlPlane's present kubeadmConfigSpec.
@@ -111,6 +118,12 @@ func (p *validator) controlPlane(obj *controlplanev1.KubeadmControlPlane) Contro
 		Version:  p.version(specPath.Child("version"), spec.Version),
 		Replicas: ptr.Deref(spec.Replicas, 1),
 		kubeadm:  digestOf(spec.KubeadmConfigSpec),
+		template: MasterTemplate{
+			ObjectMeta:   p.mastersMetadata(specPath.Child("machineTemplate", "metadata"), spec.MachineTemplate.ObjectMeta),
+			Taints:       p.taints(specPath.Child("machineTemplate", "spec", "taints"), spec.MachineTemplate.Spec.Taints),
+			DrainSeconds: spec.MachineTemplate.Spec.Deletion.NodeDrainTimeoutSeconds,
+			RolloutAfter: spec.Rollout.After.UTC(),
+		},
 	}
 	if c.Replicas != 1 && c.Replicas != MaxMasters {
 		p.add(specPath.Child("replicas"), "%d masters are not supported: set 1 or 3", c.Replicas)
@@ -127,7 +140,13 @@ func (p *validator) controlPlane(obj *controlplanev1.KubeadmControlPlane) Contro
 	return c
 }
 
-func (p *validator) machineTemplate(obj *infrav1.AzureMachineTemplate) Masters {
-	refuseUnsupported(p, KindMachineTemplate, &obj.Spec)
-	return p.masters(specPath.Child("template", "spec"), obj.Spec.Template.Spec, nil)
+// mastersTemplate refuses, beside what no machine can have, what only workers can.
+func (p *validator) mastersTemplate(obj *infrav1.AzureMachineTemplate) Masters {
+	path, spec := templateSpecPath, obj.Spec.Template.Spec
+	if tree, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&spec); err != nil {
+		p.add(path, "%v", err)
+	} else {
+		p.walk(azureMachineFields, path, "", tree)
+	}
+	return p.masters(path, spec, nil)
 }

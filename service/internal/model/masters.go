@@ -30,6 +30,8 @@ type Masters struct {
 	Replicas  int
 	// EtcdDisk outlives the VMs, so it is no part of Machine.
 	EtcdDisk Disk
+	// Template is zero without a KubeadmControlPlane.
+	Template MasterTemplate
 
 	// Confirmed is the gate that the user has passed, if any.
 	Confirmed string
@@ -52,6 +54,9 @@ func NewMasters(c Cluster, obj *infrav1.AzureMachine) (Masters, error) {
 	m.Confirmed = strings.TrimSpace(obj.Annotations[ConfirmAnnotation])
 	m.PauseAfterRestore = oneOf(&p, annotationPath.Key(PauseAfterRestoreAnnotation), obj.Annotations[PauseAfterRestoreAnnotation], "true", "false") == "true"
 	m.RestoreFrom = p.nameOr(annotationPath.Key(RestoreAnnotation), obj.Annotations[RestoreAnnotation], "", networkName)
+	if obj.Annotations[KubeadmAnnotation] != "" && ReadAnnotation(obj, MasterTemplateAnnotation, &m.Template) != nil {
+		p.add(annotationPath.Key(MasterTemplateAnnotation), "this is written from the KubeadmControlPlane: remove it, and edit that")
+	}
 	return m, p.err()
 }
 

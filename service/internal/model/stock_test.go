@@ -2,6 +2,7 @@ package model_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -29,7 +30,7 @@ func TestWhatIsWrongWithAControlPlaneIsNamedByItsPath(t *testing.T) {
 		{controlPlane: `replicas: 2`, want: "spec.replicas: 2 masters are not supported: set 1 or 3"},
 		{controlPlane: `replicas: 0`, want: "spec.replicas"},
 		{controlPlane: `version: v1.29.0`, want: "spec.version"},
-		{controlPlane: `rollout: {after: "2030-01-01T00:00:00Z"}`, want: "spec.rollout.after"},
+		{controlPlane: `rollout: {before: {certificatesExpiryDays: 21}}`, want: "spec.rollout.before"},
 		{controlPlane: `rollout: {strategy: {rollingUpdate: {maxSurge: 2}}}`, want: "maxSurge"},
 		{controlPlane: `machineTemplate: {spec: {infrastructureRef: {kind: DockerMachineTemplate}}}`, want: "name an AzureMachineTemplate"},
 		{controlPlane: `kubeadmConfigSpec: {clusterConfiguration: {caCertificateValidityPeriodDays: 9}}`, want: "caCertificateValidityPeriodDays"},
@@ -39,7 +40,11 @@ func TestWhatIsWrongWithAControlPlaneIsNamedByItsPath(t *testing.T) {
 		{controlPlane: `{version: 1.30.1, kubeadmConfigSpec: {clusterConfiguration: {scheduler: {extraEnvs: [{name: A}]}}}}`, want: "extraEnvs: this needs Kubernetes v1.31"},
 		{template: `spec: {spotVMOptions: {}}`, want: "AzureMachineTemplate demo-control-plane: spec.template.spec.spotVMOptions"},
 		{template: `spec: {identity: None}`, want: "spec.template.spec.userAssignedIdentities"},
-		{template: `metadata: {labels: {a: b}}`, want: "spec.template.metadata.labels"},
+		{template: `metadata: {labels: {a: "b c"}}`, want: "spec.template.metadata.labels"},
+		{template: `spec: {dataDisks: [{nameSuffix: a, lun: 1, diskSizeGB: 8}]}`, want: "spec.template.spec.dataDisks[0]"},
+		{template: `spec: {subnetName: a}`, want: "spec.template.spec.subnetName"},
+		{controlPlane: `machineTemplate: {metadata: {labels: {node-role.kubernetes.io/control-plane: ""}}}`, want: "spec.machineTemplate.metadata.labels["},
+		{controlPlane: `machineTemplate: {spec: {taints: [{key: node.kubernetes.io/unreachable}]}}`, want: "spec.machineTemplate.spec.taints[0].key"},
 		{cluster: `annotations: {azure-operator.dev/install-pod-network: "true"}`, want: "pod network needs allocate-node-cidrs"},
 	} {
 		cluster := all[clusterv1.Cluster](s, model.KindCluster)[0]
@@ -65,6 +70,33 @@ func TestAControlPlaneLeavesTheSteeringOfItsMastersToTheUser(t *testing.T) {
 	assert.Equal(t, "gate", masters.Confirmed)
 	assert.Equal(t, "Standard_D2s_v5", masters.Size)
 	assert.Equal(t, model.Disk{SizeGB: 256, Caching: "ReadWrite"}, masters.EtcdDisk)
+}
+
+func TestAControlPlanePassesOnWhatChangesInPlace(t *testing.T) {
+	s := generate(t, stocktest.Templates(t, "*-machinepool.yaml")[0])
+	read := func(controlPlane, template string) (model.Masters, map[string]string) {
+		obj, machine := all[controlplanev1.KubeadmControlPlane](s, model.KindControlPlane)[0], all[infrav1.AzureMachineTemplate](s, model.KindMachineTemplate)[0]
+		overlay(t, &obj.Spec, controlPlane)
+		overlay(t, &machine.Spec.Template, template)
+		spec, err := model.NewControlPlane(all[clusterv1.Cluster](s, model.KindCluster)[0], obj, machine)
+		require.NoError(t, err)
+		m := example(t)
+		spec.Apply(&m.masters)
+		return m.mustRead(t).masters, m.masters.Annotations
+	}
+	plain, annotations := read("", "")
+	assert.NotContains(t, annotations, model.MasterTemplateAnnotation)
+	assert.Equal(t, 10*time.Minute, plain.Template.DrainTimeout())
+
+	masters, _ := read(`{rollout: {after: "2030-01-01T00:00:00Z"}, machineTemplate: {metadata: {labels: {team: blue, empty: ""}},
+  spec: {taints: [{key: a, effect: NoSchedule}], deletion: {nodeDrainTimeoutSeconds: 0}}}}`, `metadata: {labels: {team: red, chart: x}, annotations: {a: b}}`)
+	assert.Equal(t, model.Metadata{
+		Labels: map[string]string{"team": "blue", "empty": "", "chart": "x"}, Annotations: map[string]string{"a": "b"},
+		Taints: []clusterv1.MachineTaint{{Key: "a", Effect: "NoSchedule"}},
+	}, masters.Template.Metadata())
+	assert.Zero(t, masters.Template.DrainTimeout())
+	assert.Equal(t, 2030, masters.Template.RolloutAfter.Year())
+	assert.Equal(t, plain.Hash(), masters.Hash())
 }
 
 func TestAPoolHasNoSettingsOfTheMasters(t *testing.T) {

@@ -33,7 +33,7 @@ const ObservedAnnotation = model.Prefix + "observed"
 // Revision changes with whatever a KubeadmControlPlane asks of its AzureMachine.
 func Revision(obj *infrav1.AzureMachine) string {
 	a := obj.Annotations
-	asked := strings.Join([]string{a[model.ReplicasAnnotation], a[model.VersionAnnotation], a[model.KubeadmAnnotation]}, "\n")
+	asked := strings.Join([]string{a[model.ReplicasAnnotation], a[model.VersionAnnotation], a[model.KubeadmAnnotation], a[model.MasterTemplateAnnotation]}, "\n")
 	return fmt.Sprintf("%d-%.8x", obj.Generation, sha256.Sum256([]byte(asked)))
 }
 

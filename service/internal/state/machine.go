@@ -29,6 +29,9 @@ type Machine struct {
 	UnreadySince time.Time `json:"unreadySince,omitzero"`
 	Deletion     Deletion  `json:"deletion,omitzero"`
 
+	// Master is zero for a worker.
+	Master MasterMachine `json:"master,omitzero"`
+
 	// Labels and Annotations are the keys that came from templates, and go when they leave those.
 	Labels      []string `json:"labels,omitempty"`
 	Annotations []string `json:"annotations,omitempty"`

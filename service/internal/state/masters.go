@@ -33,6 +33,16 @@ type Masters struct {
 	Finding string `json:"finding,omitempty"`
 }
 
+// MasterMachine is in the record of a master's Machine: which master it is, and the names of its
+// resources in the cluster's group.
+type MasterMachine struct {
+	OS       model.OS `json:"os"`
+	Index    int      `json:"index"`
+	VM       string   `json:"vm"`
+	NIC      string   `json:"nic"`
+	EtcdDisk string   `json:"etcdDisk"`
+}
+
 // MastersDeployment is the last template deployment.
 type MastersDeployment struct {
 	// Checksum is of what it was made from, and Declared what it was to make.

@@ -6,6 +6,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 	"github.com/azure-operator/azure-operator/service/internal/state"
@@ -60,22 +61,40 @@ func (in *input) whyOutdated(m master) string {
 	if !hasVM(m) {
 		return ""
 	}
+	after := in.spec.Template.RolloutAfter
 	created, err := time.Parse(time.RFC3339, m.vm.Tag(createdTag))
 	switch {
 	case m.vm.Tag(vm.HashTag) != in.spec.Hash():
 		return "it is not as specified"
 	case err == nil && in.now.Sub(created) > renewalAge:
 		return "its certificates are due for renewal"
+	case err == nil && created.Before(after) && !after.After(in.now):
+		return "it is older than the KubeadmControlPlane's spec.rollout.after"
 	}
 	return ""
 }
 
 func (in *input) outdated(m master) bool { return in.whyOutdated(m) != "" }
 
+// mustGo reports whether the master's VM is to be replaced, whether or not it is healthy.
+func (in *input) mustGo(m master) bool { return m.deleted || in.outdated(m) }
+
+// nextCheck asks for a reconcile when a rollout or the timeout of a health check is due, if any is.
+func (in *input) nextCheck() error {
+	delays := []time.Duration{in.spec.Template.RolloutAfter.Sub(in.now)}
+	for _, m := range in.seen.masters {
+		delays = append(delays, m.health.Recheck)
+	}
+	if delays = slices.DeleteFunc(delays, func(d time.Duration) bool { return d <= 0 }); len(delays) == 0 {
+		return nil
+	}
+	return chain.WakeAfter(slices.Min(delays))
+}
+
 // rolling reports whether a roll has yet to begin, or to end.
 func (in *input) rolling() bool {
 	running, known := in.runningVersion()
-	return in.record.Replacement != nil || slices.ContainsFunc(in.seen.masters, in.outdated) || (known && running != in.spec.Version)
+	return in.record.Replacement != nil || slices.ContainsFunc(in.seen.masters, in.mustGo) || (known && running != in.spec.Version)
 }
 
 // wantsMigration reports whether a migration or a restore has yet to be begun.
@@ -113,7 +132,7 @@ func (in *input) ready() error {
 			return waiting("%s %s: with a KubeadmControlPlane the add-ons are yours to install, through the Secret %s-kubeconfig",
 				m.name(), m.node.Problem, in.spec.Placement.Cluster)
 		}
-		if err := awaitHealthy(m); err != nil {
+		if err := chain.Join(awaitHealthy(m), awaitChecksPassed(m)); err != nil {
 			return err
 		}
 	}

@@ -21,10 +21,10 @@ func (t maintainer) maintain(ctx context.Context) (stage, error) {
 	switch {
 	case t.in.hasWork():
 		return reassess, nil
-	case refusal == nil && slices.ContainsFunc(t.in.wanted(), unreachable):
+	case refusal == nil && slices.ContainsFunc(t.in.wanted(), suspect):
 		return WaitForMastersToBecomeReady, nil
 	}
-	errs := []error{refusal, t.in.refusedRestore(), t.in.ready()}
+	errs := []error{refusal, t.in.refusedRestore(), t.in.ready(), t.in.nextCheck()}
 	errs = append(errs, azure.Retag[armcompute.VirtualMachineScaleSet](ctx, t.scope.Azure, t.in.seen.ID(), t.in.spec.Tags))
 	return DeploymentCompleted, chain.Join(append(errs, each(ctx, t.in.seen.where(hasVM), t.update))...)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
+	"github.com/azure-operator/azure-operator/service/internal/machine"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/workload"
 )
@@ -22,12 +23,17 @@ const (
 type master struct {
 	model.Master
 	// vm and disk are nil if there is none.
-	vm, disk *azure.Resource
-	vmID     string
+	vm, disk   *azure.Resource
+	vmID, size string
+	os         model.OS
 	// zones holds the disk's zone, if it has one.
 	zones []string
 	// node is zero unless this very VM has reported to an API that answered.
 	node workload.Node
+	// machine is nil if the master has none yet. deleted says that a user has deleted it, and its VM is still there.
+	machine *machine.Machine
+	deleted bool
+	health  model.Health
 }
 
 func hasVM(m master) bool   { return m.vm != nil }
@@ -39,6 +45,14 @@ func healthy(m master) bool { return awaitHealthy(m) == nil }
 func unreachable(m master) bool { return !joined(m) || m.node.Unreachable }
 
 func (m master) name() string { return m.VM.Name() }
+
+// outlivedVM reports whether the VM that the master's Machine stands for is gone.
+func (m master) outlivedVM() bool {
+	if recorded := m.machine.Record.VMID; recorded != "" {
+		return recorded != m.vmID
+	}
+	return m.machine.DeletionTimestamp != nil && !hasVM(m)
+}
 
 // version is zero for a master without a VM.
 func (m master) version() model.Version {

@@ -13,6 +13,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/pkg/statemachine"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
+	"github.com/azure-operator/azure-operator/service/internal/machine"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
@@ -36,13 +37,14 @@ type common struct {
 	store     store
 	vms       vms
 	snapshots snapshots
+	machines  machine.Client
 	events    events
 }
 
 func newCommon(deps *scope.Deps, p *scope.Masters) *common {
 	s, e := newStore(deps, p), events{deps, p}
 	return &common{
-		deps: deps, scope: p, store: s, events: e, vms: vms{p.Azure},
+		deps: deps, scope: p, store: s, events: e, vms: vms{p.Azure}, machines: machine.For(deps, p),
 		in:        &input{spec: p.Spec, cluster: p.Cluster, record: s.record, now: deps.Clock.Now()},
 		snapshots: snapshots{azure: p.Azure, placement: p.Placement, tags: p.Spec.Tags, events: e},
 	}
@@ -66,7 +68,13 @@ func reconcile(ctx context.Context, deps *scope.Deps, p *scope.Masters) (err err
 	if err := (identity{c}).noteServing(ctx); err != nil {
 		return err
 	}
-	return step(ctx, c)
+	objects := machineObjects{c}
+	if err := objects.read(ctx); err != nil {
+		return err
+	}
+	// A Machine that cannot be written must not keep a master from getting its VM back.
+	synced := objects.sync(ctx)
+	return chain.Join(step(ctx, c), synced)
 }
 
 // step runs the current state. A wait gets the state's name as its reason.

@@ -56,6 +56,7 @@ func cluster(masters string, replicas int, wanted string) *input {
 			m.vm = &azure.Resource{Tags: map[string]string{vm.HashTag: made.Hash(), versionTag: made.Version.String()}}
 			m.node = workload.Node{ControlPlane: letter != 'j', Ready: letter != 'j', Version: made.Version.String()}
 		}
+		m.os, r.seen.OS = model.Ubuntu, model.Ubuntu
 		r.seen.masters = append(r.seen.masters, m)
 	}
 	return r

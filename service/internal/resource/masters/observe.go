@@ -8,6 +8,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/azure-operator/azure-operator/service/internal/azure"
+	"github.com/azure-operator/azure-operator/service/internal/machine"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 	"github.com/azure-operator/azure-operator/service/internal/state"
@@ -22,10 +23,22 @@ type observation struct {
 	nodes workload.Nodes
 	// unreachable says why the API gave no nodes.
 	unreachable error
+	// machines are all that the AzureMachine manages, whether or not they are a master's.
+	machines []*machine.Machine
 }
 
 func (o observation) inBothSets(test func(master) bool) []master {
 	return append(o.where(test), o.other.where(test)...)
+}
+
+// all returns the masters of both sets, for changing them.
+func (o observation) all() (all []*master) {
+	for _, masters := range [][]master{o.masters, o.other.masters} {
+		for i := range masters {
+			all = append(all, &masters[i])
+		}
+	}
+	return all
 }
 
 func observe(ctx context.Context, deps *scope.Deps, p *scope.Masters, r *state.Masters) (o observation, err error) {
@@ -37,6 +50,10 @@ func observe(ctx context.Context, deps *scope.Deps, p *scope.Masters, r *state.M
 	if err != nil {
 		return o, err
 	}
+	machines, err := machine.For(deps, p).List(ctx)
+	if err != nil {
+		return o, err
+	}
 	wanted, other := p.Spec.Image.OS(), model.Flatcar
 	if r.Migration != nil {
 		wanted = r.Migration.To
@@ -44,7 +61,7 @@ func observe(ctx context.Context, deps *scope.Deps, p *scope.Masters, r *state.M
 	if wanted == other {
 		other = model.Ubuntu
 	}
-	o = observation{set: setOf(p, wanted, vms, disks), other: setOf(p, other, vms, disks)}
+	o = observation{set: setOf(p, wanted, machines, vms, disks), other: setOf(p, other, machines, vms, disks), machines: machines}
 
 	switch {
 	case apiClosed(r):
@@ -66,13 +83,14 @@ func apiClosed(r *state.Masters) bool {
 }
 
 // setOf picks a set's masters out of the group's resources. Namesakes that are not ours are not masters.
-func setOf(p *scope.Masters, os model.OS, vms []*armcompute.VirtualMachine, disks []*armcompute.Disk) set {
+func setOf(p *scope.Masters, os model.OS, machines []*machine.Machine, vms []*armcompute.VirtualMachine, disks []*armcompute.Disk) set {
 	s := set{MasterSet: model.MasterSet{Placement: p.Placement, OS: os}}
 	for i := range model.MaxMasters {
-		m := master{Master: s.Master(i)}
+		m := masterOf(s.MasterSet, i, machines)
 		if at := slices.IndexFunc(vms, func(vm *armcompute.VirtualMachine) bool { return model.IDOf(vm.ID).Equal(m.VM) }); at >= 0 {
 			if vm := azure.ResourceOf(vms[at]); p.Azure.Owns(vm) {
 				m.vm, m.vmID = &vm, ptr.Deref(vms[at].Properties.VMID, "")
+				m.size = string(ptr.Deref(ptr.Deref(vms[at].Properties.HardwareProfile, armcompute.HardwareProfile{}).VMSize, ""))
 			}
 		}
 		if at := slices.IndexFunc(disks, func(d *armcompute.Disk) bool { return model.IDOf(d.ID).Equal(m.EtcdDisk) }); at >= 0 {
@@ -83,6 +101,24 @@ func setOf(p *scope.Masters, os model.OS, vms []*armcompute.VirtualMachine, disk
 		s.masters = append(s.masters, m)
 	}
 	return s
+}
+
+// masterOf returns the i-th master of a set, with the names that its Machine records, or else the default ones.
+func masterOf(s model.MasterSet, i int, machines []*machine.Machine) master {
+	m := master{Master: s.Master(i), os: s.OS}
+	for _, candidate := range machines {
+		if candidate.Name == m.name() {
+			m.machine = candidate
+		}
+		// A copy of a Machine under another name is no master's.
+		if r := candidate.Record.Master; r.OS == s.OS && r.Index == i && r.VM == candidate.Name && r.NIC != "" && r.EtcdDisk != "" {
+			at := s.Placement
+			m.VM, m.NIC, m.EtcdDisk = at.ID(model.VirtualMachines, r.VM), at.ID(model.NetworkInterfaces, r.NIC), at.ID(model.Disks, r.EtcdDisk)
+			m.machine = candidate
+			break
+		}
+	}
+	return m
 }
 
 // matchNodes gives each master its node.

@@ -2,7 +2,6 @@ package masters
 
 import (
 	"context"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -13,10 +12,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/state"
 )
 
-// repairAfter is how long a master may be unreachable before its VM is recreated.
-const repairAfter = 15 * time.Minute
-
-// repairer brings back masters that do not report.
+// repairer brings back unhealthy masters.
 type repairer struct{ *common }
 
 // repairOr returns wait, unless a repair begins that may end it.
@@ -27,34 +23,32 @@ func (r repairer) repairOr(ctx context.Context, wait error) (stage, error) {
 	return stay, wait
 }
 
-// repair starts masters that were switched off, and reports whether it has
-// marked for replacement one that runs and has been unreachable for too long.
+// repair starts masters that were switched off, and reports whether it has marked one for replacement.
 func (r repairer) repair(ctx context.Context) (bool, error) {
-	suspects := r.in.seen.where(func(m master) bool { return hasVM(m) && unreachable(m) })
-	for _, m := range suspects {
+	silent := r.in.seen.unreachableVMs()
+	for _, m := range silent {
 		if power, err := r.vms.power(ctx, m.VM); err != nil {
 			return false, err
 		} else if power == stopped || power == deallocated {
 			return false, r.vms.start(ctx, m)
 		}
 	}
-	// With several unreachable, the fault is more likely the network's, and a repair would cost quorum.
-	if len(suspects) != 1 {
+	if len(silent) != 1 {
 		r.in.record.Unreachable = nil
-		return false, r.store.save(ctx)
+	} else if known := r.in.record.Unreachable; known == nil || known.VMID != silent[0].vmID {
+		r.in.record.Unreachable = &state.UnreachableMaster{VMID: silent[0].vmID, Since: r.in.timestamp()}
 	}
-	m, known := suspects[0], r.in.record.Unreachable
-	if known == nil || known.VMID != m.vmID {
-		r.in.record.Unreachable = &state.UnreachableMaster{VMID: m.vmID, Since: r.in.timestamp()}
-		return false, r.store.save(ctx)
+	if err := r.store.save(ctx); err != nil {
+		return false, err
 	}
-	if r.in.now.Sub(known.Since.Time) < repairAfter || r.in.refusal() != nil {
+	m, why := r.in.nextToRepair()
+	if why == "" {
 		return false, nil
 	}
-	return true, r.begin(ctx, m)
+	return true, r.begin(ctx, m, why)
 }
 
-func (r repairer) begin(ctx context.Context, m master) error {
+func (r repairer) begin(ctx context.Context, m master, why string) error {
 	if r.in.seen.unreachable != nil {
 		// That we cannot reach the only master does not make it broken. Ask it.
 		if _, err := r.vms.runScript(ctx, m.VM, remote.Inspect()); !broken(err) {
@@ -64,7 +58,7 @@ func (r repairer) begin(ctx context.Context, m master) error {
 	if err := (preflight{r.common}).check(ctx); err != nil {
 		return err
 	}
-	r.events.emit(corev1.EventTypeWarning, reason.RepairingMaster, "%s has not reported for %s: its VM is recreated around its etcd disk", m.name(), repairAfter)
+	r.events.emit(corev1.EventTypeWarning, reason.RepairingMaster, "%s %s: its VM is recreated around its etcd disk", m.name(), why)
 	r.in.record.Replacement = &state.Replacement{Index: m.Index, VMID: m.vmID, Started: r.in.timestamp(), Cause: model.Unhealthy}
 	return nil
 }

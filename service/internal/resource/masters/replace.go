@@ -2,21 +2,18 @@ package masters
 
 import (
 	"context"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/bootstrap/remote"
+	"github.com/azure-operator/azure-operator/service/internal/machine"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 	"github.com/azure-operator/azure-operator/service/internal/state"
 	"github.com/azure-operator/azure-operator/service/internal/workload"
 )
-
-// drainTimeout is how long a disruption budget can hold up a master.
-const drainTimeout = 10 * time.Minute
 
 // replacer replaces one master's VM at a time. It only takes VMs away: the
 // deployment's states make each again, and lead back here.
@@ -58,12 +55,15 @@ func (r replacer) begin(ctx context.Context, m master) error {
 	if err := (preflight{r.common}).check(ctx); err != nil {
 		return err
 	}
-	r.in.record.Replacement = &state.Replacement{Index: m.Index, VMID: m.vmID, Started: r.in.timestamp(), Cause: model.Outdated}
+	cause, why := model.Outdated, r.in.whyOutdated(m)
+	if m.deleted {
+		cause, why = model.Deleted, "its Machine was deleted"
+	}
+	r.in.record.Replacement = &state.Replacement{Index: m.Index, VMID: m.vmID, Started: r.in.timestamp(), Cause: cause}
 	if err := r.store.save(ctx); err != nil {
 		return err
 	}
-	why := r.in.whyOutdated(m)
-	r.deps.AnnounceDeletion(scope.Deletion{Machine: m.VM, Cause: model.Outdated, Why: why})
+	r.deps.AnnounceDeletion(scope.Deletion{Machine: m.VM, Cause: cause, Why: why})
 	r.events.emit(corev1.EventTypeNormal, reason.ReplacingMaster, "the VM of %s is recreated, since %s", m.name(), why)
 	return waiting("replacing %s", m.name())
 }
@@ -79,6 +79,11 @@ func (r replacer) takeAway(ctx context.Context, m master, p phase) error {
 		if err := r.prepareDeletion(ctx, m); err != nil {
 			return err
 		}
+		if m.deleted {
+			if err := r.machines.Confirm(ctx, []*machine.Machine{m.machine}); err != nil {
+				return err
+			}
+		}
 	}
 	return r.vms.delete(ctx, m)
 }
@@ -89,15 +94,13 @@ func (r replacer) prepareDeletion(ctx context.Context, m master) error {
 		return err
 	}
 	// A snapshot says that there was a cluster, and would keep the first master from running kubeadm init.
-	if r.in.record.ClusterUID != "" && r.in.outdated(m) {
+	if r.in.record.ClusterUID != "" && r.in.mustGo(m) {
 		if err := r.snapshots.take(ctx, m, r.in.record.Replacement.Started); err != nil {
 			return err
 		}
 	}
-	if !unreachable(m) {
-		if err := r.store.once(ctx, "drain", func() error { return r.drain(ctx, m) }); err != nil {
-			return err
-		}
+	if err := r.drain(ctx, m); err != nil {
+		return err
 	}
 	others := r.in.seen.others(m)
 	if len(others) == 0 {
@@ -111,17 +114,21 @@ func (r replacer) prepareDeletion(ctx context.Context, m master) error {
 }
 
 func (r replacer) drain(ctx context.Context, m master) error {
-	err := workload.Drain(ctx, r.deps.Workload, r.scope.ClusterKey(), m.name())
-	if err != nil && r.in.now.Sub(r.in.record.Replacement.Started.Time) > drainTimeout {
-		r.events.emit(corev1.EventTypeWarning, reason.DrainTimedOut, "going on after %s: %v", drainTimeout, err)
-		return nil
+	if m.machine == nil {
+		return waiting("waiting for the Machine %s", m.name())
 	}
-	return err
+	drain := func(node string) error {
+		return r.machines.Drain(ctx, m.machine, node, r.in.record.Replacement.Started.Time, r.in.spec.Template.DrainTimeout())
+	}
+	if unreachable(m) {
+		return drain("") // Only the Machine's hooks are waited for.
+	}
+	return r.store.once(ctx, "drain", func() error { return drain(m.name()) })
 }
 
 // awaitAndUncordon returns nil once the master's new VM is Ready, or has to go again.
 func (r replacer) awaitAndUncordon(ctx context.Context, m master) error {
-	if !hasVM(m) || (r.in.outdated(m) && !healthy(m)) {
+	if !hasVM(m) || (r.in.mustGo(m) && !healthy(m)) {
 		return nil
 	}
 	if r.in.record.ClusterUID == "" {

@@ -32,26 +32,31 @@ func (in *input) replacementPhase() phase {
 		return phaseFinish
 	case m.vm.Properties.ProvisioningState == "Deleting":
 		return phaseDeleting
-	case in.outdated(m) || (current.Cause == model.Unhealthy && unreachable(m)):
+	case in.mustGo(m) || (current.Cause == model.Unhealthy && suspect(m)):
 		return phasePrepare
 	}
 	return phaseCancel
 }
 
-// nextToReplace returns the master whose turn it is, or false if all are up to date.
+// nextToReplace returns the master whose turn it is, or false if none must go.
 // One that is unhealthy comes first: it costs no quorum, and the new spec may repair it.
+// Then comes one whose Machine was deleted, which need not wait for the maintenance window.
 func (in *input) nextToReplace() (master, bool) {
-	candidates := in.seen.where(in.outdated)
+	candidates := in.seen.where(in.mustGo)
 	if len(candidates) == 0 {
 		return master{}, false
 	}
-	return candidates[max(0, slices.IndexFunc(candidates, func(m master) bool { return !healthy(m) }))], true
+	i := slices.IndexFunc(candidates, func(m master) bool { return !healthy(m) })
+	if i < 0 {
+		i = max(0, slices.IndexFunc(candidates, func(m master) bool { return m.deleted }))
+	}
+	return candidates[i], true
 }
 
 // mayReplace returns nil if the master's replacement may begin now.
 func (in *input) mayReplace(m master) error {
 	others := in.seen.awaitOthers(m)
-	if opens := in.cluster.Window.Opens(in.now); opens.After(in.now) && in.record.ClusterUID != "" {
+	if opens := in.cluster.Window.Opens(in.now); opens.After(in.now) && in.record.ClusterUID != "" && !m.deleted {
 		return chain.Join(others, chain.Pending(reason.WaitingForWindow, "%s will be replaced in the maintenance window, which opens at %s",
 			m.name(), opens.Format(time.RFC3339)).After(opens.Sub(in.now)))
 	}

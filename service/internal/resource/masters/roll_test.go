@@ -29,6 +29,18 @@ func createdAgo(i int, age time.Duration) func(*input) {
 	return func(in *input) { in.seen.masters[i].vm.Tags[createdTag] = noon.Add(-age).Format(time.RFC3339) }
 }
 
+func rolloutAgo(age time.Duration) func(*input) {
+	return func(in *input) { in.spec.Template.RolloutAfter = noon.Add(-age) }
+}
+
+func deleted(indices ...int) func(*input) {
+	return func(in *input) {
+		for _, i := range indices {
+			in.seen.masters[i].deleted = true
+		}
+	}
+}
+
 func windowClosed(t *testing.T) func(*input) {
 	window, err := model.WindowOf(&clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{model.WindowAnnotation: "0 2 * * * 1h"}}})
 	require.NoError(t, err)
@@ -40,14 +52,19 @@ func TestWhichMasterIsReplacedNext(t *testing.T) {
 		in         *input
 		next, wait string
 	}{
-		"none while all are up to date": {in: cluster("hhh", 3, "1.33.2")},
-		"the first that is outdated":    {in: cluster("Nhh", 3, "1.34.0"), next: "demo-master-1"},
-		"an unhealthy one comes first":  {in: cluster("hhj", 3, "1.34.0"), next: "demo-master-2"},
-		"not with two unhealthy":        {in: cluster("hjj", 3, "1.34.0"), next: "demo-master-1", wait: "another master is unhealthy"},
-		"not while a member lacks a VM": {in: cluster("hhd", 3, "1.34.0"), next: "demo-master-0", wait: "another master is unhealthy"},
-		"one with old certificates":     {in: with(cluster("hhh", 3, "1.33.2"), createdAgo(0, renewalAge), createdAgo(1, renewalAge+time.Hour)), next: "demo-master-1"},
-		"not outside the window":        {in: with(cluster("h--", 1, "1.34.0"), windowClosed(t)), next: "demo-master-0", wait: "maintenance window"},
-		"a new cluster needs no window": {in: with(cluster("j--", 1, "1.34.0"), windowClosed(t), func(in *input) { in.record.ClusterUID = "" }), next: "demo-master-0"},
+		"none while all are up to date":     {in: cluster("hhh", 3, "1.33.2")},
+		"the first that is outdated":        {in: cluster("Nhh", 3, "1.34.0"), next: "demo-master-1"},
+		"an unhealthy one comes first":      {in: cluster("hhj", 3, "1.34.0"), next: "demo-master-2"},
+		"not with two unhealthy":            {in: cluster("hjj", 3, "1.34.0"), next: "demo-master-1", wait: "another master is unhealthy"},
+		"not while a member lacks a VM":     {in: cluster("hhd", 3, "1.34.0"), next: "demo-master-0", wait: "another master is unhealthy"},
+		"one with old certificates":         {in: with(cluster("hhh", 3, "1.33.2"), createdAgo(0, renewalAge), createdAgo(1, renewalAge+time.Hour)), next: "demo-master-1"},
+		"not outside the window":            {in: with(cluster("h--", 1, "1.34.0"), windowClosed(t)), next: "demo-master-0", wait: "maintenance window"},
+		"a deleted Machine needs no window": {in: with(cluster("hhh", 3, "1.34.0"), windowClosed(t), deleted(2)), next: "demo-master-2"},
+		"but it needs the others":           {in: with(cluster("hjh", 3, "1.33.2"), deleted(2)), next: "demo-master-2", wait: "another master is unhealthy"},
+		"of many deleted, the unhealthy":    {in: with(cluster("hjh", 3, "1.33.2"), deleted(0, 1, 2)), next: "demo-master-1"},
+		"one older than rollout.after":      {in: with(cluster("hhh", 3, "1.33.2"), rolloutAgo(time.Hour), createdAgo(0, time.Hour), createdAgo(1, 2*time.Hour)), next: "demo-master-1"},
+		"none before rollout.after":         {in: with(cluster("h--", 1, "1.33.2"), rolloutAgo(-time.Hour), createdAgo(0, time.Hour))},
+		"a new cluster needs no window":     {in: with(cluster("j--", 1, "1.34.0"), windowClosed(t), func(in *input) { in.record.ClusterUID = "" }), next: "demo-master-0"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			m, found := c.in.nextToReplace()
@@ -74,6 +91,7 @@ func TestWhatAReplacementDoesNext(t *testing.T) {
 		"an outdated VM goes":                  {with(cluster("hhh", 3, "1.34.0"), roll), phasePrepare},
 		"a spec that is changed back cancels":  {with(cluster("hhh", 3, "1.33.2"), roll), phaseCancel},
 		"but not once Azure deletes":           {with(cluster("hhh", 3, "1.33.2"), roll, deleting), phaseDeleting},
+		"the VM of a deleted Machine goes":     {with(cluster("hhh", 3, "1.33.2"), roll, deleted(0)), phasePrepare},
 		"an unreachable VM goes":               {with(cluster("jhh", 3, "1.33.2"), repair), phasePrepare},
 		"one that has recovered stays":         {with(cluster("hhh", 3, "1.33.2"), repair), phaseCancel},
 		"a successor is not deleted":           {with(cluster("hhh", 3, "1.34.0"), replacing(state.Replacement{VMID: "earlier"})), phaseFinish},
