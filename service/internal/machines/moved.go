@@ -1,17 +1,11 @@
+// Package machines forwards to the package connectivity.
 package machines
 
-import (
-	"github.com/azure-operator/azure-operator/service/internal/connectivity"
-	"github.com/azure-operator/azure-operator/service/internal/vm"
-)
+import "github.com/azure-operator/azure-operator/service/internal/connectivity"
 
-// These have moved to the packages connectivity and vm.
+// These have moved to the package connectivity.
 var (
-	Attach         = connectivity.Attach
-	ReadAttachment = connectivity.ReadAttachment
-	LinksOf        = connectivity.LinksOf
-	MastersEgress  = connectivity.MastersEgress
-	ClusterEgress  = connectivity.ClusterEgress
-	Cluster        = vm.BootstrapCluster
-	CheckZones     = vm.CheckZones
+	Attach        = connectivity.Attach
+	LinksOf       = connectivity.LinksOf
+	ClusterEgress = connectivity.ClusterEgress
 )
