@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	kinds       = "clusters,azureclusters,machinepools,azuremachinepools,kubeadmcontrolplanes,kubeadmconfigs"
+	kinds       = "clusters,azureclusters,machinepools,azuremachinepools,kubeadmcontrolplanes,kubeadmconfigs,machinedeployments,kubeadmconfigtemplates,machinehealthchecks"
 	generations = "get " + kinds + " -o jsonpath={..metadata.generation}"
 	versions    = "get " + kinds + " -o jsonpath={..metadata.resourceVersion}"
 )
@@ -26,10 +26,11 @@ func (u user) v1beta1BecomesACluster() {
 	cluster, infra, pool := &clusterv1.Cluster{ObjectMeta: demo}, &infrav1.AzureCluster{ObjectMeta: demo}, &clusterv1.MachinePool{ObjectMeta: workers}
 	u.AwaitReady(infra)
 	u.AwaitCondition(&expv1.AzureMachinePool{ObjectMeta: workers}, "Ready", "WaitingForMasters")
+	u.AwaitCondition(&clusterv1.MachineDeployment{ObjectMeta: metav1.ObjectMeta{Name: "md"}}, "Ready", "WaitingForMasters")
 	u.Await(func() error {
 		require.NoError(t, u.Refresh(cluster))
 		require.NoError(t, u.Refresh(infra))
-		return world.Unless(cluster.Spec.ControlPlaneEndpoint.IsValid() && len(infra.Spec.NetworkSpec.Subnets) == 2, "the endpoint and the pool's subnet")
+		return world.Unless(cluster.Spec.ControlPlaneEndpoint.IsValid() && len(infra.Spec.NetworkSpec.Subnets) == 3, "the endpoint and the workers' subnets")
 	})
 	require.NoError(t, u.Refresh(pool))
 	assert.EqualValues(t, 300, *pool.Spec.Template.Spec.Deletion.NodeDrainTimeoutSeconds)
@@ -50,12 +51,15 @@ func (u user) v1beta1BecomesACluster() {
 
 func (u user) mistakesAreRefused() {
 	t := u.T
-	out := u.with("location: westeurope", "location: northeurope", "192.168.0.0/16", "172.16.0.0/16", "v1.34.3", "latest").refused("apply -f -")
+	out := u.with("location: westeurope", "location: northeurope", "192.168.0.0/16", "172.16.0.0/16", "v1.34.3", "latest",
+		"nodeStartupTimeout: 10m", "nodeStartupTimeout: 1s", "      joinConfiguration:", "      files: [{path: /a}, {path: /a}]\n      joinConfiguration:").refused("apply -f -")
 	for _, cause := range []string{
 		`spec.clusterNetwork.pods: Invalid value: cannot change from "192.168.0.0/16" to "172.16.0.0/16"`,
 		`spec.location: Invalid value: cannot change from "westeurope" to "northeurope" once anything has been made in Azure: change it back`,
 		`spec.location: Invalid value: "northeurope" is not the cluster's region: write westeurope`,
 		`spec.template.spec.version: Invalid value: "latest" is not a Kubernetes release`,
+		`spec.checks.nodeStartupTimeoutSeconds: Invalid value: no machine joins that soon`,
+		`spec.template.spec.files[1].path: Invalid value: an earlier file has the path /a`,
 		`spec.version: Invalid value: "latest" is not a Kubernetes release`,
 	} {
 		assert.Contains(t, out, cause)
@@ -64,15 +68,17 @@ func (u user) mistakesAreRefused() {
 	assert.Contains(t, u.refused("scale machinepool workers --replicas 1001"), "spec.replicas: Invalid value: a pool has 0 to 1000 machines")
 	assert.Contains(t, u.refused("scale kubeadmcontrolplanes.v1beta1.controlplane.cluster.x-k8s.io spare --replicas 2"), "set 1 or 3")
 	u.kubectl("scale kubeadmcontrolplane spare --replicas 3")
+	assert.Contains(t, u.refused("scale machinedeployment md --replicas 1001"), "0 to 1000 machines")
+	u.kubectl("scale machinedeployment md --replicas 3")
 }
 
 func (u user) protectedObjectsStay() {
 	u.kubectl("annotate cluster demo azure-operator.dev/deletion-policy=protect")
 	const held = "the Cluster demo is protected"
-	assert.Equal(u.T, 4, strings.Count(u.refused("delete --wait=false -f -"), held))
+	assert.Equal(u.T, 5, strings.Count(u.refused("delete --wait=false -f -"), held))
 	assert.Contains(u.T, u.refused("delete --wait=false namespace "+u.Namespace), held)
 	assert.ErrorContains(u.T, u.Kube.DeleteAllOf(u.T.Context(), &clusterv1.Cluster{}, client.InNamespace(u.Namespace)), held)
-	assert.Empty(u.T, u.kubectl("get clusters,azureclusters,machinepools,azuremachinepools -o jsonpath={..deletionTimestamp}"))
+	assert.Empty(u.T, u.kubectl("get clusters,azureclusters,machinepools,azuremachinepools,machinedeployments -o jsonpath={..deletionTimestamp}"))
 }
 
 func (u user) withNoWebhookAnswering() {

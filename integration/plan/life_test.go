@@ -6,15 +6,47 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
 	"github.com/azure-operator/azure-operator/pkg/apis/v1alpha1"
+)
+
+const (
+	machineTemplate = `---
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+kind: AzureMachineTemplate
+metadata: {name: demo-md}
+spec: {template: {spec: {vmSize: Standard_D4s_v5, osDisk: {osType: Linux}}}}
+`
+	configTemplate = `---
+apiVersion: bootstrap.cluster.x-k8s.io/v1beta2
+kind: KubeadmConfigTemplate
+metadata: {name: demo-md}
+spec: {template: {spec: {preKubeadmCommands: [date]}}}
+`
+	deployment = machineTemplate + configTemplate + `---
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: MachineDeployment
+metadata: {name: demo-md}
+spec:
+  clusterName: demo
+  replicas: 1
+  selector: {}
+  template:
+    spec:
+      clusterName: demo
+      version: v1.35.0
+      bootstrap: {configRef: {apiGroup: bootstrap.cluster.x-k8s.io, kind: KubeadmConfigTemplate, name: demo-md}}
+      infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: AzureMachineTemplate, name: demo-md}
+`
 )
 
 // life is a cluster, which is applied on the client, and its database, which is applied on the server.
@@ -68,12 +100,15 @@ func TestAPlanNamesExactlyWhatApplyingChanges(t *testing.T) {
 	require.Len(t, upgrade.Outages, 1)
 	assert.Equal(t, "while its only master is replaced", upgrade.Outages[0].When)
 
-	t.Log("a new pool")
+	t.Log("a new pool and a MachineDeployment")
 	pool := strings.ReplaceAll(poolOf(l.cluster), "demo-workers", "demo-batch")
-	l.cluster += "---\n" + edit(t, edit(t, pool, "replicas: 2", "replicas: 1"), "  template:\n", "  orchestrationMode: Flexible\n  template:\n")
+	l.cluster += "---\n" + edit(t, edit(t, pool, "replicas: 2", "replicas: 1"), "  template:\n", "  orchestrationMode: Flexible\n  template:\n") + deployment
 	added := l.apply()
-	assert.Len(t, added.Ranges, 1)
+	assert.Len(t, added.Ranges, 2)
+	assert.Len(t, added.Machines, 2)
+	assert.Len(t, added.Objects, 5, "no Machine and no state Secret")
 	l.checkRanges(added)
+	l.askToReplaceMachines()
 
 	t.Log("a narrowed firewall rule")
 	l.database = edit(t, l.database, "203.0.113.255", "203.0.113.15")
@@ -91,7 +126,7 @@ func TestAPlanNamesExactlyWhatApplyingChanges(t *testing.T) {
 
 	t.Log("a deletion")
 	deletion := l.step(func() { l.kubectl(l.manifests(), "delete", "--timeout", "3m", "-f", "-") }, func() error { return nil }, "--delete")
-	assert.Len(t, deletion.Ranges, 4)
+	assert.Len(t, deletion.Ranges, 5)
 	assert.Contains(t, deletion.Outages[0].When, "for good")
 	assert.Empty(t, l.azure.resources)
 }
@@ -184,4 +219,28 @@ func (l *life) askForAMigration() {
 	assert.Subset(l.T, migration.changes(), []string{"delete machine demo-master-0", "create machine demo-master-flatcar-0"})
 	require.Len(l.T, migration.Outages, 1)
 	assert.Equal(l.T, "while etcd's data moves to new masters", migration.Outages[0].When)
+}
+
+// askToReplaceMachines plans each way to have the MachineDeployment's machine replaced.
+func (l *life) askToReplaceMachines() {
+	restart := "  rollout: {after: " + time.Now().UTC().Format(time.RFC3339) + "}\n  selector:"
+	var machines clusterv1.MachineList
+	require.NoError(l.T, l.Kube.List(l.T.Context(), &machines, client.InNamespace(l.Namespace), client.MatchingLabels{clusterv1.MachineDeploymentNameLabel: "demo-md"}))
+	require.Len(l.T, machines.Items, 1)
+	deleted := func(name string) plan {
+		return l.plan("{apiVersion: cluster.x-k8s.io/v1beta2, kind: Machine, metadata: {name: "+name+"}}", "--delete")
+	}
+	for why, planned := range map[string]plan{
+		"its vmSize changes":                  l.plan(edit(l.T, machineTemplate, "Standard_D4s_v5", "Standard_D8s_v5")),
+		"its bootstrap configuration changes": l.plan(edit(l.T, configTemplate, "[date]", "[date, date]")),
+		"it is older than the restart":        l.plan(edit(l.T, deployment, "  selector:", restart)),
+		"its Machine was deleted":             deleted(machines.Items[0].Name),
+	} {
+		require.Len(l.T, planned.Machines, 1, planned.text)
+		assert.Empty(l.T, slices.Concat(planned.Notes, planned.Waits, planned.Problems), why)
+		assert.Len(l.T, planned.Objects, 1, why)
+		assert.Equal(l.T, "replace", planned.Machines[0].Action, why)
+		assert.Equal(l.T, machines.Items[0].Status.NodeRef.Name, planned.Machines[0].Name, why)
+		assert.Contains(l.T, planned.Machines[0].Why, why)
+	}
 }

@@ -50,6 +50,65 @@ spec:
     osDisk:
       osType: Linux
 ---
+apiVersion: cluster.x-k8s.io/v1beta1
+kind: MachineDeployment
+metadata:
+  name: md
+spec:
+  clusterName: demo
+  replicas: 2
+  selector:
+    matchLabels: null
+  template:
+    spec:
+      clusterName: demo
+      version: v1.34.3
+      bootstrap:
+        configRef:
+          apiVersion: bootstrap.cluster.x-k8s.io/v1beta1
+          kind: KubeadmConfigTemplate
+          name: md
+      infrastructureRef:
+        apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+        kind: AzureMachineTemplate
+        name: md
+---
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+kind: AzureMachineTemplate
+metadata:
+  name: md
+spec:
+  template:
+    spec:
+      vmSize: Standard_D4s_v5
+      osDisk:
+        osType: Linux
+---
+apiVersion: bootstrap.cluster.x-k8s.io/v1beta1
+kind: KubeadmConfigTemplate
+metadata:
+  name: md
+spec:
+  template:
+    spec:
+      joinConfiguration:
+        nodeRegistration:
+          kubeletExtraArgs:
+            cloud-provider: external
+---
+apiVersion: cluster.x-k8s.io/v1beta1
+kind: MachineHealthCheck
+metadata:
+  name: md
+spec:
+  clusterName: demo
+  selector:
+    matchLabels:
+      cluster.x-k8s.io/deployment-name: md
+  nodeStartupTimeout: 10m
+  unhealthyConditions:
+    - {type: Ready, status: Unknown, timeout: 300s}
+---
 # Nothing refers to these two.
 apiVersion: controlplane.cluster.x-k8s.io/v1beta1
 kind: KubeadmControlPlane

@@ -44,11 +44,20 @@ func CheckMaster(spec bootstrapv1.KubeadmConfigSpec, ignition bool) error {
 
 // CheckWorker is CheckMaster for a KubeadmConfig's spec.
 func CheckWorker(spec bootstrapv1.KubeadmConfigSpec, ignition bool) error {
+	return invalid(field.NewPath("spec"), renderWorker(spec, ignition))
+}
+
+// CheckWorkerTemplate is CheckMaster for a KubeadmConfigTemplate's spec.
+func CheckWorkerTemplate(spec bootstrapv1.KubeadmConfigSpec, ignition bool) error {
+	return invalid(field.NewPath("spec", "template", "spec"), renderWorker(spec, ignition))
+}
+
+func renderWorker(spec bootstrapv1.KubeadmConfigSpec, ignition bool) error {
 	_, err := Worker{
 		Cluster: anyCluster, Version: anyVersion, Spec: withoutSecrets(spec), Ignition: ignition,
 		CACert: anyCA(), Token: "000000.0000000000000000",
 	}.CustomData()
-	return invalid(field.NewPath("spec"), err)
+	return err
 }
 
 func withoutSecrets(spec bootstrapv1.KubeadmConfigSpec) bootstrapv1.KubeadmConfigSpec {

@@ -20,7 +20,7 @@ import (
 
 // bootstrapKinds have no controller, but lead from a Secret to the workers that boot from it.
 var bootstrapKinds = []schema.GroupVersionKind{
-	bootstrapv1.GroupVersion.WithKind(model.KindKubeadmConfig), bootstrapv1.GroupVersion.WithKind("KubeadmConfigTemplate"),
+	bootstrapv1.GroupVersion.WithKind(model.KindKubeadmConfig), bootstrapv1.GroupVersion.WithKind(model.KindKubeadmConfigTemplate),
 }
 
 // relative is an object, and the objectNames of those that it mentions.

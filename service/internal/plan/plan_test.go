@@ -196,3 +196,28 @@ func TestOnlyTheMiddleOfALongRolloutIsWidened(t *testing.T) {
 	}
 	assert.Equal(t, []string{"<nil>", "<nil>", "47", "<nil>"}, limits)
 }
+
+func TestReplacementsThatComeLaterAreNoted(t *testing.T) {
+	rollouts := map[string]clusterv1.MachineDeploymentRolloutSpec{
+		"future":    {After: metav1.NewTime(time.Now().Add(time.Hour))},
+		"on-delete": {Strategy: clusterv1.MachineDeploymentRolloutStrategy{Type: clusterv1.OnDeleteMachineDeploymentStrategyType}},
+		"past":      {After: metav1.NewTime(time.Now().Add(-time.Hour))},
+	}
+	var objects []client.Object
+	for name, rollout := range rollouts {
+		objects = append(objects, &clusterv1.MachineDeployment{
+			ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: name}, Spec: clusterv1.MachineDeploymentSpec{Rollout: rollout},
+			Status: clusterv1.MachineDeploymentStatus{Replicas: new(int32(2))},
+		})
+	}
+	p := planning(objects...)
+	for _, obj := range objects {
+		p.affected[p.memory.KeyOf(obj)] = true
+	}
+	require.NoError(t, p.noteLaterRollouts(t.Context()))
+	noted := map[string]reason.Reason{}
+	for _, note := range p.plan.Notes {
+		noted[note.Object] = note.Reason
+	}
+	assert.Equal(t, map[string]reason.Reason{"MachineDeployment shop/future": reason.RolloutScheduled, "MachineDeployment shop/on-delete": reason.OnDelete}, noted)
+}

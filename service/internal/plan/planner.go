@@ -130,7 +130,7 @@ func (p *Planner) Plan(ctx context.Context, request Request, operator Operator) 
 	if err := p.reportObjects(ctx); err != nil {
 		return nil, err
 	}
-	if err := p.reportRanges(ctx); err != nil {
+	if err := cmp.Or(p.reportRanges(ctx), p.noteLaterRollouts(ctx)); err != nil {
 		return nil, err
 	}
 	return &p.plan, microerror.Mask(ctx.Err())

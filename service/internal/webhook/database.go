@@ -3,9 +3,22 @@ package webhook
 import (
 	"context"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	azurev1 "github.com/azure-operator/azure-operator/pkg/apis/azure/v1alpha1"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 )
+
+func (r *review) database(ctx context.Context, stored, obj client.Object) {
+	switch o := obj.(type) {
+	case *azurev1.ResourceGroup:
+		r.resourceGroup(ctx, like(o, stored), o)
+	case *azurev1.MySQLServer:
+		r.server(ctx, like(o, stored), o)
+	case *azurev1.MySQLFirewallRule:
+		r.firewallRule(ctx, like(o, stored), o)
+	}
+}
 
 func (r *review) resourceGroup(ctx context.Context, stored, obj *azurev1.ResourceGroup) {
 	wanted, err := model.NewResourceGroup(r.settings, withRecord(stored, obj))

@@ -48,6 +48,25 @@ metadata: {name: demo}
 spec: {preKubeadmCommands: [date]}
 ---
 apiVersion: cluster.x-k8s.io/v1beta2
+kind: MachineDeployment
+metadata: {name: demo-md}
+spec:
+  clusterName: demo
+  replicas: 2
+  selector: {}
+  template:
+    spec:
+      clusterName: demo
+      version: v1.34.3
+      bootstrap: {configRef: {apiGroup: bootstrap.cluster.x-k8s.io, kind: KubeadmConfigTemplate, name: demo}}
+      infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: AzureMachineTemplate, name: demo}
+---
+apiVersion: bootstrap.cluster.x-k8s.io/v1beta2
+kind: KubeadmConfigTemplate
+metadata: {name: demo}
+spec: {template: {spec: {preKubeadmCommands: [date]}}}
+---
+apiVersion: cluster.x-k8s.io/v1beta2
 kind: MachineHealthCheck
 metadata: {name: demo}
 spec: {clusterName: demo, selector: {matchLabels: {pool: a}}}
@@ -105,10 +124,12 @@ status: {ready: true}`)
 	pool, poolErr := model.NewPool(cluster, typed[*clusterv1.MachinePool](t, all["MachinePool"]), typed[*expv1.AzureMachinePool](t, all["AzureMachinePool"]))
 	group, groupErr := model.NewResourceGroup(settings, typed[*azurev1.ResourceGroup](t, all["ResourceGroup"]))
 	server, serverErr := model.NewServer(settings, typed[*azurev1.MySQLServer](t, all["MySQLServer"]))
-	require.NoError(t, errors.Join(mastersErr, poolErr, groupErr, serverErr))
+	deployment, deploymentErr := model.NewMachineDeployment(cluster,
+		typed[*clusterv1.MachineDeployment](t, all["MachineDeployment"]), typed[*infrav1.AzureMachineTemplate](t, all["AzureMachineTemplate"]))
+	require.NoError(t, errors.Join(mastersErr, poolErr, deploymentErr, groupErr, serverErr))
 	for kind, placement := range map[string]model.Placement{
 		"AzureCluster": cluster.Placement, "AzureMachine": masters.Placement, "AzureMachinePool": pool.Placement,
-		"ResourceGroup": group, "MySQLServer": server.Placement,
+		"MachineDeployment": deployment.Placement, "ResourceGroup": group, "MySQLServer": server.Placement,
 	} {
 		var records metav1.ObjectMeta
 		model.WriteAnnotation(&records, model.PlacementAnnotation, placement)

@@ -3,13 +3,9 @@ package webhook
 import (
 	"context"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/selection"
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 	expv1 "sigs.k8s.io/cluster-api-provider-azure/exp/api/v1beta1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/service/internal/model"
 )
@@ -22,11 +18,9 @@ func (r *review) machinePool(ctx context.Context, stored, obj *clusterv1.Machine
 	if isOurPool(obj) {
 		wanted, err := model.NewPool(model.Cluster{}, obj, &expv1.AzureMachinePool{})
 		r.addOf(model.KindMachinePool, err)
-		if secret := sibling[corev1.Secret](ctx, r, obj.Namespace, wanted.BootstrapSecret); secret.Name != "" {
-			r.add(model.CheckBootstrapSecret(secret))
-		}
+		r.bootstrapSecret(ctx, obj.Namespace, wanted.BootstrapSecret)
 		if obj.Spec.ClusterName != stored.Spec.ClusterName {
-			r.add(model.CheckRoomForPool(obj.Spec.ClusterName, r.countPools(ctx, obj.Namespace, obj.Spec.ClusterName)))
+			r.roomForGroup(ctx, obj.Namespace, obj.Spec.ClusterName)
 		}
 	}
 	if isOurPool(stored) {
@@ -52,22 +46,6 @@ func (r *review) machinePoolChange(ctx context.Context, stored, obj *clusterv1.M
 		flexible := infra.Spec.OrchestrationMode == infrav1.FlexibleOrchestrationMode
 		r.groupChange(model.NodeGroup{Flexible: flexible, Zones: stored.Spec.FailureDomains}, model.NodeGroup{Flexible: flexible, Zones: obj.Spec.FailureDomains})
 	}
-}
-
-// countPools asks for those that the cluster has adopted and those that none has, and not for a whole namespace's.
-func (r *review) countPools(ctx context.Context, namespace, cluster string) (n int) {
-	unadopted, err := labels.NewRequirement(clusterv1.ClusterNameLabel, selection.DoesNotExist, nil)
-	r.read(err)
-	for _, selector := range []labels.Selector{labels.SelectorFromSet(labels.Set{clusterv1.ClusterNameLabel: cluster}), labels.NewSelector().Add(*unadopted)} {
-		var pools clusterv1.MachinePoolList
-		r.read(r.reader.List(ctx, &pools, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: selector}))
-		for _, pool := range pools.Items {
-			if pool.Spec.ClusterName == cluster && isOurPool(&pool) {
-				n++
-			}
-		}
-	}
-	return n
 }
 
 func hasScaleSet(infra *expv1.AzureMachinePool) bool {

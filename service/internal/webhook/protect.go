@@ -54,6 +54,10 @@ func (r *review) policyHolders(ctx context.Context, obj client.Object) []client.
 		if isOurPool(o) {
 			cluster = o.Spec.ClusterName
 		}
+	case *clusterv1.MachineDeployment:
+		if model.IsOurDeployment(o) {
+			cluster = o.Spec.ClusterName
+		}
 	case *controlplanev1.KubeadmControlPlane:
 		if owner := sibling[clusterv1.Cluster](ctx, r, o.Namespace, clusterOf(o)); model.ControlPlaneOf(owner) == o.Name {
 			return []client.Object{owner}

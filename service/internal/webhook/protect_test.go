@@ -14,7 +14,7 @@ const (
 
 func TestDeletion(t *testing.T) {
 	const refused = `metadata.annotations\[azure-operator.dev/deletion-policy]: .* is protected: set this annotation on it to delete`
-	cluster := []string{"Namespace", "Cluster", "AzureCluster", "AzureMachine", "MachinePool", "AzureMachinePool"}
+	cluster := []string{"Namespace", "Cluster", "AzureCluster", "AzureMachine", "MachinePool", "AzureMachinePool", "MachineDeployment"}
 	for _, c := range []struct {
 		why     string
 		patches [][2]string

@@ -31,6 +31,11 @@ func (r *review) kubeadmConfig(obj *bootstrapv1.KubeadmConfig) {
 	r.render(bootstrap.CheckWorker, obj.Spec)
 }
 
+func (r *review) kubeadmConfigTemplate(obj *bootstrapv1.KubeadmConfigTemplate) {
+	r.add(model.CheckKubeadmConfigTemplate(obj))
+	r.render(bootstrap.CheckWorkerTemplate, obj.Spec.Template.Spec)
+}
+
 // render refuses a spec from which no custom data can be made. The image, in another object,
 // decides the format, so a spec that names none has to work in just one.
 func (r *review) render(check func(spec bootstrapv1.KubeadmConfigSpec, ignition bool) error, spec bootstrapv1.KubeadmConfigSpec) {

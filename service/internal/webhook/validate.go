@@ -19,7 +19,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/azure-operator/azure-operator/pkg/apis"
-	azurev1 "github.com/azure-operator/azure-operator/pkg/apis/azure/v1alpha1"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 )
 
@@ -79,20 +78,20 @@ func (r *review) check(ctx context.Context, stored, obj client.Object) field.Err
 	case *infrav1.AzureClusterIdentity:
 		_, err := model.NewIdentity(o)
 		r.add(err)
-	case *azurev1.ResourceGroup:
-		r.resourceGroup(ctx, like(o, stored), o)
-	case *azurev1.MySQLServer:
-		r.server(ctx, like(o, stored), o)
-	case *azurev1.MySQLFirewallRule:
-		r.firewallRule(ctx, like(o, stored), o)
 	case *controlplanev1.KubeadmControlPlane:
 		r.controlPlane(ctx, like(o, stored), o)
 	case *infrav1.AzureMachineTemplate:
-		r.add(model.CheckMachineTemplate(o))
+		r.machineTemplate(ctx, like(o, stored), o)
 	case *bootstrapv1.KubeadmConfig:
 		r.kubeadmConfig(o)
+	case *bootstrapv1.KubeadmConfigTemplate:
+		r.kubeadmConfigTemplate(o)
+	case *clusterv1.MachineDeployment:
+		r.machineDeployment(ctx, like(o, stored), o)
 	case *clusterv1.MachineHealthCheck:
 		r.healthCheck(ctx, o)
+	default:
+		r.database(ctx, stored, obj)
 	}
 	return r.found
 }

@@ -60,6 +60,14 @@ func TestCreation(t *testing.T) {
 		{"too much to boot from", "KubeadmControlPlane", `spec: {kubeadmConfigSpec: {format: cloud-config, files: [` + files + `]}}`, `spec.kubeadmConfigSpec: .*at most 65535`},
 		{"too much to boot from", "KubeadmConfig", `spec: {files: [` + files + `]}`, `spec: .*at most 65535`},
 		{"no size", "AzureMachineTemplate", `spec: {template: {spec: {vmSize: ""}}}`, `spec.template.spec.vmSize: `},
+		{"too many machines", "MachineDeployment", `spec: {replicas: 1001}`, `spec.replicas: .*0 to 1000`},
+		{"a selector that misses its machines", "MachineDeployment", `spec: {selector: {matchLabels: {a: b}}}`, `spec.selector: `},
+		{"another provider's", "MachineDeployment", `spec: {replicas: 1001, template: {spec: {infrastructureRef: {kind: AWSMachineTemplate}}}}`, ""},
+		{"a template in another namespace", "MachineDeployment", `{apiVersion: cluster.x-k8s.io/v1beta1, spec: {template: {spec: {
+			bootstrap: {configRef: {apiGroup: null, apiVersion: bootstrap.cluster.x-k8s.io/v1beta1, namespace: other}},
+			infrastructureRef: {apiGroup: null, apiVersion: infrastructure.cluster.x-k8s.io/v1beta1}}}}}`, `spec.template.spec.bootstrap.configRef.namespace: `},
+		{"too much to boot from", "KubeadmConfigTemplate", `spec: {template: {spec: {files: [` + files + `]}}}`, `spec.template.spec: .*at most 65535`},
+		{"one path twice", "KubeadmConfigTemplate", `spec: {template: {spec: {files: [{path: /a}, {path: /a}]}}}`, `spec.template.spec.files\[1].path: `},
 		{"no time to join", "MachineHealthCheck", `spec: {checks: {nodeStartupTimeoutSeconds: 5}}`, `spec.checks.nodeStartupTimeoutSeconds: .*at least 30`},
 		{"external remediation", "MachineHealthCheck", `spec: {remediation: {templateRef: {name: a}}}`, `spec.remediation.templateRef.*not supported`},
 		{"v1beta1", "Cluster", `{apiVersion: cluster.x-k8s.io/v1beta1, spec: {clusterNetwork: {apiServerPort: 443},
@@ -129,6 +137,14 @@ func TestChangesToARunningCluster(t *testing.T) {
 		{"changes the kind of its image", "AzureMachinePool", `{}`, `spec: {template: {image: {id: /subscriptions/s/image}}}`, `spec.template.image: .*new pool`},
 		{"is Flexible, and turns to Spot", "AzureMachinePool", `spec: {orchestrationMode: Flexible}`, `spec: {template: {spotVMOptions: {}}}`, ""},
 
+		{"changes its cluster", "MachineDeployment", `{}`, `spec: {clusterName: b, template: {spec: {clusterName: b}}}`, `spec.clusterName: `},
+		{"changes its cluster before anything is made", "MachineDeployment", unbuilt, `spec: {clusterName: b, template: {spec: {clusterName: b}}}`, ""},
+		{"takes a template that is yet to come", "MachineDeployment", `{}`, `spec: {template: {spec: {failureDomain: "2", infrastructureRef: {name: b}}}}`, ""},
+		{"leaves for another provider", "MachineDeployment", `{}`, `spec: {template: {spec: {infrastructureRef: {kind: AWSMachineTemplate}}}}`, `spec.template.spec.infrastructureRef: `},
+		{"grows, on Spot", "AzureMachineTemplate", `{}`, `spec: {template: {spec: {vmSize: Standard_D8s_v5, spotVMOptions: {}}}}`, ""},
+		{"names the subnet in use", "AzureMachineTemplate", `{}`, `spec: {template: {spec: {subnetName: demo-md}}}`, ""},
+		{"names another subnet", "AzureMachineTemplate", `{}`, `spec: {template: {spec: {subnetName: other}}}`, `spec.template.spec.subnetName: .*demo-md`},
+
 		{"moves", "ResourceGroup", `{}`, `spec: {location: northeurope}`, `spec.location: `},
 		{"moves", "MySQLServer", `{}`, `spec: {resourceGroup: other}`, `spec.resourceGroup: `},
 		{"changes its version", "MySQLServer", `{}`, `spec: {serverVersion: "8.4"}`, `spec.serverVersion: .*in Azure first`},
@@ -164,33 +180,38 @@ func TestAFieldThatConversionDropsIsNamed(t *testing.T) {
 	assert.Contains(t, warnings[0], "spec.useExperimentalRetryJoin has no effect")
 }
 
-func TestAClusterTakesPoolsUpToTheLimit(t *testing.T) {
-	pool := manifests(t)["MachinePool"]
-	var pools []client.Object
+func TestAClusterTakesPoolsAndMachineDeploymentsUpToOneLimit(t *testing.T) {
+	all, kinds := manifests(t), []string{"MachinePool", "MachineDeployment"}
+	var groups []client.Object
 	for i := range model.MaxPools {
-		other := typed[*clusterv1.MachinePool](t, pool)
-		if other.Name = fmt.Sprint("pool", i); i%2 == 0 {
-			other.Labels = map[string]string{clusterv1.ClusterNameLabel: "demo"}
+		other := typed[client.Object](t, all[kinds[i%2]])
+		if other.SetName(fmt.Sprint("group", i)); i%3 == 0 {
+			other.SetLabels(map[string]string{clusterv1.ClusterNameLabel: "demo"})
 		}
-		pools = append(pools, other)
+		groups = append(groups, other)
 	}
-	_, err := Validate(t.Context(), objects{}.reader(t, pools[1:]...), settings, nil, pool)
-	assertVerdict(t, "", err)
-	full := objects{}.reader(t, pools...)
-	_, err = Validate(t.Context(), full, settings, nil, pool)
-	assertVerdict(t, "spec.clusterName: .*the limit is 100", err)
-	_, err = Validate(t.Context(), full, settings, pool, patched(t, pool, `spec: {replicas: 3}`))
-	assertVerdict(t, "", err)
-	_, err = Validate(t.Context(), full, settings, nil, patched(t, pool, `spec: {clusterName: b, template: {spec: {clusterName: b}}}`))
-	assertVerdict(t, "", err)
+	room, full := objects{}.reader(t, groups[1:]...), objects{}.reader(t, groups...)
+	for _, kind := range kinds {
+		group := all[kind]
+		_, err := Validate(t.Context(), room, settings, nil, group)
+		assertVerdict(t, "", err)
+		_, err = Validate(t.Context(), full, settings, nil, group)
+		assertVerdict(t, "spec.clusterName: .*the limit is 100", err)
+		_, err = Validate(t.Context(), full, settings, group, patched(t, group, `spec: {replicas: 3}`))
+		assertVerdict(t, "", err)
+		_, err = Validate(t.Context(), full, settings, nil, patched(t, group, `spec: {clusterName: b, template: {spec: {clusterName: b}}}`))
+		assertVerdict(t, "", err)
+	}
 }
 
-func TestAPoolsOwnBootstrapDataMustFit(t *testing.T) {
-	pool := patched(t, manifests(t)["MachinePool"], `spec: {template: {spec: {bootstrap: {dataSecretName: own}}}}`)
-	for size, want := range map[int]string{65535: "", 65536: "spec.template.spec.bootstrap.dataSecretName: .*at most 65535"} {
-		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "own"}, Data: map[string][]byte{"value": make([]byte, size)}}
-		_, err := Validate(t.Context(), objects{}.reader(t, secret), settings, nil, pool)
-		assertVerdict(t, want, err)
+func TestAGroupsOwnBootstrapDataMustFit(t *testing.T) {
+	for _, kind := range []string{"MachinePool", "MachineDeployment"} {
+		group := patched(t, manifests(t)[kind], `spec: {template: {spec: {bootstrap: {configRef: null, dataSecretName: own}}}}`)
+		for size, want := range map[int]string{65535: "", 65536: "spec.template.spec.bootstrap.dataSecretName: .*at most 65535"} {
+			secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "own"}, Data: map[string][]byte{"value": make([]byte, size)}}
+			_, err := Validate(t.Context(), objects{}.reader(t, secret), settings, nil, group)
+			assertVerdict(t, want, err)
+		}
 	}
 }
 
@@ -211,4 +232,22 @@ func TestAnotherProvidersHealthCheckIsLeftAlone(t *testing.T) {
 	all.patch(t, "Cluster", `spec: {infrastructureRef: {kind: AWSCluster}}`)
 	_, err := Validate(t.Context(), all.reader(t), settings, nil, patched(t, all["MachineHealthCheck"], `spec: {remediation: {templateRef: {name: a}}}`))
 	assert.NoError(t, err)
+}
+
+func TestAMachineDeploymentKeepsItsSubnet(t *testing.T) {
+	all := running(t)
+	other := patched(t, all["AzureMachineTemplate"], `{metadata: {name: other}, spec: {template: {spec: {subnetName: other}}}}`)
+	moved := patched(t, all["MachineDeployment"], `spec: {template: {spec: {infrastructureRef: {name: other}}}}`)
+	_, err := Validate(t.Context(), all.reader(t, typed[client.Object](t, other)), settings, all["MachineDeployment"], moved)
+	assertVerdict(t, `spec.template.spec.infrastructureRef: .*cannot leave "demo-md"`, err)
+}
+
+func TestAMachineDeploymentsDroppedFieldsAreNamed(t *testing.T) {
+	obj := patched(t, manifests(t)["MachineDeployment"], `{apiVersion: cluster.x-k8s.io/v1beta1, spec: {revisionHistoryLimit: 1, template: {spec: {
+		bootstrap: {configRef: {apiGroup: null, apiVersion: bootstrap.cluster.x-k8s.io/v1beta1}},
+		infrastructureRef: {apiGroup: null, apiVersion: infrastructure.cluster.x-k8s.io/v1beta1}}}}}`)
+	warnings, err := Validate(t.Context(), objects{}.reader(t), settings, nil, obj)
+	require.NoError(t, err)
+	require.Len(t, warnings, 1)
+	assert.Contains(t, warnings[0], "spec.revisionHistoryLimit has no effect")
 }
