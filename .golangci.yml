@@ -2,7 +2,7 @@ version: "2"
 
 run:
   tests: true
-  build-tags: [e2e]
+  build-tags: [e2e, upgrade]
 
 issues:
   max-issues-per-linter: 0
@@ -47,7 +47,7 @@ linters:
           msg: the default chain tries whatever the machine offers, the metadata address included; name the credential's type
 
     # Imports point one way:
-    # command -> service -> controller -> resource -> {scope, azure, bootstrap, workload, machines} -> model.
+    # command -> service -> controller -> resource -> {machine, scope, state, vm, azure, bootstrap, workload} -> model.
     depguard:
       rules:
         pkg:

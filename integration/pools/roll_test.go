@@ -194,7 +194,7 @@ func replacesAnEvictedMachine(p *pool) {
 	node := spot.nodes()[0]
 	p.Post(machineOf(node)+"/simulateEviction", "")
 	spot.awaitNodes(1, notAmong(node.Name))
-	assert.Equal(p.T, node.Name+" goes because Azure has evicted it", p.AwaitEvent(spot.AzureMachinePool, "MachineEvicted"))
+	assert.Equal(p.T, node.Name+" is deleted because Azure has evicted it", p.AwaitEvent(spot.AzureMachinePool, "MachineEvicted"))
 
 	p.Delete(spot.MachinePool)
 	p.AwaitGone(spot.MachinePool, spot.AzureMachinePool)

@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8"
@@ -16,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
@@ -30,6 +33,8 @@ type estate struct {
 	identity *infrav1.AzureClusterIdentity
 	secret   *corev1.Secret
 	database []client.Object
+	md       *clusterv1.MachineDeployment
+	template *infrav1.AzureMachineTemplate
 }
 
 func TestAClusterOutlivesItsManagementClusterAndItsCredentials(t *testing.T) {
@@ -38,7 +43,7 @@ func TestAClusterOutlivesItsManagementClusterAndItsCredentials(t *testing.T) {
 	e.Create(e.Cluster, e.AzureMachine)
 	e.AwaitCondition(e.AzureMachine, "Ready", "WaitingForAzureCluster")
 	assert.NotEmpty(t, e.AzureMachine.Finalizers)
-	e.Create(append(e.database, e.identity, e.secret, e.AzureCluster, e.MachinePool, e.AzureMachinePool)...)
+	e.Create(append(e.database, e.identity, e.secret, e.AzureCluster, e.MachinePool, e.AzureMachinePool, e.md, e.template)...)
 	e.AwaitReady(e.objects()...)
 	gitOpsToolsWait(e.World, e.Manifests, append(e.database, e.identity)...)
 	e.AwaitReady(e.objects()...)
@@ -49,12 +54,13 @@ func TestAClusterOutlivesItsManagementClusterAndItsCredentials(t *testing.T) {
 		e.AwaitReady(e.objects()...)
 		require.Equal(t, writes, e.AzureWrites())
 		require.Equal(t, kept, e.irreplaceable())
+		require.Len(t, e.Machines(nil), 3)
 	}
 	assert.Equal(t, nodes, e.NodeUIDs("demo"))
 
 	// What was restored owns its things as before.
-	e.Delete(e.MachinePool)
-	e.AwaitGone(e.AzureMachinePool)
+	e.Delete(e.MachinePool, e.md)
+	e.AwaitGone(e.AzureMachinePool, e.md)
 	assert.Len(t, world.List[armnetwork.Subnet](e.World, e.Network("demo", "virtualNetworks/demo-vnet/subnets")), 1)
 	e.Delete(e.secret, e.identity, e.Cluster, e.database[0])
 	e.AwaitGone(append(e.objects(), e.secret)...)
@@ -74,6 +80,7 @@ func newEstate(t *testing.T) *estate {
 	}
 	e.AzureCluster.Spec.IdentityRef = &corev1.ObjectReference{Kind: "AzureClusterIdentity", Name: name.Name}
 	e.MachinePool.Spec.Replicas = new(int32(1))
+	e.md, e.template = e.Deployment("demo-md", 1)
 
 	file, err := os.Open("../../docs/examples/database.yaml")
 	require.NoError(t, err)
@@ -88,14 +95,20 @@ func newEstate(t *testing.T) *estate {
 
 // objects are those that have a condition Ready, owners first.
 func (e *estate) objects() []client.Object {
-	return slices.Concat([]client.Object{e.identity}, e.All(), e.database)
+	return slices.Concat([]client.Object{e.identity}, e.All(), []client.Object{e.md}, e.database)
 }
 
-// irreplaceable returns the keys, passwords and ranges. A kubeconfig can be made again from the CA.
+var uidField = regexp.MustCompile(`"uid":"[^"]*"`)
+
+// irreplaceable returns the keys, passwords, records and ranges. A kubeconfig can be made again from the CA.
 func (e *estate) irreplaceable() map[string]string {
 	all := map[string]string{}
 	for _, obj := range e.SecretsAndRanges() {
 		if secret, ok := obj.(*corev1.Secret); ok {
+			// A record holds the UID of its object, which a restore changes.
+			if text, isRecord := secret.Data["state.json"]; isRecord {
+				secret.Data["state.json"] = uidField.ReplaceAll(text, nil)
+			}
 			all[obj.GetName()] = fmt.Sprintf("%s", secret.Data)
 		} else {
 			all[obj.GetName()] = obj.(*v1alpha1.AddressRange).Spec.CIDR
@@ -110,7 +123,7 @@ func (e *estate) irreplaceable() map[string]string {
 // cluster were a new one. It returns the backup, in which owners come first.
 func (e *estate) lose() (backup []*unstructured.Unstructured) {
 	e.Stop()
-	all := append(e.SecretsAndRanges(), e.objects()...)
+	all := slices.Concat(e.SecretsAndRanges(), []client.Object{e.template}, e.objects(), e.MachinesAndSets())
 	for _, obj := range all {
 		saved := stored(e.World, obj)
 		saved.SetUID("")
@@ -138,13 +151,13 @@ func (e *estate) restoreSlowly(backup []*unstructured.Unstructured) {
 	e.Start()
 	for _, obj := range backup {
 		e.restore(obj)
-		if obj.GetKind() == "Secret" || obj.GetKind() == "AddressRange" {
+		if slices.Contains([]string{"Secret", "AddressRange", "AzureMachineTemplate", "Machine", "MachineSet"}, obj.GetKind()) {
 			continue
 		}
 		e.Await(func() error {
 			seen := obj.DeepCopy()
 			err := e.Kube.Get(e.T.Context(), client.ObjectKeyFromObject(obj), seen)
-			return world.Unless(err == nil && seen.GetDeletionTimestamp() == nil && world.Condition(seen, "Ready").Reason != "", "%s has had no pass: %v", obj.GetName(), err)
+			return world.Unless(err == nil && seen.GetDeletionTimestamp() == nil && world.Condition(seen, "Ready").Reason != "", "%s has not been reconciled: %v", obj.GetName(), err)
 		})
 	}
 }
@@ -176,6 +189,12 @@ func (e *estate) isRestoredOwnersLast() {
 		}
 		return late
 	}))
+	assert.Contains(e.T, e.AwaitCondition(e.AzureMachine, "Ready", "WaitingForRestore"), "demo-master-0-azuremachine-state")
+	for _, obj := range last {
+		if strings.HasSuffix(obj.GetName(), "-state") {
+			e.restore(obj)
+		}
+	}
 	e.AwaitStalled(e.AzureMachine, "AuthorityMissing")
 	assertHealth(e.T, degraded, stored(e.World, e.AzureMachine))
 	for _, obj := range last {
@@ -197,6 +216,9 @@ func (e *estate) isRestoredBeforeTheOperatorRuns() {
 	}
 	for _, obj := range backup {
 		e.Await(func() error {
+			if obj.GetKind() == "MachineSet" { // It has no finalizer.
+				return world.Unless(apierrors.IsNotFound(e.Refresh(&clusterv1.MachineSet{ObjectMeta: metav1.ObjectMeta{Name: obj.GetName()}})), "the MachineSet is still there")
+			}
 			collected := len(obj.GetOwnerReferences()) == 0 || stored(e.World, obj).GetDeletionTimestamp() != nil
 			return world.Unless(collected, "the garbage collector has not come for %s", obj.GetName())
 		})

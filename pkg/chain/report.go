@@ -38,6 +38,7 @@ func (c *Controller[O, T]) report(ctx context.Context, obj O, scope T, outcome O
 	c.Conditions(obj).SetConditions(conditions)
 	if c.Report != nil && outcome.State != StatePaused {
 		c.Report(obj, scope, outcome)
+		keepPausedSince(c.Conditions(before), c.Conditions(obj))
 	}
 	if equal(before, obj) {
 		return true, nil
@@ -53,6 +54,15 @@ func (c *Controller[O, T]) report(ctx context.Context, obj O, scope T, outcome O
 		c.recordEvent(obj, outcome)
 	}
 	return true, nil
+}
+
+// keepPausedSince lets Report say that an object is paused in part, without a transition in every reconcile.
+func keepPausedSince(before, after Conditions) {
+	earlier, conditions := before.GetConditions(), after.GetConditions()
+	if was, is := meta.FindStatusCondition(earlier, ConditionPaused), meta.FindStatusCondition(conditions, ConditionPaused); was != nil && is != nil && was.Status == is.Status {
+		is.LastTransitionTime = was.LastTransitionTime
+		after.SetConditions(conditions)
+	}
 }
 
 func equal[O client.Object](a, b O) bool {

@@ -33,9 +33,10 @@ func (w *World) SecretsAndRanges() (all []client.Object) {
 	return all
 }
 
-// AssertNothingIsLeft fails the test if the world still has an Azure resource, a Secret or a range.
+// AssertNothingIsLeft fails the test if the world still has an Azure resource, a Secret, a range, a Machine or a MachineSet.
 func (w *World) AssertNothingIsLeft() {
 	w.T.Helper()
 	assert.Empty(w.T, w.Resources())
 	assert.Empty(w.T, w.SecretsAndRanges())
+	assert.Empty(w.T, w.MachinesAndSets())
 }

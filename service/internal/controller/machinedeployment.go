@@ -122,6 +122,7 @@ func reportMachineDeployment(obj *clusterv1.MachineDeployment, p *scope.NodeGrou
 	setCondition(obj, clusterv1.RollingOutCondition, counts.UpToDate < counts.Existing, "")
 	setCondition(obj, clusterv1.ScalingUpCondition, counts.Existing < wanted, "")
 	setCondition(obj, clusterv1.ScalingDownCondition, counts.Existing > wanted, "")
+	setCondition(obj, clusterv1.PausedCondition, ptr.Deref(obj.Spec.Paused, false), "")
 	setCondition(obj, clusterv1.DeletingCondition, obj.DeletionTimestamp != nil, "")
 
 	switch {

@@ -83,7 +83,7 @@ func TestWhatIsWrongWithAPoolIsNamedByItsPath(t *testing.T) {
 			m.poolInfra.Spec.Template.SpotVMOptions = &infrav1.SpotVMOptions{MaxPrice: new(resource.MustParse("0"))}
 		},
 		"networkInterfaces: only one": func(m *manifests) { m.poolInfra.Spec.Template.NetworkInterfaces = make([]infrav1.NetworkInterface, 2) },
-		"spec.orchestrationMode: an autoscaler": func(m *manifests) {
+		"spec.orchestrationMode: the autoscaler": func(m *manifests) {
 			m.poolInfra.Spec.OrchestrationMode, m.pool.Annotations = "Flexible", map[string]string{clusterv1.ReplicasManagedByAnnotation: "x"}
 		},
 	} {
