@@ -1,14 +1,14 @@
 #!/usr/bin/env bash
-# Creates the cluster of cluster.yaml and the database of database.yaml in a sandbox,
-# plans and makes an upgrade of the cluster, and deletes both. `make demo` runs this.
+# Creates the cluster of machinedeployment.yaml and the database of database.yaml in a sandbox,
+# plans and applies an upgrade of the cluster, and deletes both. `make demo` runs this.
 set -euo pipefail
 
 cd "$(dirname "$0")/../.."
 PATH=$PWD/bin:$PATH
-manifest=docs/examples/cluster.yaml
+manifest=docs/examples/machinedeployment.yaml
 database=docs/examples/database.yaml
 upgrade=v1.35.0
-patience=300 # seconds, for each wait
+timeout=300 # seconds, for each wait
 
 dir=$(mktemp -d)
 sandbox='' watch='' waiter=''
@@ -25,7 +25,7 @@ clean_up() {
 	stop "$waiter"
 	stop "$watch"
 	stop "$sandbox"
-	# Codes above 128 are signals: the user's own wish.
+	# A code above 128 means that a signal, such as Ctrl-C, ended the demo, which is not a failure.
 	if ((code > 0 && code < 128)) && [[ -s $dir/operator.log ]]; then
 		printf '\nThe demo failed. The operator last logged:\n' >&2
 		tail -n 20 "$dir/operator.log" >&2
@@ -45,15 +45,15 @@ fail() {
 	exit 1
 }
 
-# Runs a command quietly under the live tree. It runs in the background since bash
-# holds back its traps while a command runs in the foreground.
+# Shows `azure-operator status --watch` until a command ends, and hides the command's output.
+# The command runs in the background, because bash delays its traps while one runs in the foreground.
 watching() {
 	azure-operator status --watch &
 	watch=$!
 	"$@" >/dev/null &
 	waiter=$!
 	wait "$waiter"
-	sleep 0.5 # The tree follows a moment behind.
+	sleep 0.5 # Lets the watch print the final status.
 	stop "$watch"
 	watch='' waiter=''
 }
@@ -80,45 +80,49 @@ step "Applying $manifest and $database"
 kubectl apply -f "$manifest" -f "$database"
 
 step 'Waiting for the cluster'
-watching kubectl wait cluster/demo --for=condition=Ready --timeout="${patience}s"
+watching kubectl wait cluster/demo --for=condition=Ready --timeout="${timeout}s"
 
-step 'Asking the new cluster for its nodes, through the Secret demo-kubeconfig'
+step 'Listing the Machines, one for each VM'
+kubectl get machines
+
+step "Listing the new cluster's nodes, with the kubeconfig in the Secret demo-kubeconfig"
 kubectl get secret demo-kubeconfig -o 'go-template={{.data.value | base64decode}}' >"$dir/demo.kubeconfig"
 workload get nodes
 ready=$(workload get nodes -o 'jsonpath={.items[*].status.conditions[?(@.type=="Ready")].status}')
 [[ $ready == 'True True True' ]] || fail "Expected three Ready nodes, but their Ready conditions are: $ready"
 
-step "Asking what the database admits: the office, and the cluster's outbound addresses"
-kubectl wait -f "$database" --for=condition=Ready --timeout="${patience}s" >/dev/null
+step "Listing the database's firewall rules: the office, and the cluster's outbound addresses"
+kubectl wait -f "$database" --for=condition=Ready --timeout="${timeout}s" >/dev/null
 kubectl get mysqlfirewallrules
 
-step "Planning the master's upgrade to $upgrade"
-sed "s|kubernetes-version: .*|kubernetes-version: $upgrade|" "$manifest" >"$dir/upgrade.yaml"
+step "Planning an upgrade of the master and the workers to $upgrade"
+sed "s| version: v.*| version: $upgrade|" "$manifest" >"$dir/upgrade.yaml"
 azure-operator plan -f "$dir/upgrade.yaml" && code=0 || code=$?
 ((code == 2)) || fail "Expected a plan with changes, and so the exit code 2, not $code."
 
-step 'Writing a ConfigMap, and applying the upgrade'
-workload create configmap keepsake --from-literal=written=before-the-upgrade
+step 'Writing a ConfigMap that must survive, and applying the upgrade'
+workload create configmap example --from-literal=written=before-the-upgrade
 kubectl apply -f "$dir/upgrade.yaml"
-kubectl wait cluster/demo --for=condition=Ready=false --timeout="${patience}s" >/dev/null
-watching kubectl wait cluster/demo --for=condition=Ready --timeout="${patience}s"
-workload get nodes
-[[ $(workload get node demo-master-0 -o 'jsonpath={.status.nodeInfo.kubeletVersion}') == "$upgrade" ]] || fail 'The master was not upgraded.'
-workload get configmap keepsake
+kubectl wait cluster/demo --for=condition=Ready=false --timeout="${timeout}s" >/dev/null
+watching kubectl wait cluster/demo --for=condition=Ready --timeout="${timeout}s"
+kubectl get machines
+versions=$(workload get nodes -o 'jsonpath={.items[*].status.nodeInfo.kubeletVersion}')
+[[ $versions == "$upgrade $upgrade $upgrade" ]] || fail "Expected three nodes of $upgrade, but their versions are: $versions"
+workload get configmap example
 
-step 'Planning the same again'
+step 'Planning again, which must find nothing to change'
 azure-operator plan -f "$dir/upgrade.yaml" || fail 'A second plan is not empty.'
 
 resources=$(azure_resources)
 commas=${resources//[^,]/}
-[[ $resources == *'"'* ]] || fail 'Azure holds nothing, though the cluster runs.'
-echo "Azure holds $((${#commas} + 1)) resources."
+[[ $resources == *'"'* ]] || fail 'Azure has no resources, although the cluster is running.'
+echo "Azure has $((${#commas} + 1)) resources."
 
 step 'Deleting the cluster and the database'
-watching kubectl delete cluster/demo resourcegroup/shop-data --timeout="${patience}s"
+watching kubectl delete cluster/demo resourcegroup/shop-data --timeout="${timeout}s"
 
-step 'Asking Azure what is left'
+step 'Listing what is left in Azure'
 resources=$(azure_resources)
 echo "$resources"
 [[ ${resources//[[:space:]]/} == '[]' ]] || fail 'Azure is not empty.'
-echo "Azure is empty. The demo took $SECONDS seconds; \`make sandbox\` leaves one running to play with."
+echo "Azure is empty. The demo took $SECONDS seconds; \`make sandbox\` starts a sandbox that keeps running."

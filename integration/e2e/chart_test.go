@@ -46,7 +46,7 @@ func (s *suite) refuseUpstream() {
 	s.kubectl("delete", "-f", upstream)
 }
 
-// install installs what reconciles for an earlier release, so that there is a CRD to upgrade.
+// install installs what passes for an earlier release, so that there is a CRD to upgrade.
 func (s *suite) install() {
 	outdated := filepath.Join(s.home, "outdated")
 	require.NoError(s.t, os.CopyFS(outdated, os.DirFS(chart)))
@@ -111,7 +111,7 @@ func (s *suite) upgradeChart() {
 
 func (s *suite) reinstall() {
 	objects := func() string {
-		return s.shop("get", "clusters,azureclusters,azuremachines,machinepools,azuremachinepools,mysqlservers,mysqlfirewallrules,secrets",
+		return s.shop("get", "clusters,azureclusters,azuremachines,machinepools,azuremachinepools,machinedeployments,machinesets,machines,mysqlservers,mysqlfirewallrules,secrets",
 			"-o", `jsonpath={range .items[*]}{.kind} {.metadata.name} {.metadata.uid} {.metadata.deletionTimestamp}{"\n"}{end}`)
 	}
 	crds, before, resources := s.crds(), objects(), s.resources("")
@@ -147,14 +147,14 @@ func (s *suite) assertWebhooksWork() {
 		s.shop("get", "clusters.v1beta1.cluster.x-k8s.io", "demo", "-o", "jsonpath={.spec.infrastructureRef.apiVersion}"))
 }
 
-// withoutAzureWrites replaces the leader, and holds the new one to having gone over each object, and written nothing.
+// withoutAzureWrites replaces the leader, and checks that the new one reconciles each object without writing to Azure.
 func (s *suite) withoutAzureWrites(replaceLeader func()) {
 	s.t.Helper()
 	before := len(s.writes())
 	replaceLeader()
 
-	// A pause ends with a whole reconcile, whereas an object at rest shows no sign of one.
-	const inAzure = "azureclusters,azuremachines,azuremachinepools,resourcegroups,mysqlservers,mysqlfirewallrules"
+	// Ending a pause causes a full reconcile that can be awaited, which an idle object does not show.
+	const inAzure = "azureclusters,azuremachines,azuremachinepools,machinedeployments,resourcegroups,mysqlservers,mysqlfirewallrules"
 	s.shop("annotate", inAzure, "--all", clusterv1.PausedAnnotation+"=")
 	s.waitFor("condition=Paused", inAzure, "--all")
 	s.shop("annotate", inAzure, "--all", clusterv1.PausedAnnotation+"-")

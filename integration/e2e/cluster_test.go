@@ -19,13 +19,17 @@ import (
 
 const (
 	manifests   = "testdata/cluster.yaml"
+	settings    = "testdata/settings.yaml"
 	unsupported = "testdata/unsupported.yaml"
 	database    = root + "/docs/examples/database.yaml"
 	// office is where the database's fixed rule starts.
 	office = "203.0.113.0"
+	// masterVMs is part of the ID of each master's VM.
+	masterVMs = "/virtualMachines/demo-master-"
 
 	masters       = "azuremachine/demo-master-0"
 	pool          = "machinepool/demo-workers"
+	deployment    = "machinedeployment/demo-md"
 	first, second = "v1.34.3", "v1.35.0"
 )
 
@@ -39,7 +43,7 @@ func (s *suite) waitFor(condition string, objects ...string) {
 
 func (s *suite) awaitReady() {
 	s.t.Helper()
-	s.waitFor("condition=Ready", pool, "cluster/demo")
+	s.waitFor("condition=Ready", pool, deployment, "cluster/demo")
 }
 
 func (s *suite) awaitStage(stage string) {
@@ -81,9 +85,9 @@ func (s *suite) surviving(change func()) {
 }
 
 func (s *suite) create() {
-	s.shop("apply", "-f", manifests, "-f", database)
+	s.shop("apply", "-f", manifests, "-f", settings, "-f", database)
 	s.awaitReady()
-	assert.Equal(s.t, []string{first, first}, s.versions())
+	assert.Equal(s.t, []string{first, first, first}, s.versions())
 	assert.Equal(s.t, "infrastructure.cluster.x-k8s.io", s.shop("get", "cluster/demo", "-o", "jsonpath={.spec.infrastructureRef.apiGroup}"))
 
 	var trees []struct{ Kind, Name, State string }
@@ -112,20 +116,10 @@ func (s *suite) admitToDatabase() {
 	assert.ElementsMatch(s.t, append(addresses, office), s.admitted())
 }
 
-func (s *suite) clusterctl() {
-	tree := s.run("clusterctl", "describe", "cluster", "demo", "-n", tenant)
-	s.t.Log("\n" + tree)
-	// clusterctl has no columns for a MachinePool.
-	for _, row := range []string{`\nCluster/demo +2/2 .* True`, `AzureCluster/demo .* True`, `AzureMachine/demo-master-0 .* True`, `MachinePool/demo-workers`} {
-		assert.Regexp(s.t, row, tree)
-	}
-	assert.Contains(s.t, s.dialled(s.ctx), s.workload().Discovery().RESTClient().Get().URL().Host, "KIND's pods would not reach the cluster")
-}
-
 func (s *suite) scale() {
 	s.shop("scale", pool, "--replicas=2")
 	s.awaitReady()
-	assert.Equal(s.t, []string{first, first, first}, s.versions())
+	assert.Equal(s.t, []string{first, first, first, first}, s.versions())
 }
 
 func (s *suite) failOverInUpgrade() {
@@ -134,7 +128,7 @@ func (s *suite) failOverInUpgrade() {
 		s.faults(http.MethodPost, `{"method": "PUT", "pathContains": "/deployments/demo-masters", "status": 429, "retryAfter": 1}`)
 		s.shop("annotate", "--overwrite", masters, "azure-operator.dev/kubernetes-version="+second)
 		s.awaitStage("DeploymentUninitialized")
-		s.await(func() error { return unless(len(s.resources("/virtualMachines/")) == 0, "the master still has its VM") })
+		s.await(func() error { return unless(len(s.resources(masterVMs)) == 0, "the master still has its VM") })
 
 		old := s.awaitLeader()
 		s.whileWebhooksAnswer(func() {
@@ -144,19 +138,21 @@ func (s *suite) failOverInUpgrade() {
 			s.awaitLeader(old)
 			s.kubectl("rollout", "status", "deployment", release, "-n", release)
 		})
-		require.Empty(s.t, s.resources("/virtualMachines/"), "the upgrade did not wait for the failover")
+		require.Empty(s.t, s.resources(masterVMs), "the upgrade did not wait for the failover")
 
 		s.faults(http.MethodDelete, "")
 		s.awaitStage("DeploymentCompleted")
 		s.awaitReady()
 	})
-	assert.Equal(s.t, []string{second, first, first}, s.versions())
+	assert.Equal(s.t, []string{second, first, first, first}, s.versions())
 }
 
-func (s *suite) upgradePool() {
-	s.shop("patch", pool, "--type=merge", "-p", `{"spec":{"template":{"spec":{"version":"`+second+`"}}}}`)
+func (s *suite) upgradeWorkers() {
+	for _, group := range []string{pool, deployment} {
+		s.shop("patch", group, "--type=merge", "-p", `{"spec":{"template":{"spec":{"version":"`+second+`"}}}}`)
+	}
 	s.awaitReady()
-	assert.Equal(s.t, []string{second, second, second}, s.versions())
+	assert.Equal(s.t, []string{second, second, second, second}, s.versions())
 }
 
 func (s *suite) migrate() {
@@ -170,10 +166,10 @@ func (s *suite) migrate() {
 		s.awaitStage("DeploymentCompleted")
 		s.awaitReady()
 	})
-	vms := s.resources("/virtualMachines/")
+	vms := s.resources(masterVMs)
 	require.Len(s.t, vms, 1)
 	assert.Equal(s.t, "demo-master-flatcar-0", path.Base(vms[0]))
-	assert.Equal(s.t, []string{second, second, second}, s.versions())
+	assert.Equal(s.t, []string{second, second, second, second}, s.versions())
 }
 
 func (s *suite) delete() {
@@ -184,5 +180,5 @@ func (s *suite) delete() {
 	s.shop("delete", "resourcegroup/shop-data")
 	assert.Empty(s.t, s.resources(""))
 	assert.Empty(s.t, s.shop("get", "-f", manifests, "-f", database, "--ignore-not-found", "-o", "name"))
-	assert.Empty(s.t, s.shop("get", "secrets,addressranges", "-o", "name"))
+	assert.Empty(s.t, s.shop("get", "secrets,addressranges,machines,machinesets", "-o", "name"))
 }

@@ -27,7 +27,7 @@ const (
 	// release names the release, its namespace, its Deployment and the daemon's container.
 	release = "azure-operator"
 	tenant  = "shop"
-	// patience is no measure of speed: it only keeps a broken run from hanging.
+	// patience is not a performance limit. It only keeps a broken run from hanging.
 	patience = 4 * time.Minute
 	often    = 200 * time.Millisecond
 )
@@ -69,10 +69,12 @@ func TestOneClusterFromInstallationToDeletion(t *testing.T) {
 		{"create", s.create},
 		{"refuse at apply", s.refuseAtApply},
 		{"admit to the database", s.admitToDatabase},
+		{"list the Machines", s.listMachines},
 		{"clusterctl", s.clusterctl},
+		{"delete a Machine", s.deleteMachine},
 		{"scale", s.scale},
 		{"fail over in an upgrade", s.failOverInUpgrade},
-		{"upgrade the pool", s.upgradePool},
+		{"upgrade the workers", s.upgradeWorkers},
 		{"migrate to Flatcar", s.migrate},
 		{"helm upgrade", s.upgradeChart},
 		{"helm uninstall and install", s.reinstall},

@@ -1,7 +1,8 @@
-// Package stock_test runs a template of Cluster API Provider Azure as its users would.
+// Package stock_test runs templates of Cluster API Provider Azure as their users would.
 package stock_test
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -28,7 +29,7 @@ import (
 
 func TestMain(m *testing.M) { world.Main(m, world.Light) }
 
-// cluster is the machinepool template with its variables filled in, and handles on its objects.
+// cluster is a template with its variables filled in, and handles on the objects of the machinepool template.
 type cluster struct {
 	*world.World
 	file []*unstructured.Unstructured
@@ -45,7 +46,13 @@ type cluster struct {
 
 func named(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Name: name} }
 
+// newCluster returns the machinepool template with one worker.
 func newCluster(t *testing.T, options ...func(*world.World)) *cluster {
+	t.Helper()
+	return fromTemplate(t, "cluster-template-machinepool.yaml", map[string]string{"WORKER_MACHINE_COUNT": "1"}, options...)
+}
+
+func fromTemplate(t *testing.T, template string, overrides map[string]string, options ...func(*world.World)) *cluster {
 	t.Helper()
 	w := world.New(t, append(options, world.WithWebhooks, func(w *world.World) {
 		// The template's identity is a workload identity.
@@ -53,9 +60,9 @@ func newCluster(t *testing.T, options ...func(*world.World)) *cluster {
 		require.NoError(t, os.WriteFile(w.Flags.Service.Azure.FederatedTokenFile, []byte(w.Sim.Operator().FederatedToken), 0o600))
 	})...)
 	variables := stocktest.Variables(w.Subscription, w.Sim.TenantID(), w.Sim.Operator().ClientID)
-	variables["WORKER_MACHINE_COUNT"] = "1"
+	maps.Copy(variables, overrides)
 	return &cluster{
-		World: w, file: stocktest.Generate(t, stocktest.Templates(t, "cluster-template-machinepool.yaml")[0], w.Namespace, variables),
+		World: w, file: stocktest.Generate(t, stocktest.Templates(t, template)[0], w.Namespace, variables),
 		cluster:      &clusterv1.Cluster{ObjectMeta: named("demo")},
 		infra:        &infrav1.AzureCluster{ObjectMeta: named("demo")},
 		controlPlane: &controlplanev1.KubeadmControlPlane{ObjectMeta: named("demo-control-plane")},

@@ -58,3 +58,26 @@ spec:
     osDisk:
       osType: Linux
       diskSizeGB: 64
+---
+apiVersion: cluster.x-k8s.io/v1beta1
+kind: MachineDeployment
+metadata:
+  name: demo-md
+spec:
+  clusterName: demo
+  replicas: 1
+  selector:
+    matchLabels: null
+  template:
+    spec:
+      clusterName: demo
+      version: v1.34.3
+      bootstrap:
+        configRef:
+          apiVersion: bootstrap.cluster.x-k8s.io/v1beta1
+          kind: KubeadmConfigTemplate
+          name: demo-md
+      infrastructureRef:
+        apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+        kind: AzureMachineTemplate
+        name: demo-md
