@@ -52,8 +52,8 @@ test: build tools bin/helm
 test-unit:
 	KUBEBUILDER_ASSETS=/nonexistent GOGC=300 go test -short $$(go list -e ./... | grep -v '/integration/[^/]*$$')
 
-# The shards of the fault suite, each as NAME:TESTS-AT-ONCE. docs/reliability.md explains them.
-SHARDS := Sweep/uniform:12 Sweep/flexible:12 Sweep/masters:4 Chaos:12 Planted:3
+# The shards of the fault suite, each as NAME:TESTS-AT-ONCE. docs/development/reliability.md explains them.
+SHARDS := Sweep/uniform:12 Sweep/flexible:12 Sweep/deployment:12 Sweep/masters:4 Chaos:12 Planted:3
 test-faults: build tools
 	@set -e; for shard in $(SHARDS); do \
 		GOGC=300 go test -count 1 -v -timeout 30m -run "Test$${shard%:*}" -parallel "$${shard#*:}" ./integration/faults -all $(FAULTFLAGS); \

@@ -25,16 +25,16 @@ import (
 
 func TestChaos(t *testing.T) {
 	onlyInFull(t)
-	clean := runClean(t, brief)
-	together(t, "seeds", func(t *testing.T) {
+	clean := runClean(t, short)
+	runParallel(t, "seeds", func(t *testing.T) {
 		for s := *seed; s < *seed+uint64(*seeds); s++ {
 			t.Run(fmt.Sprint(s), func(t *testing.T) { clean.chaos(t, s, 10) })
 		}
 	})
 }
 
-// mishaps are what users and strangers do. None waits for the operator to deal with it.
-var mishaps = []struct {
+// disruptions are what users and other tools do. None waits for the operator to handle it.
+var disruptions = []struct {
 	name string
 	do   func(*run, *rand.Rand)
 }{
@@ -42,20 +42,20 @@ var mishaps = []struct {
 	{"resize", func(r *run, random *rand.Rand) { r.setSize([]string{firstSize, secondSize}[random.IntN(2)]) }},
 	{"tag", func(r *run, random *rand.Rand) { r.setTags(infrav1.Tags{"team": fmt.Sprint(random.Int())}) }},
 	{"restart", func(r *run, _ *rand.Rand) { r.Restart() }},
-	{"pool anew", func(r *run, _ *rand.Rand) {
+	{"recreate the pool", func(r *run, _ *rand.Rand) {
 		fresh := r.Example("demo")
-		r.again(r.MachinePool, []client.Object{r.MachinePool, r.AzureMachinePool}, fresh.MachinePool, fresh.AzureMachinePool)
+		r.recreate(r.MachinePool, []client.Object{r.MachinePool, r.AzureMachinePool}, fresh.MachinePool, fresh.AzureMachinePool)
 		r.MachinePool, r.AzureMachinePool = fresh.MachinePool, fresh.AzureMachinePool
 	}},
-	{"rule anew", func(r *run, _ *rand.Rand) {
+	{"recreate the rule", func(r *run, _ *rand.Rand) {
 		fresh := &azurev1.MySQLFirewallRule{ObjectMeta: metav1.ObjectMeta{Name: r.egress.Name}, Spec: r.egress.Spec}
-		r.again(r.egress, []client.Object{r.egress}, fresh)
+		r.recreate(r.egress, []client.Object{r.egress}, fresh)
 	}},
-	{"cluster anew", func(r *run, _ *rand.Rand) {
-		r.guard.doom()
+	{"recreate the cluster", func(r *run, _ *rand.Rand) {
+		r.guard.allowDeletion()
 		fresh := r.Example("demo")
-		r.again(r.Cluster, r.All())
-		r.guard.rebirth()
+		r.recreate(r.Cluster, r.All())
+		r.guard.reset()
 		r.Manifests = fresh
 		r.Create(r.All()...)
 	}},
@@ -84,8 +84,8 @@ func (r *run) setTags(tags infrav1.Tags) {
 	r.Edit(r.AzureCluster, func() { r.AzureCluster.Spec.AdditionalTags = tags })
 }
 
-// again deletes an owner, and creates objects as soon as the old ones are gone. The operator's cache may still have those.
-func (r *run) again(owner client.Object, old []client.Object, fresh ...client.Object) {
+// recreate deletes an owner, and creates objects as soon as the old ones are gone. The operator's cache may still have those.
+func (r *run) recreate(owner client.Object, old []client.Object, fresh ...client.Object) {
 	r.Await(func() error { // Without the finalizer, the owner would go at once and leave the rest.
 		return errors.Join(r.Refresh(owner), world.Unless(len(owner.GetFinalizers()) > 0, "%s has no finalizer", owner.GetName()))
 	})
@@ -94,39 +94,39 @@ func (r *run) again(owner client.Object, old []client.Object, fresh ...client.Ob
 	r.Create(fresh...)
 }
 
-// chaos plays the brief life with mishaps, in bad weather. Once the spec is as it was, it must end as the clean run did.
+// chaos plays the short scenario with disruptions and unreliable APIs. Once the spec is as it was, it must end as the clean run did.
 func (clean reference) chaos(t *testing.T, seed uint64, steps int) {
-	weather := &weather{random: rand.New(rand.NewPCG(seed, 1))}
-	r, random := newRun(t, clean.sim, clean.life, nil, weather.send), rand.New(rand.NewPCG(seed, 2))
+	apis := &unreliableAPIs{random: rand.New(rand.NewPCG(seed, 1))}
+	r, random := newRun(t, clean.sim, clean.scenario, nil, apis.send), rand.New(rand.NewPCG(seed, 2))
 	r.Create(append(r.All(), r.office, r.egress)...)
 	for range steps {
-		// A mishap comes after some more writes, or at rest.
+		// A disruption comes after some more writes, or when the operator is idle.
 		wanted := r.writes.count() + random.IntN(40)
 		r.Await(func() error {
 			return world.Unless(r.writes.count() >= wanted || (r.Refresh(r.Cluster) == nil && world.Condition(r.Cluster, "Ready").Status == metav1.ConditionTrue),
 				"the operator neither writes nor is done: %s", world.Condition(r.Cluster, "Ready").Message)
 		})
-		mishap := mishaps[random.IntN(len(mishaps))]
-		t.Log(mishap.name)
-		mishap.do(r, random)
+		disruption := disruptions[random.IntN(len(disruptions))]
+		t.Log(disruption.name)
+		disruption.do(r, random)
 	}
 	r.setReplicas(2)
 	r.setSize(firstSize)
 	r.setTags(nil)
-	r.awaitPool()
+	r.awaitWorkers()
 
-	// The last drift meets an operator at rest.
-	weather.calm.Store(true)
+	// The last drift meets an idle operator.
+	apis.disabled.Store(true)
 	r.AwaitReady(r.office, r.egress)
-	r.awaitState(clean.endings[0].state)
-	r.awaitSilence(false)
+	r.awaitState(clean.results[0].state)
+	r.awaitIdle(false)
 	drifts[random.IntN(len(drifts))](r)
-	r.awaitState(clean.endings[0].state)
-	r.awaitSilence(true)
+	r.awaitState(clean.results[0].state)
+	r.awaitIdle(true)
 
-	weather.calm.Store(false)
+	apis.disabled.Store(false)
 	remove(r)
-	assert.Empty(t, cmp.Diff(clean.endings[1].state, r.state()))
+	assert.Empty(t, cmp.Diff(clean.results[1].state, r.state()))
 }
 
 func (r *run) awaitState(wanted []string) {
@@ -138,20 +138,20 @@ func (r *run) awaitState(wanted []string) {
 	})
 }
 
-// weather refuses some requests of every kind, and holds back what the operator's caches learn.
-type weather struct {
-	calm   atomic.Bool
-	mu     sync.Mutex
-	random *rand.Rand
+// unreliableAPIs refuses some requests of every kind, and holds back what the operator's caches learn.
+type unreliableAPIs struct {
+	disabled atomic.Bool
+	mu       sync.Mutex
+	random   *rand.Rand
 }
 
-func (w *weather) draw(n int) int {
+func (w *unreliableAPIs) draw(n int) int {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.random.IntN(n)
 }
 
-func (w *weather) send(call world.Call) (*http.Response, error) {
+func (w *unreliableAPIs) send(call world.Call) (*http.Response, error) {
 	if call.URL.Query().Has("watch") {
 		resp, err := none(call)
 		if err == nil {
@@ -162,7 +162,7 @@ func (w *weather) send(call world.Call) (*http.Response, error) {
 	// A daemon that cannot check the management cluster ends at once, for Kubernetes to start it again.
 	starting := call.Target == world.Management && call.Method == http.MethodGet && !strings.Contains(call.URL.Path, "/namespaces/")
 	switch chance := w.draw(100); {
-	case w.calm.Load() || starting || chance >= 4:
+	case w.disabled.Load() || starting || chance >= 4:
 		return none(call)
 	case chance == 0:
 		return reply(call, http.StatusTooManyRequests, "SubscriptionRequestsThrottled"), nil
@@ -174,13 +174,13 @@ func (w *weather) send(call world.Call) (*http.Response, error) {
 // lagging is a watch that now and then falls up to a second and a half behind.
 type lagging struct {
 	io.ReadCloser
-	weather *weather
+	apis *unreliableAPIs
 }
 
 func (l lagging) Read(p []byte) (int, error) {
 	n, err := l.ReadCloser.Read(p)
-	if !l.weather.calm.Load() && l.weather.draw(4) == 0 {
-		time.Sleep(time.Duration(l.weather.draw(1500)) * time.Millisecond)
+	if !l.apis.disabled.Load() && l.apis.draw(4) == 0 {
+		time.Sleep(time.Duration(l.apis.draw(1500)) * time.Millisecond)
 	}
 	return n, err
 }

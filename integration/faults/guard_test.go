@@ -27,8 +27,8 @@ type guard struct {
 	foreign []string
 	// authorities holds the keys that the cluster was first seen with.
 	authorities map[string][]byte
-	// doomed says that the user has deleted the cluster, so that its keys and data may go.
-	doomed bool
+	// deleted says that the user has deleted the cluster, so that its keys and data may go.
+	deleted bool
 }
 
 func newGuard(w *world.World) *guard { return &guard{World: w, authorities: map[string][]byte{}} }
@@ -39,17 +39,17 @@ func (g *guard) protect(ids ...string) {
 	g.foreign = append(g.foreign, ids...)
 }
 
-func (g *guard) doom() {
+func (g *guard) allowDeletion() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.doomed = true
+	g.deleted = true
 }
 
-// rebirth is for a new cluster of the same name.
-func (g *guard) rebirth() {
+// reset is for a new cluster of the same name.
+func (g *guard) reset() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.doomed, g.authorities = false, map[string][]byte{}
+	g.deleted, g.authorities = false, map[string][]byte{}
 }
 
 func (g *guard) send(call world.Call) (*http.Response, error) {
@@ -133,7 +133,7 @@ func disjoint(ranges []string) error {
 
 func (g *guard) checkAuthorities() error {
 	var secrets corev1.SecretList
-	if err := g.Kube.List(g.T.Context(), &secrets); err != nil || g.doomed {
+	if err := g.Kube.List(g.T.Context(), &secrets); err != nil || g.deleted {
 		return err
 	}
 	for _, name := range []string{"demo-ca", "demo-etcd", "demo-proxy", "demo-sa"} {
@@ -151,7 +151,7 @@ func (g *guard) checkAuthorities() error {
 
 // checkEtcd finds the disks that a deletion takes along, and asks for a complete snapshot of each.
 func (g *guard) checkEtcd(call world.Call) error {
-	if call.Method != http.MethodDelete || g.doomed {
+	if call.Method != http.MethodDelete || g.deleted {
 		return nil
 	}
 	var copied []string

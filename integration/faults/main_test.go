@@ -1,4 +1,4 @@
-// Package faults_test takes clusters through their lives while every write of the operator's
+// Package faults_test takes clusters through their scenarios while every write of the operator's
 // goes wrong in every way, and while much else does. docs/reliability.md explains it.
 package faults_test
 
@@ -12,7 +12,7 @@ import (
 var (
 	all     = flag.Bool("all", false, "run the sweeps, the chaos and the planted bugs, and not only the sample")
 	seed    = flag.Uint64("seed", 1, "chooses the sample, and the first run of chaos")
-	spacing = flag.Int("spacing", 4, "a run of a sweep spoils every so-manieth write; 0 is one write a run")
+	spacing = flag.Int("spacing", 4, "a run of a sweep injects a fault at every nth write; 0 is one write a run")
 	aim     = flag.String("aim", "", "FAULT/PATTERN: the fault of TestAimed, and a pattern of the writes that it is for")
 	seeds   = flag.Int("seeds", 12, "how many runs of chaos there are")
 )
@@ -26,8 +26,8 @@ func onlyInFull(t *testing.T) {
 	}
 }
 
-// together runs parallel subtests, and ends the test if one fails.
-func together(t *testing.T, name string, start func(t *testing.T)) {
+// runParallel runs parallel subtests, and ends the test if one fails.
+func runParallel(t *testing.T, name string, start func(t *testing.T)) {
 	t.Helper()
 	if !t.Run(name, start) {
 		t.FailNow()

@@ -25,16 +25,16 @@ type bug struct {
 
 var bugs = []bug{
 	{
-		name: "death: a half-made set of CAs is made anew",
+		name: "crash: a half-made set of CAs is generated again",
 		edits: []edit{{
 			"resource/certificates/certificates.go",
 			"for i, purpose := range missing {",
 			"if len(pairs) > 0 { return release(ctx, r.deps, p, authorityPurposes...) }; for i, purpose := range missing {",
 		}},
-		run: "Aimed/death/POST.*secrets", finding: "a CA was replaced",
+		run: "Aimed/crash/POST.*secrets", finding: "a CA was replaced",
 	},
 	{
-		name: "lost reply: a failed create is repeated under another name",
+		name: "lost response: a failed create is repeated under another name",
 		edits: []edit{{
 			"resource/jointoken/jointoken.go",
 			"if apierrors.IsAlreadyExists(err) {",
@@ -45,17 +45,17 @@ var bugs = []bug{
 	{
 		name: "refusal: what could not be deleted is forgotten",
 		edits: []edit{{
-			"pass/claims.go",
+			"scope/ownedids.go",
 			"errs = append(errs, err); err == nil {",
 			"errs = append(errs, err); chain.OutcomeOf(err).State != chain.StatePending {",
 		}},
 		run: "Aimed/refused/DELETE.*firewallRules", finding: "leaked in the firewall",
 	},
 	{
-		name: "chaos: a look wakes nobody",
+		name: "chaos: polling queues no object",
 		edits: []edit{{
-			"lookout/post.go",
-			"l.config.Wake(w.key)",
+			"drift/poller.go",
+			"d.config.Enqueue(w.key)",
 			"_ = w",
 		}},
 		run: "TestChaos/(clean|seeds)", finding: "another state than in the clean run",
@@ -70,35 +70,35 @@ var bugs = []bug{
 		run: "TestSweep/uniform/clean", finding: "ranges overlap",
 	},
 	{
-		name: "ownership: a sweep takes all of a type",
+		name: "ownership: deletion takes all of a type",
 		edits: []edit{{
 			"azure/owner.go",
 			"	var errs []error\n	for _, r := range all {",
-			"	doomed = func(Resource) bool { return true }\n	var errs []error\n	for _, r := range all {",
+			"	selected = func(Resource) bool { return true }\n	var errs []error\n	for _, r := range all {",
 		}},
 		run: "TestSweep/flexible/clean", finding: "something foreign was touched",
 	},
 	{
 		name: "etcd: an upgrade takes no snapshot, and the disk goes with its VM",
 		edits: []edit{{
-			"resource/masters/upgrade.go",
-			`if r.founded() != "" && r.outdated(m) {`,
+			"resource/masters/replace.go",
+			`if r.in.record.ClusterUID != "" && r.in.mustGo(m) {`,
 			"if false {",
 		}, {
-			"resource/masters/shapes.go",
+			"vm/master.go",
 			"DiskDeleteOptionTypesDetach",
 			"DiskDeleteOptionTypesDelete",
 		}},
 		run: "TestSweep/masters/clean", finding: "without a copy",
 	},
 	{
-		name: "silence: every pass writes its record",
+		name: "idle: every reconcile writes",
 		edits: []edit{{
 			"resource/placement/placement.go",
-			"return deps.Claims(p).Inherit(ctx)",
-			`return chain.Join(deps.Client.Patch(ctx, p.Common().Object, client.RawPatch(client.Merge.Type(), []byte("{}"))), deps.Claims(p).Inherit(ctx))`,
+			"return adoptOwnedIDs(ctx, deps, p.Common())",
+			`return chain.Join(deps.Client.Patch(ctx, p.Common().Object, client.RawPatch(client.Merge.Type(), []byte("{}"))), adoptOwnedIDs(ctx, deps, p.Common()))`,
 		}},
-		run: "TestChaos/clean", finding: "no silence",
+		run: "TestChaos/clean", finding: "not idle",
 	},
 }
 

@@ -11,16 +11,22 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
 	azurev1 "github.com/azure-operator/azure-operator/pkg/apis/azure/v1alpha1"
 	"github.com/azure-operator/azure-operator/pkg/azuresim"
 )
 
-// run is one life in a world of its own, under guard.
+// run is one scenario in a world of its own, under guard.
 type run struct {
 	*world.World
 	world.Manifests
+	// deployment and template are nil if the workers are the example's pool.
+	deployment *clusterv1.MachineDeployment
+	template   *infrav1.AzureMachineTemplate
+
 	office, egress *azurev1.MySQLFirewallRule
 	server         string
 	// theirs are the groups and top-level resources of someone else.
@@ -31,13 +37,13 @@ type run struct {
 	writes *writes
 }
 
-// trouble sends an operator's request, or does something else with it.
-type trouble func(world.Call) (*http.Response, error)
+// transport sends an operator's request, or does something else with it.
+type transport func(world.Call) (*http.Response, error)
 
 func none(call world.Call) (*http.Response, error) { return call.Next.RoundTrip(call.Request) }
 
-// newRun prepares a life. Requests pass through more, then the faults of writes, and then the guard.
-func newRun(t *testing.T, sim *azuresim.Simulator, l life, chosen choice, more trouble) *run {
+// newRun prepares a scenario. Requests pass through more, then the faults of writes, and then the guard.
+func newRun(t *testing.T, sim *azuresim.Simulator, s scenario, chosen choice, more transport) *run {
 	r := &run{office: &azurev1.MySQLFirewallRule{}, egress: &azurev1.MySQLFirewallRule{}, writes: &writes{chosen: maps.Clone(chosen)}}
 	world.NewOn(t, sim, func(w *world.World) {
 		r.World, r.guard = w, newGuard(w)
@@ -53,7 +59,7 @@ func newRun(t *testing.T, sim *azuresim.Simulator, l life, chosen choice, more t
 
 	r.putTheirs(r.Group("theirs"), `{}`)
 	r.putTheirs(r.Network("theirs", "virtualNetworks/theirs"), `{"properties": {"addressSpace": {"addressPrefixes": ["10.0.0.0/16"]}}}`)
-	l.prepare(r)
+	s.prepare(r)
 	return r
 }
 
@@ -62,7 +68,7 @@ type roundTripper func(*http.Request) (*http.Response, error)
 func (f roundTripper) RoundTrip(req *http.Request) (*http.Response, error) { return f(req) }
 
 // through returns a call whose Next is t.
-func through(inner world.Call, t trouble) world.Call {
+func through(inner world.Call, t transport) world.Call {
 	outer := inner
 	outer.Next = roundTripper(func(req *http.Request) (*http.Response, error) {
 		inner.Request = req
@@ -86,46 +92,46 @@ func (r *run) putDatabase() {
 	r.guard.protect(r.Group(r.office.Spec.ResourceGroup), r.server, r.server+"/firewallRules/theirs")
 }
 
-// ending is where a phase left things.
-type ending struct {
+// result is where a phase left things.
+type result struct {
 	state []string
 	// boots counts the machines that have been switched on so far.
 	boots int
 }
 
 // play plays the phases. If there is a clean run to go by, each must end as it did there.
-func (r *run) play(phases []phase, clean []ending) (endings []ending) {
+func (r *run) play(phases []phase, clean []result) (results []result) {
 	for i, p := range phases {
 		r.writes.begin(p.name)
 		p.play(r)
 		if p.name != "delete" {
-			r.awaitSilence(i == len(phases)-1 || phases[i+1].name == "delete")
+			r.awaitIdle(i == len(phases)-1 || phases[i+1].name == "delete")
 		}
-		endings = append(endings, ending{r.state(), r.boots()})
+		results = append(results, result{r.state(), r.boots()})
 		if clean != nil {
-			assert.Empty(r.T, cmp.Diff(clean[i].state, endings[i].state), "%s ended in another state than in the clean run", p.name)
-			assert.Equal(r.T, clean[i].boots, endings[i].boots, "%s booted other machines than in the clean run", p.name)
+			assert.Empty(r.T, cmp.Diff(clean[i].state, results[i].state), "%s ended in another state than in the clean run", p.name)
+			assert.Equal(r.T, clean[i].boots, results[i].boots, "%s booted other machines than in the clean run", p.name)
 		}
 		if r.T.Failed() {
 			r.T.FailNow()
 		}
 	}
-	return endings
+	return results
 }
 
-// awaitSilence waits for a resync without a write. With restart, a new operator must then write nothing either.
-func (r *run) awaitSilence(restart bool) {
+// awaitIdle waits for a resync without a write. With restart, a new operator must then write nothing either.
+func (r *run) awaitIdle(restart bool) {
 	r.T.Helper()
-	// The last reconcile may still be reporting, and each of its writes may be spoiled.
+	// The last reconcile may still be reporting, and each of its writes may get a fault.
 	const chances = 5
 	for chance := 1; len(r.writesDuring(func() { r.AwaitReads(2, "/demo-vnet") })) > 0; chance++ {
-		require.Less(r.T, chance, chances, "no silence: %q", r.writes.since(r.writes.count()-3))
+		require.Less(r.T, chance, chances, "not idle: %q", r.writes.since(r.writes.count()-3))
 	}
 	if restart {
 		assert.Empty(r.T, r.writesDuring(func() {
 			r.Restart()
 			r.AwaitReads(3, "/demo-master-0-nic")
-		}), "no silence after a restart")
+		}), "not idle after a restart")
 	}
 }
 

@@ -8,13 +8,14 @@ import (
 	"strings"
 
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
 )
 
-// accidents are what differs between two runs of a life by chance, and what stands in for each.
-var accidents = []struct {
+// randomValues are what differs between two runs of a scenario by chance, and what stands in for each.
+var randomValues = []struct {
 	pattern *regexp.Regexp
 	with    string
 }{
@@ -27,23 +28,23 @@ var accidents = []struct {
 	{regexp.MustCompile(`\b[0-9a-f]{8,}\b`), "DIGEST"},
 }
 
-func neutral(text string) string {
-	for _, a := range accidents {
+func normalize(text string) string {
+	for _, a := range randomValues {
 		text = a.pattern.ReplaceAllString(text, a.with)
 	}
 	return text
 }
 
-// chanceFields hold keys, counters and what Azure draws at random.
-var chanceFields = regexp.MustCompile(`\.(etag|keyData|macAddress|instanceI[dD]|resourceVersion|generation|observedGeneration|managedFields|data\..*)$`)
+// volatileFields hold keys, counters and what Azure draws at random.
+var volatileFields = regexp.MustCompile(`\.(etag|keyData|macAddress|instanceI[dD]|resourceVersion|generation|observedGeneration|managedFields|data\..*)$`)
 
-// birthTags are those that Azure copies to an OS disk or an instance when it makes them, and never again.
-var birthTags = regexp.MustCompile(`(_OSDisk|/virtualMachines/\d+)\.tags$`)
+// creationTags are those that Azure copies to an OS disk or an instance when it makes them, and never again.
+var creationTags = regexp.MustCompile(`(_OSDisk|/virtualMachines/\d+)\.tags$`)
 
 // state returns all that is in Azure, the management cluster and the cluster's nodes, as a line for each field.
 func (r *run) state() (lines []string) {
 	add := func(name string, content []byte) {
-		flatten(name, content, func(line string) { lines = append(lines, neutral(line)) })
+		flatten(name, content, func(line string) { lines = append(lines, normalize(line)) })
 	}
 	ids := r.Resources()
 	for _, id := range ids {
@@ -59,16 +60,19 @@ func (r *run) state() (lines []string) {
 	for _, id := range ids {
 		add(strings.TrimPrefix(id, "/subscriptions/"+r.Subscription), *world.Get[json.RawMessage](r.World, id))
 	}
-	for _, obj := range slices.Concat(r.All(), []client.Object{r.office, r.egress}, r.SecretsAndRanges()) {
+	for _, obj := range slices.Concat(r.objects(), []client.Object{r.office, r.egress}, r.SecretsAndRanges(), r.MachinesAndSets()) {
 		if obj = obj.DeepCopyObject().(client.Object); r.Refresh(obj) == nil {
 			content, err := json.Marshal(obj)
 			require.NoError(r.T, err)
 			add(fmt.Sprintf("%T %s", obj, obj.GetName()), content)
+			if secret, ok := obj.(*corev1.Secret); ok && secret.Data["state.json"] != nil {
+				add("record "+secret.Name, secret.Data["state.json"])
+			}
 		}
 	}
 	if r.Refresh(r.Cluster.DeepCopy()) == nil {
 		for _, node := range r.Nodes("demo") {
-			lines = append(lines, neutral(fmt.Sprintln("node", node.Name, node.Status.NodeInfo.KubeletVersion, node.Spec.Unschedulable)))
+			lines = append(lines, normalize(fmt.Sprintln("node", node.Name, node.Status.NodeInfo.KubeletVersion, node.Spec.Unschedulable)))
 		}
 	}
 	slices.Sort(lines)
@@ -88,7 +92,7 @@ func flatten(name string, value json.RawMessage, line func(string)) {
 	var items []json.RawMessage
 	var text string
 	switch {
-	case birthTags.MatchString(name), chanceFields.MatchString(name):
+	case creationTags.MatchString(name), volatileFields.MatchString(name):
 		line(name)
 	case json.Unmarshal(value, &fields) == nil:
 		for field, inner := range fields {

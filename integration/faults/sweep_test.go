@@ -19,20 +19,20 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/azuresim"
 )
 
-// reference is a life, and what it is like when nothing goes wrong.
+// reference is a scenario, and what it is like when nothing goes wrong.
 type reference struct {
-	life
+	scenario
 	sim     *azuresim.Simulator
 	writes  []write
-	endings []ending
+	results []result
 }
 
-func runClean(t *testing.T, l life) reference {
-	clean := reference{life: l, sim: world.StartAzure(t, !l.real)}
-	together(t, "clean", func(t *testing.T) {
+func runClean(t *testing.T, s scenario) reference {
+	clean := reference{scenario: s, sim: world.StartAzure(t, !s.real)}
+	runParallel(t, "clean", func(t *testing.T) {
 		t.Run("run", func(t *testing.T) {
-			r := newRun(t, clean.sim, l, nil, none)
-			clean.endings = r.play(l.phases, nil)
+			r := newRun(t, clean.sim, s, nil, none)
+			clean.results = r.play(s.phases, nil)
 			r.Stop()
 			clean.writes = r.writes.landed
 		})
@@ -40,8 +40,8 @@ func runClean(t *testing.T, l life) reference {
 	return clean
 }
 
-// spoil runs the life with a fault at each of the chosen writes, and returns those that it never came to.
-func (clean reference) spoil(t *testing.T, chosen choice) []write {
+// runWithFaults runs the scenario with a fault at each of the chosen writes, and returns those that it never came to.
+func (clean reference) runWithFaults(t *testing.T, chosen choice) []write {
 	defer func() {
 		if t.Failed() {
 			for w, f := range chosen {
@@ -49,44 +49,44 @@ func (clean reference) spoil(t *testing.T, chosen choice) []write {
 			}
 		}
 	}()
-	r := newRun(t, clean.sim, clean.life, chosen, none)
-	r.play(clean.phases, clean.endings)
+	r := newRun(t, clean.sim, clean.scenario, chosen, none)
+	r.play(clean.phases, clean.results)
 	r.Stop()
 	return slices.Collect(maps.Keys(r.writes.chosen))
 }
 
-// deal shares writes out among runs, so that those of one run are far apart. A later fault
+// partition shares writes out among runs, so that those of one run are far apart. A later fault
 // cannot hide an earlier one's harm, since only an operator that has got past that comes to it.
-func deal(writes []write, runs int) [][]write {
-	hands := make([][]write, min(cmp.Or(runs, len(writes)), len(writes)))
+func partition(writes []write, runs int) [][]write {
+	parts := make([][]write, min(cmp.Or(runs, len(writes)), len(writes)))
 	for i, w := range writes {
-		hands[i%len(hands)] = append(hands[i%len(hands)], w)
+		parts[i%len(parts)] = append(parts[i%len(parts)], w)
 	}
-	return hands
+	return parts
 }
 
 func TestSweep(t *testing.T) {
 	onlyInFull(t)
-	for _, l := range lives {
-		t.Run(l.name, func(t *testing.T) { sweep(t, runClean(t, l)) })
+	for _, s := range scenarios {
+		t.Run(s.name, func(t *testing.T) { sweep(t, runClean(t, s)) })
 	}
 }
 
 func sweep(t *testing.T, clean reference) {
-	left := map[fault][]write{death: clean.writes, lostReply: clean.writes, refusal: clean.writes}
-	left = clean.round(t, "first", left, func(writes []write) [][]write { return deal(writes, *spacing) })
+	left := map[fault][]write{crash: clean.writes, lostResponse: clean.writes, refusal: clean.writes}
+	left = clean.round(t, "first", left, func(writes []write) [][]write { return partition(writes, *spacing) })
 	// A run may never come to a write: an earlier fault leads it another way, or a status is written less often.
 	left = clean.round(t, "second", left, func(writes []write) [][]write {
 		statuses, others := split(writes, write.isStatus)
-		return append(deal(others, *spacing), deal(statuses, min(*spacing, 1))...)
+		return append(partition(others, *spacing), partition(statuses, min(*spacing, 1))...)
 	})
 
 	for _, p := range clean.phases {
 		count := func(writes []write) int {
 			return len(slices.DeleteFunc(slices.Clone(writes), func(w write) bool { return w.phase != p.name }))
 		}
-		t.Logf("%s %s: %d writes, of which %d met no death, %d no lost reply and %d no refusal", clean.name, p.name,
-			count(clean.writes), count(left[death]), count(left[lostReply]), count(left[refusal]))
+		t.Logf("%s %s: %d writes, of which %d met no crash, %d no lost response and %d no refusal", clean.name, p.name,
+			count(clean.writes), count(left[crash]), count(left[lostResponse]), count(left[refusal]))
 	}
 	for _, f := range faults {
 		_, others := split(left[f], write.isStatus)
@@ -101,11 +101,11 @@ func sweep(t *testing.T, clean reference) {
 func (clean reference) round(t *testing.T, name string, chosen map[fault][]write, share func([]write) [][]write) map[fault][]write {
 	var mu sync.Mutex
 	missed := map[fault][]write{}
-	together(t, name, func(t *testing.T) {
+	runParallel(t, name, func(t *testing.T) {
 		for _, f := range faults {
-			for i, hand := range share(chosen[f]) {
+			for i, part := range share(chosen[f]) {
 				t.Run(fmt.Sprint(f, i), func(t *testing.T) {
-					unreached := clean.spoil(t, choose(hand, f))
+					unreached := clean.runWithFaults(t, choose(part, f))
 					mu.Lock()
 					defer mu.Unlock()
 					missed[f] = append(missed[f], unreached...)
@@ -137,20 +137,20 @@ func TestAimed(t *testing.T) {
 		t.Skip("-aim is not given")
 	}
 	require.Contains(t, faults, fault(f))
-	clean := runClean(t, brief)
+	clean := runClean(t, short)
 	chosen := slices.DeleteFunc(slices.Clone(clean.writes), func(w write) bool { return !regexp.MustCompile(pattern).MatchString(w.String()) })
 	require.NotEmpty(t, chosen, "no write matches %s", pattern)
-	t.Run("spoiled", func(t *testing.T) { assert.Empty(t, clean.spoil(t, choose(chosen, fault(f)))) })
+	t.Run("faulty", func(t *testing.T) { assert.Empty(t, clean.runWithFaults(t, choose(chosen, fault(f)))) })
 }
 
-// TestSample is one run with faults of every kind, and one of chaos, through a short life.
+// TestSample is one run with faults of every kind, and one of chaos, through a short scenario.
 func TestSample(t *testing.T) {
 	const size = 18
-	clean := runClean(t, brief)
+	clean := runClean(t, short)
 	rand.New(rand.NewPCG(*seed, 0)).Shuffle(len(clean.writes), reflect.Swapper(clean.writes))
-	together(t, "spoiled", func(t *testing.T) {
+	runParallel(t, "faulty", func(t *testing.T) {
 		t.Run("faults", func(t *testing.T) {
-			assert.Less(t, len(clean.spoil(t, choose(clean.writes[:size], faults...))), size/2, "too few faults were met")
+			assert.Less(t, len(clean.runWithFaults(t, choose(clean.writes[:size], faults...))), size/2, "too few faults were met")
 		})
 		t.Run("chaos", func(t *testing.T) { clean.chaos(t, *seed, 4) })
 	})

@@ -18,14 +18,14 @@ import (
 type fault string
 
 const (
-	death     fault = "death"
-	lostReply fault = "lost"
-	refusal   fault = "refused"
+	crash        fault = "crash"
+	lostResponse fault = "lost"
+	refusal      fault = "refused"
 )
 
-var faults = []fault{death, lostReply, refusal}
+var faults = []fault{crash, lostResponse, refusal}
 
-// write names one write of a life, in a way that holds for every run of it.
+// write names one write of a scenario, in a way that holds for every run of it.
 type write struct {
 	phase, what string
 	// nth tells it from the earlier ones of the phase that did the same.
@@ -36,11 +36,11 @@ func (w write) String() string { return fmt.Sprintf("%s: %s (%d)", w.phase, w.wh
 
 func (w write) isStatus() bool { return strings.HasSuffix(w.what, "/status") }
 
-// writes follows an operator's writes, and spoils the chosen ones.
+// writes follows an operator's writes, and injects faults into the chosen ones.
 type writes struct {
 	mu    sync.Mutex
 	phase string
-	// chosen are those that are yet to be spoiled.
+	// chosen are those that are yet to get their fault.
 	chosen choice
 	landed []write
 	// tried also has those that did not land.
@@ -93,7 +93,7 @@ func (w *writes) send(call world.Call) (*http.Response, error) {
 	switch w.note(what, true) {
 	case "":
 		return resp, nil
-	case death:
+	case crash:
 		call.Die()
 	}
 	return nil, errors.Join(io.ErrUnexpectedEOF, resp.Body.Close())
@@ -133,8 +133,7 @@ func describe(call *world.Call) string {
 			what = append(what, strings.Replace(match[1], `":"`, "=", 1)+match[2])
 		}
 	}
-	// The masters' record changes with their stage unless both fall into one second.
-	return neutral(strings.Replace(strings.Join(what, " "), " masters stage=", " stage=", 1))
+	return normalize(strings.Join(what, " "))
 }
 
 // reply returns a refusal in the target's own form.

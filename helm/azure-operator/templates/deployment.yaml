@@ -32,7 +32,7 @@ spec:
       serviceAccountName: azure-operator
       # The variables that Kubernetes makes for our Service would start with AZURE_OPERATOR_, as settings do.
       enableServiceLinks: false
-      # The pause before the stop, and the 30 seconds that passes under way are given.
+      # The pause before the stop, and the 30 seconds that running reconciles are given.
       terminationGracePeriodSeconds: 45
       securityContext:
         runAsNonRoot: true

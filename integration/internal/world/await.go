@@ -27,7 +27,7 @@ var patience = func() time.Duration {
 func (w *World) Await(check func() error) {
 	w.T.Helper()
 	for deadline := time.Now().Add(patience); ; time.Sleep(150 * time.Millisecond) {
-		if w.doomed.Load() {
+		if w.failed.Load() {
 			w.T.FailNow()
 		}
 		w.revive()
@@ -44,7 +44,7 @@ func (w *World) Await(check func() error) {
 // Fail fails the test from any goroutine, and ends its next wait.
 func (w *World) Fail(err error) {
 	w.T.Error(err)
-	w.doomed.Store(true)
+	w.failed.Store(true)
 }
 
 // Unless returns an error that says what is awaited, unless it has come.

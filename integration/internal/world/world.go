@@ -98,7 +98,7 @@ type World struct {
 	Intercept func(Call) (*http.Response, error)
 
 	operator *operator
-	doomed   atomic.Bool
+	failed   atomic.Bool
 	death    atomic.Pointer[death]
 	log      lockedBuffer
 	// kubeWrites are the operators' writes, to the management cluster.

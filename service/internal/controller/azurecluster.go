@@ -36,7 +36,7 @@ func (r azureClusterReconciler) controller() reconcile.Reconciler {
 		placement.New[*scope.Infrastructure](r.deps),
 		r.ipam.VNet(),
 		group.New(),
-	}, group.Holding(
+	}, group.Members(
 		network.VNet(),
 		network.SecurityGroups(r.deps),
 		network.RouteTables(),

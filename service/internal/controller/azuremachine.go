@@ -55,6 +55,7 @@ func (r azureMachineReconciler) watches(mgr manager.Manager) *builder.Builder {
 		Watches(&infrav1.AzureCluster{}, r.related(list, byCluster), builder.WithPredicates(becameUsable)).
 		Watches(&controlplanev1.KubeadmControlPlane{}, r.related(list, byCluster), builder.WithPredicates(beyondStatus)).
 		Watches(&expv1.AzureMachinePool{}, r.related(list, byCluster), builder.WithPredicates(deleted)).
+		Watches(&clusterv1.MachineDeployment{}, r.related(list, byCluster), builder.WithPredicates(deleted)).
 		Watches(&corev1.Secret{}, r.related(list, byCluster))
 }
 

@@ -36,13 +36,29 @@ func AddIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 	)
 }
 
+// ManagedBy selects the Machines and MachineSets that an object manages.
+func ManagedBy(manager client.Object) client.MatchingLabels {
+	return client.MatchingLabels{KindLabel: scope.Kind(manager), NameLabel: manager.GetName()}
+}
+
+// Reader is where Machines and MachineSets are listed. A shard cannot use its cache: when a
+// cluster moves to it, they have the label of the previous shard until they are next written.
+func Reader(deps *scope.Deps) client.Reader {
+	if deps.Settings.Shard != "" {
+		return deps.Live
+	}
+	return deps.Client
+}
+
 // List returns the Machines, by name, as the cache has them. Call Confirm before deleting a VM because of what they say.
 func (c Client) List(ctx context.Context) ([]*Machine, error) {
 	manager := c.base.Object
+	var selector client.ListOption = client.MatchingFields{byManager: scope.Kind(manager) + "/" + manager.GetName()}
+	if c.deps.Settings.Shard != "" {
+		selector = ManagedBy(manager)
+	}
 	var list clusterv1.MachineList
-	err := c.deps.Client.List(ctx, &list, client.InNamespace(manager.GetNamespace()),
-		client.MatchingFields{byManager: scope.Kind(manager) + "/" + manager.GetName()})
-	if err != nil {
+	if err := Reader(c.deps).List(ctx, &list, client.InNamespace(manager.GetNamespace()), selector); err != nil {
 		return nil, microerror.Mask(err)
 	}
 	machines := make([]*Machine, len(list.Items))
@@ -61,8 +77,7 @@ func (c Client) List(ctx context.Context) ([]*Machine, error) {
 func (c Client) Live(ctx context.Context) ([]*Machine, error) {
 	manager := c.base.Object
 	var list clusterv1.MachineList
-	err := c.deps.Live.List(ctx, &list, client.InNamespace(manager.GetNamespace()),
-		client.MatchingLabels{KindLabel: scope.Kind(manager), NameLabel: manager.GetName()})
+	err := c.deps.Live.List(ctx, &list, client.InNamespace(manager.GetNamespace()), ManagedBy(manager))
 	machines := make([]*Machine, len(list.Items))
 	for i := range list.Items {
 		document, _ := state.MachineOf(&list.Items[i])

@@ -44,7 +44,7 @@ type Network struct {
 	// APINarrowed says that the user's rule stands in for the one that opens the API to all.
 	APINarrowed bool
 
-	// Outbound is the way out of subnets that are someone else's and have none.
+	// Outbound is the outbound access of unmanaged subnets that have none.
 	Outbound Outbound
 }
 

@@ -72,7 +72,7 @@ func named[O any](s stock, kind, name string) *O {
 	return found[0]
 }
 
-// refusals takes the template through all that a cluster's passes do before they reach for Azure.
+// refusals takes the template through all that a cluster's reconciles do before they reach for Azure.
 func (s stock) refusals() (errs []error) {
 	for _, cluster := range all[clusterv1.Cluster](s, model.KindCluster) {
 		if model.AwaitsClass(cluster) {

@@ -45,7 +45,7 @@ func (c OwnedIDs) Drop(ctx context.Context, ids ...model.ID) error {
 	return c.set(ctx, slices.DeleteFunc(c.All(), func(id model.ID) bool { return slices.ContainsFunc(ids, id.Equal) }))
 }
 
-// Delete deletes from Azure the owned resources that doomed accepts, and returns nil once they are gone.
+// Delete deletes from Azure the owned resources that selected accepts, and returns nil once they are gone.
 func (c OwnedIDs) Delete(ctx context.Context, selected func(model.ID) bool) error {
 	var gone []model.ID
 	var errs []error

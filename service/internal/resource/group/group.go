@@ -67,9 +67,9 @@ func remove(ctx context.Context, p *scope.Base, belongs func(azure.Resource) boo
 	return azure.DeleteOwned(ctx, p.Azure, p.Placement.Group())
 }
 
-// Holding wraps resources whose deletion can be blocked by what others have put into our group, such
+// Members wraps resources whose deletion can be blocked by what others have put into our group, such
 // as a NIC in our subnet. What cannot be deleted is then kept or deleted together with the group.
-func Holding(resources ...chain.Resource[*scope.Infrastructure]) []chain.Resource[*scope.Infrastructure] {
+func Members(resources ...chain.Resource[*scope.Infrastructure]) []chain.Resource[*scope.Infrastructure] {
 	wrapped := make([]chain.Resource[*scope.Infrastructure], len(resources))
 	for i, r := range resources {
 		wrapped[i] = chain.NewResource(r.Name(), r.EnsureCreated, func(ctx context.Context, p *scope.Infrastructure) error {

@@ -51,9 +51,9 @@ func (c claim) cidr() netip.Prefix { return parse(c.Spec.CIDR) }
 // holds reports whether the claim is confirmed, and for that VNet or subnet.
 func (c claim) holds(id model.ID) bool { return !c.tentative() && c.resource().Equal(id) }
 
-// rivals reports whether two claims of one scope exclude each other: they
+// conflictsWith reports whether two claims of one scope exclude each other: they
 // overlap, or two clusters each claim a range for the same VNet or subnet.
-func (c claim) rivals(other claim) bool {
+func (c claim) conflictsWith(other claim) bool {
 	return c.Name != other.Name && (c.cidr().Overlaps(other.cidr()) || c.isForSameResource(other))
 }
 

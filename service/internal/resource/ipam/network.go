@@ -84,23 +84,23 @@ func (m *IPAM) allocateNetwork(ctx context.Context, p *scope.Infrastructure) (mo
 	if err != nil {
 		return n, err
 	}
-	site := site{scope: &p.Base, cluster: p.Cluster, vnet: vnet, made: m.deps.OwnedIDs(p).All()}
+	parent := subnetParent{scope: &p.Base, cluster: p.Cluster, vnet: vnet, ownedIDs: m.deps.OwnedIDs(p).All()}
 	controlPlane := held.named(networkOf(&p.Base).subnetName(n.ControlPlane.ID.Name()))
-	if err := chain.Join(site.checkVNet(), site.checkName(n.ControlPlane, controlPlane)); err != nil {
+	if err := chain.Join(parent.checkVNet(), parent.checkName(n.ControlPlane, controlPlane)); err != nil {
 		return n, err
 	}
 
-	if site.shared() {
-		site.parents = vnet.ranges()
+	if parent.shared() {
+		parent.ranges = vnet.ranges()
 		n.Ranges, err = m.shareVNet(ctx, n, vnet, held.global())
 	} else {
-		n.Ranges, err = m.holdVNet(ctx, p, vnet, held.global())
-		site.parents = n.Ranges
+		n.Ranges, err = m.claimVNet(ctx, p, vnet, held.global())
+		parent.ranges = n.Ranges
 	}
 	if err != nil {
 		return n, err
 	}
-	return m.holdSubnets(ctx, p, site, n, held)
+	return m.claimSubnets(ctx, p, parent, n, held)
 }
 
 // prune withdraws the cluster's stale claims, and returns the others.
@@ -126,12 +126,12 @@ func (m *IPAM) prune(ctx context.Context, p *scope.Infrastructure) (claims, erro
 	return held, chain.Join(m.withdraw(ctx, stale...), m.sweep(ctx))
 }
 
-func (m *IPAM) holdSubnets(ctx context.Context, p *scope.Infrastructure, site site, n model.Network, held claims) (model.Network, error) {
+func (m *IPAM) claimSubnets(ctx context.Context, p *scope.Infrastructure, parent subnetParent, n model.Network, held claims) (model.Network, error) {
 	// A full control plane, with room for a load balancer's address and a repair.
 	const controlPlaneHosts = 8
 
 	var shared string
-	if site.shared() {
+	if parent.shared() {
 		shared = join(n.Ranges)
 	}
 	n.Nodes = slices.Clone(n.Nodes)
@@ -140,7 +140,7 @@ func (m *IPAM) holdSubnets(ctx context.Context, p *scope.Infrastructure, site si
 		if i == 0 {
 			want.hosts = controlPlaneHosts
 		}
-		c, err := m.holdSubnet(ctx, site, want)
+		c, err := m.claimSubnet(ctx, parent, want)
 		if err != nil {
 			return n, err
 		}

@@ -52,21 +52,21 @@ func (m *IPAM) allocatePool(ctx context.Context, p *scope.NodeGroup) (netip.Pref
 	if err != nil {
 		return netip.Prefix{}, err
 	}
-	site := site{scope: &p.Base, cluster: p.Cluster, parents: p.Cluster.Network.Ranges, made: slices.Concat(m.deps.OwnedIDs(p).All(), p.ClusterOwnedIDs)}
-	if site.vnet, err = readVNet(ctx, p.Azure, p.Cluster.Network.VNet.ID); err != nil {
+	parent := subnetParent{scope: &p.Base, cluster: p.Cluster, ranges: p.Cluster.Network.Ranges, ownedIDs: slices.Concat(m.deps.OwnedIDs(p).All(), p.ClusterOwnedIDs)}
+	if parent.vnet, err = readVNet(ctx, p.Azure, p.Cluster.Network.VNet.ID); err != nil {
 		return netip.Prefix{}, err
 	}
-	if site.shared() || len(site.parents) == 0 {
-		site.parents = site.vnet.ranges()
+	if parent.shared() || len(parent.ranges) == 0 {
+		parent.ranges = parent.vnet.ranges()
 	}
-	if len(site.parents) == 0 {
+	if len(parent.ranges) == 0 {
 		return netip.Prefix{}, chain.Stop(reason.WaitingForRange, "waiting for the AzureCluster %s to hold a range for its VNet", infra.Name).
 			Because(scope.DependencyError{Kind: model.KindAzureCluster, Name: p.Placement.Infrastructure})
 	}
-	if err := site.checkName(r.Subnet, r.held); err != nil {
+	if err := parent.checkName(r.Subnet, r.held); err != nil {
 		return netip.Prefix{}, err
 	}
-	c, err := m.holdSubnet(ctx, site, r)
+	c, err := m.claimSubnet(ctx, parent, r)
 	if err != nil {
 		return netip.Prefix{}, err
 	}

@@ -63,14 +63,14 @@ type space struct {
 // lowest returns the choice of the lowest free block of a prefix length.
 func (s space) lowest(draft claim, length int) func(claims) (claim, error) {
 	return func(others claims) (claim, error) {
-		if rival := others.find(draft.isForSameResource); rival.exists() {
-			return claim{}, nameConflict(rival)
+		if conflicting := others.find(draft.isForSameResource); conflicting.exists() {
+			return claim{}, nameConflict(conflicting)
 		}
 		used := others.ranges()
 		for _, u := range s.used {
 			used = append(used, u.cidr)
 		}
-		for _, parent := range slices.SortedFunc(slices.Values(s.parents), netip.Prefix.Compare) {
+		for _, parent := range slices.SortedFunc(slices.Values(s.ranges), netip.Prefix.Compare) {
 			if block, ok := ipam.Lowest(parent, length, used); ok {
 				chosen := draft.with(block, parent)
 				chosen.Labels[allocatedLabel] = "true"
@@ -83,19 +83,19 @@ func (s space) lowest(draft claim, length int) func(claims) (claim, error) {
 
 func (s space) exhausted(length int, used uses) error {
 	var covering []string
-	for _, parent := range s.parents {
+	for _, parent := range s.ranges {
 		if i := slices.IndexFunc(used, func(u use) bool { return ipam.Covers(u.cidr, parent) }); i >= 0 {
 			covering = append(covering, fmt.Sprintf(" (%s covers all of %s)", used[i], parent))
 		}
 	}
-	return chain.Stalled(reason.RangesExhausted, "no /%d is free in %s, %s%s: %s", length, join(s.parents), s.name, strings.Join(covering, ""), s.remedy)
+	return chain.Stalled(reason.RangesExhausted, "no /%d is free in %s, %s%s: %s", length, join(s.ranges), s.name, strings.Join(covering, ""), s.remedy)
 }
 
 // exactly returns the choice of a range that the user wrote in a field.
 func exactly(wanted claim, field string) func(claims) (claim, error) {
 	return func(others claims) (claim, error) {
-		if rival := others.find(wanted.isForSameResource); rival.exists() {
-			return claim{}, nameConflict(rival)
+		if conflicting := others.find(wanted.isForSameResource); conflicting.exists() {
+			return claim{}, nameConflict(conflicting)
 		}
 		if u, ok := others.uses().overlapping(wanted.cidr()); ok {
 			return claim{}, inUse(field, wanted.cidr(), u)
@@ -113,7 +113,7 @@ func inUse(field string, cidr netip.Prefix, u use) error {
 	return chain.Stalled(reason.RangeInUse, "%s: %s overlaps %s: write another range, or remove the field to have one allocated", field, cidr, u)
 }
 
-func nameConflict(rival claim) error {
+func nameConflict(conflicting claim) error {
 	return chain.Stalled(reason.NameInUse, "%s is about to make %s: use another name or resource group, or name it in the manifest to share it once it exists",
-		rival.holder(), rival.resource().Describe())
+		conflicting.holder(), conflicting.resource().Describe())
 }

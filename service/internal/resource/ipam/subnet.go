@@ -29,9 +29,9 @@ func subnetField(s model.Subnet) string {
 	return fmt.Sprintf("spec.networkSpec.subnets[%s].cidrBlocks", s.ID.Name())
 }
 
-// holdSubnet returns the subnet's claim, after making or swapping it if need be.
-func (m *IPAM) holdSubnet(ctx context.Context, site site, r subnetRequest) (claim, error) {
-	wanted, built, err := site.wantedRange(r)
+// claimSubnet returns the subnet's claim, after making or swapping it if need be.
+func (m *IPAM) claimSubnet(ctx context.Context, parent subnetParent, r subnetRequest) (claim, error) {
+	wanted, built, err := parent.wantedRange(r)
 	if err != nil || (r.held.holds(r.ID) && wanted == r.held.cidr()) {
 		return r.held, err
 	}
@@ -39,39 +39,39 @@ func (m *IPAM) holdSubnet(ctx context.Context, site site, r subnetRequest) (clai
 		return claim{}, err
 	}
 
-	draft := networkOf(site.scope).subnetClaim(r.ID, site.scope.Object)
-	req := request{by: site.scope.Object, draft: draft, built: built}
+	draft := networkOf(parent.scope).subnetClaim(r.ID, parent.scope.Object)
+	req := request{by: parent.scope.Object, draft: draft, built: built}
 	switch {
 	case built:
-		req.choose = asBuilt(draft.with(wanted, site.parents...))
+		req.choose = asBuilt(draft.with(wanted, parent.ranges...))
 	case wanted.IsValid():
-		req.choose = exactly(draft.with(wanted, site.parents...), subnetField(r.Subnet))
+		req.choose = exactly(draft.with(wanted, parent.ranges...), subnetField(r.Subnet))
 	default:
-		space, err := m.subnetSpace(ctx, site, r)
+		space, err := m.subnetSpace(ctx, parent, r)
 		if err != nil {
 			return claim{}, err
 		}
-		req.choose = space.lowest(draft, m.subnetLength(site, r))
+		req.choose = space.lowest(draft, m.subnetLength(parent, r))
 	}
 
 	m.vnetLocks.LockKey(draft.Spec.Scope)
 	defer m.vnetLocks.UnlockKey(draft.Spec.Scope) //nolint:errcheck // It has no error to return.
 	c, err := m.acquire(ctx, req)
 	if err == nil && wanted.IsValid() && c.cidr() != wanted {
-		return claim{}, changed(site.scope.Object)
+		return claim{}, changed(parent.scope.Object)
 	}
 	return c, err
 }
 
 // wantedRange returns the range that a subnet should have, which is invalid if
 // one is to be allocated, and whether the subnet exists in Azure.
-func (s site) wantedRange(r subnetRequest) (wanted netip.Prefix, built bool, err error) {
+func (s subnetParent) wantedRange(r subnetRequest) (wanted netip.Prefix, built bool, err error) {
 	if live, exists := s.vnet.subnet(r.ID.Name()); exists {
 		wanted, err = s.builtRange(r, live)
 		return wanted, true, err
 	}
 	held := r.held.cidr()
-	_, inside := parentOf(held, s.parents)
+	_, inside := parentOf(held, s.ranges)
 	switch {
 	case r.Range.IsValid() && (r.Range != held || !r.held.allocated()):
 		return r.Range, false, s.checkWritten(r.Subnet)
@@ -85,7 +85,7 @@ func (s site) wantedRange(r subnetRequest) (wanted netip.Prefix, built bool, err
 	return held, false, nil
 }
 
-func (s site) builtRange(r subnetRequest, live azureSubnet) (netip.Prefix, error) {
+func (s subnetParent) builtRange(r subnetRequest, live azureSubnet) (netip.Prefix, error) {
 	built, held := live.ranges(), r.held.cidr()
 	switch {
 	case len(built) == 0:
@@ -102,11 +102,11 @@ func (s site) builtRange(r subnetRequest, live azureSubnet) (netip.Prefix, error
 }
 
 // checkWritten refuses a range on which Azure or Kubernetes would fail.
-func (s site) checkWritten(subnet model.Subnet) error {
+func (s subnetParent) checkWritten(subnet model.Subnet) error {
 	field := subnetField(subnet)
-	if _, inside := parentOf(subnet.Range, s.parents); !inside {
+	if _, inside := parentOf(subnet.Range, s.ranges); !inside {
 		return chain.Stalled(reason.InvalidRange, "%s: %s is outside the VNet's %s: write a range within it, or remove the field to have one allocated",
-			field, subnet.Range, join(s.parents))
+			field, subnet.Range, join(s.ranges))
 	}
 	if subnet.Range.Bits() > ipam.SmallestSubnet {
 		return chain.Stalled(reason.InvalidRange, "%s: %s is too small for Azure: write a /%d or larger", field, subnet.Range, ipam.SmallestSubnet)
@@ -117,10 +117,10 @@ func (s site) checkWritten(subnet model.Subnet) error {
 	return nil
 }
 
-func (m *IPAM) subnetLength(site site, r subnetRequest) int {
+func (m *IPAM) subnetLength(parent subnetParent, r subnetRequest) int {
 	widest := ipam.SmallestSubnet
-	for _, parent := range site.parents {
-		widest = min(widest, parent.Bits())
+	for _, prefix := range parent.ranges {
+		widest = min(widest, prefix.Bits())
 	}
 	length := r.length
 	// The default would leave no room for a second subnet, so each takes a quarter.
@@ -130,31 +130,31 @@ func (m *IPAM) subnetLength(site site, r subnetRequest) int {
 	return min(length, ipam.LengthFor(r.hosts))
 }
 
-func (m *IPAM) subnetSpace(ctx context.Context, site site, r subnetRequest) (space, error) {
-	n := site.cluster.Network
+func (m *IPAM) subnetSpace(ctx context.Context, parent subnetParent, r subnetRequest) (space, error) {
+	n := parent.cluster.Network
 	clusters, err := m.clusters(ctx, client.MatchingFields{byVNet: n.VNet.ID.Key()})
 	if err != nil {
 		return space{}, err
 	}
-	used := append(site.vnet.usedBySubnets(), usedByKubernetes(site.cluster.Kubernetes)...)
+	used := append(parent.vnet.usedBySubnets(), usedByKubernetes(parent.cluster.Kubernetes)...)
 	for _, s := range n.Subnets() {
 		if !s.ID.Equal(r.ID) {
 			used = append(used, use{s.Range, subnetField(s)})
 		}
 	}
 	for _, c := range clusters {
-		if (network{Namespace: c.Namespace, Name: c.Name}) != networkOf(site.scope) {
+		if (network{Namespace: c.Namespace, Name: c.Name}) != networkOf(parent.scope) {
 			used = append(used, c.usedBySubnets()...)
 		}
 	}
 	for _, reserved := range m.deps.Settings.IPAM.Reserved {
 		// A VNet that lies wholly in reserved space was put there on purpose.
-		if !slices.ContainsFunc(site.parents, func(parent netip.Prefix) bool { return ipam.Covers(reserved, parent) }) {
+		if !slices.ContainsFunc(parent.ranges, func(prefix netip.Prefix) bool { return ipam.Covers(reserved, prefix) }) {
 			used = append(used, use{reserved, "--service.ipam.reserved"})
 		}
 	}
 	return space{
-		parents: site.parents, used: used, name: fmt.Sprintf("the VNet %s, for the subnet %s", n.VNet.ID.Name(), r.ID.Name()),
+		parents: parent.ranges, used: used, name: fmt.Sprintf("the VNet %s, for the subnet %s", n.VNet.ID.Name(), r.ID.Name()),
 		remedy: "delete a pool or subnet, ask for a smaller subnet with the annotation " + model.SubnetPrefixAnnotation + ", or add a range to the VNet",
 	}, nil
 }

@@ -33,8 +33,8 @@ func (m *IPAM) shareVNet(ctx context.Context, n model.Network, vnet azureVNet, h
 	return n.Ranges, nil
 }
 
-// holdVNet claims the ranges of the cluster's own VNet, and no others.
-func (m *IPAM) holdVNet(ctx context.Context, p *scope.Infrastructure, vnet azureVNet, held claims) ([]netip.Prefix, error) {
+// claimVNet claims the ranges of the cluster's own VNet, and no others.
+func (m *IPAM) claimVNet(ctx context.Context, p *scope.Infrastructure, vnet azureVNet, held claims) ([]netip.Prefix, error) {
 	n := p.Cluster.Network
 	wanted, err := wantedRanges(n, vnet, held)
 	if err != nil {

@@ -25,7 +25,7 @@ import (
 // records that, for the tools that walk from a Machine to its MachineDeployment. It decides nothing.
 func MachineSets(deps *scope.Deps) chain.Resource[*scope.NodeGroup] {
 	return chain.NewResource("machinesets", func(ctx context.Context, p *scope.NodeGroup) error {
-		s, err := listSets(ctx, deps, deps.Client, p)
+		s, err := listSets(ctx, deps, machine.Reader(deps), p)
 		if err != nil {
 			return err
 		}
@@ -63,8 +63,7 @@ type machineSets struct {
 
 func listSets(ctx context.Context, deps *scope.Deps, reader client.Reader, p *scope.NodeGroup) (machineSets, error) {
 	var list clusterv1.MachineSetList
-	err := reader.List(ctx, &list, client.InNamespace(p.Object.GetNamespace()),
-		client.MatchingLabels{machine.KindLabel: model.KindMachineDeployment, machine.NameLabel: p.Object.GetName()})
+	err := reader.List(ctx, &list, client.InNamespace(p.Object.GetNamespace()), machine.ManagedBy(p.Object))
 	s := machineSets{deps: deps, group: p, byName: map[string]*clusterv1.MachineSet{}}
 	for i := range list.Items {
 		s.byName[list.Items[i].Name] = &list.Items[i]
@@ -143,7 +142,7 @@ func MachineSetStatus(deps *scope.Deps) chain.Resource[*scope.NodeGroup] {
 		if !observed {
 			return nil
 		}
-		s, err := listSets(ctx, deps, deps.Client, p)
+		s, err := listSets(ctx, deps, machine.Reader(deps), p)
 		workers, _ := p.Workers.Lookup()
 		errs := []error{err}
 		for name, set := range s.byName {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
-	"github.com/azure-operator/azure-operator/service/internal/machines"
+	"github.com/azure-operator/azure-operator/service/internal/connectivity"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
@@ -28,7 +28,7 @@ func Backends() chain.Resource[*scope.Infrastructure] {
 		if err != nil {
 			return err
 		}
-		join := joinPools(p.Cluster, machines.Attach(p.Cluster, subnet))
+		join := joinPools(p.Cluster, connectivity.Attach(p.Cluster, subnet))
 		var errs []error
 		for _, nic := range nics {
 			if p.Azure.InCluster(azure.ResourceOf(nic)) && azure.Changes(nic, join) {

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/azure-operator/azure-operator/service/internal/azure"
-	"github.com/azure-operator/azure-operator/service/internal/machines"
+	"github.com/azure-operator/azure-operator/service/internal/connectivity"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
@@ -121,7 +121,7 @@ func TestWhichBackendPoolsANICJoins(t *testing.T) {
 			for _, pool := range tc.has {
 				config.LoadBalancerBackendAddressPools = append(config.LoadBalancerBackendAddressPools, &armnetwork.BackendAddressPool{ID: pool.Ptr()})
 			}
-			join := joinPools(c, machines.Attach(c, liveSubnet(masters, model.Links{NATGateway: "gateway"})))
+			join := joinPools(c, connectivity.Attach(c, liveSubnet(masters, model.Links{NATGateway: "gateway"})))
 			join(&armnetwork.Interface{Properties: &armnetwork.InterfacePropertiesFormat{IPConfigurations: []*armnetwork.InterfaceIPConfiguration{{Properties: config}}}})
 			var got []model.ID
 			for _, pool := range config.LoadBalancerBackendAddressPools {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
-	"github.com/azure-operator/azure-operator/service/internal/machines"
+	"github.com/azure-operator/azure-operator/service/internal/connectivity"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
@@ -31,7 +31,7 @@ func Outbound(deps *scope.Deps) chain.Resource[*scope.Infrastructure] {
 func needsOutboundLoadBalancer(c model.Cluster, vnet *armnetwork.VirtualNetwork, owned ownership) bool {
 	return slices.ContainsFunc(c.Network.Subnets(), func(s model.Subnet) bool {
 		live := subnetOf(vnet, s.ID)
-		return live != nil && !owned.recorded(s.ID) && machines.Attach(c, live).Outbound == c.Network.Outbound
+		return live != nil && !owned.recorded(s.ID) && connectivity.Attach(c, live).Outbound == c.Network.Outbound
 	})
 }
 

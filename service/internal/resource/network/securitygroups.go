@@ -7,7 +7,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
-	"github.com/azure-operator/azure-operator/service/internal/machines"
+	"github.com/azure-operator/azure-operator/service/internal/connectivity"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
@@ -60,7 +60,7 @@ func clusterSources(ctx context.Context, p *scope.Infrastructure) (sources []str
 	if p.Cluster.API.Private {
 		return sources, nil
 	}
-	addresses, err := machines.ClusterEgress(ctx, p.Azure, p.Cluster)
+	addresses, err := connectivity.ClusterEgress(ctx, p.Azure, p.Cluster)
 	for _, address := range addresses {
 		sources = append(sources, address.String())
 	}

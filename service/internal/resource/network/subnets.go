@@ -10,7 +10,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
-	"github.com/azure-operator/azure-operator/service/internal/machines"
+	"github.com/azure-operator/azure-operator/service/internal/connectivity"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
@@ -72,7 +72,7 @@ func PoolSubnet(deps *scope.Deps) chain.Resource[*scope.NodeGroup] {
 			live, err = azure.Get[armnetwork.Subnet](ctx, p.Azure, subnet.ID)
 		}
 		if err == nil {
-			p.Attachment.Set(machines.Attach(p.Cluster, live))
+			p.Attachment.Set(connectivity.Attach(p.Cluster, live))
 		}
 		return err
 	}, func(ctx context.Context, p *scope.NodeGroup) error {
@@ -160,7 +160,7 @@ func (k subnetKeeper) foreign(ctx context.Context, subnet model.Subnet) (*armnet
 }
 
 func hasOurSecurityGroup(n model.Network, subnet *armnetwork.Subnet) bool {
-	return machines.LinksOf(subnet).SecurityGroup.Equal(n.LinksOf(model.IDOf(subnet.ID)).SecurityGroup)
+	return connectivity.LinksOf(subnet).SecurityGroup.Equal(n.LinksOf(model.IDOf(subnet.ID)).SecurityGroup)
 }
 
 // subnetOf returns one of a VNet's subnets, or nil.

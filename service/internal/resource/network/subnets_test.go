@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/azure-operator/azure-operator/service/internal/azure"
-	"github.com/azure-operator/azure-operator/service/internal/machines"
+	"github.com/azure-operator/azure-operator/service/internal/connectivity"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
@@ -89,7 +89,7 @@ func TestHowASubnetIsRepaired(t *testing.T) {
 			subnet, want := &armnetwork.Subnet{Properties: &tc.live}, n.LinksOf(tc.id)
 			require.NoError(t, setSubnet(subnet, cidr, want))
 			want.NATGateway = tc.natGateway
-			assert.Equal(t, want, machines.LinksOf(subnet))
+			assert.Equal(t, want, connectivity.LinksOf(subnet))
 			assert.Equal(t, tc.prefix, subnet.Properties.AddressPrefix)
 			assert.Equal(t, tc.prefixes, subnet.Properties.AddressPrefixes)
 		})

@@ -11,22 +11,24 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
-// site is the VNet in which a reconcile needs subnets.
-type site struct {
+// subnetParent is the VNet in which a reconcile needs subnets.
+type subnetParent struct {
 	scope   *scope.Base
 	cluster model.Cluster
 	vnet    azureVNet
-	// parents are the ranges that subnets are cut from.
-	parents []netip.Prefix
-	// made are the cluster's owned IDs.
-	made []model.ID
+	// ranges are the ranges that subnets are cut from.
+	ranges []netip.Prefix
+	// ownedIDs are the cluster's owned IDs.
+	ownedIDs []model.ID
 }
 
 // shared reports whether the VNet is someone else's.
-func (s site) shared() bool { return s.vnet.exists() && !s.scope.Azure.InCluster(s.vnet.resource()) }
+func (s subnetParent) shared() bool {
+	return s.vnet.exists() && !s.scope.Azure.InCluster(s.vnet.resource())
+}
 
 // checkVNet keeps us from writing into the spec, and so naming, a VNet that the user never meant.
-func (s site) checkVNet() error {
+func (s subnetParent) checkVNet() error {
 	ref := s.cluster.Network.VNet
 	switch {
 	case s.shared() && !ref.Named:
@@ -46,7 +48,7 @@ func (s site) checkVNet() error {
 }
 
 // checkName does the same for a subnet.
-func (s site) checkName(subnet model.Subnet, held claim) error {
+func (s subnetParent) checkName(subnet model.Subnet, held claim) error {
 	live, exists := s.vnet.subnet(subnet.ID.Name())
 	if !exists || subnet.Named || s.ours(live) || (held.holds(subnet.ID) && slices.Contains(live.ranges(), held.cidr())) {
 		return nil
@@ -55,8 +57,8 @@ func (s site) checkName(subnet model.Subnet, held claim) error {
 }
 
 // ours reports whether the cluster made a subnet. Its record may have been lost.
-func (s site) ours(subnet azureSubnet) bool {
+func (s subnetParent) ours(subnet azureSubnet) bool {
 	n, group := s.cluster.Network, subnet.Properties.NetworkSecurityGroup.ID
 	linked := group.Equal(n.ControlPlaneSecurityGroup.ID) || group.Equal(n.NodeSecurityGroup.ID)
-	return slices.ContainsFunc(s.made, subnet.ID.Equal) || (linked && !s.shared())
+	return slices.ContainsFunc(s.ownedIDs, subnet.ID.Equal) || (linked && !s.shared())
 }

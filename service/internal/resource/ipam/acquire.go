@@ -26,14 +26,14 @@ type request struct {
 	draft claim
 	// choose completes the draft, given the other claims of its scope.
 	choose func(others claims) (claim, error)
-	// built says that Azure has the range already, so that no rival can deny it.
+	// built says that Azure has the range already, so no conflicting claim can deny it.
 	built bool
 }
 
 // acquire returns the confirmed claim of the draft's name, making it if need be.
 //
 // A claim is created tentative, and confirmed only after a live list that holds
-// it and no rival. Of two rivals, the later one's list holds the earlier, so at
+// it and no conflicting claim. Of two that conflict, the later one's list holds the earlier, so at
 // most one is confirmed. Deleting and confirming both depend on the resource
 // version, so a claim cannot meet both fates.
 func (m *IPAM) acquire(ctx context.Context, r request) (claim, error) {
@@ -50,13 +50,13 @@ func (m *IPAM) acquire(ctx context.Context, r request) (claim, error) {
 		}
 		created = ""
 		mine := all.named(r.draft.Name)
-		switch rival := all.find(mine.rivals); {
+		switch conflicting := all.find(mine.conflictsWith); {
 		case !mine.exists():
 			created, err = m.propose(ctx, r, all)
 		case !mine.tentative():
 			return mine, nil
-		case rival.exists() && !r.built:
-			err = m.withdraw(ctx, loser(mine, rival))
+		case conflicting.exists() && !r.built:
+			err = m.withdraw(ctx, loser(mine, conflicting))
 		default:
 			if err = m.confirm(ctx, r.by, &mine); err == nil {
 				return mine, nil
@@ -89,9 +89,9 @@ func notOlderThan(version string) client.ListOption {
 }
 
 // loser picks the same claim for both sides, so that they do not both give way.
-func loser(mine, rival claim) claim {
-	if rival.tentative() && rival.Name > mine.Name {
-		return rival
+func loser(mine, conflicting claim) claim {
+	if conflicting.tentative() && conflicting.Name > mine.Name {
+		return conflicting
 	}
 	return mine
 }

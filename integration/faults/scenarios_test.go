@@ -2,21 +2,20 @@ package faults_test
 
 import (
 	"errors"
-	"slices"
-	"strings"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
 )
 
-// life is a story whose phases build on each other.
-type life struct {
+// scenario is a list of phases that build on each other.
+type scenario struct {
 	name string
 	// real says that masters run etcd and kube-apiserver themselves.
 	real bool
@@ -32,19 +31,22 @@ type phase struct {
 }
 
 var (
-	uniform = life{name: "uniform", prepare: (*run).putDatabase, phases: []phase{
+	uniform = scenario{name: "uniform", prepare: (*run).putDatabase, phases: []phase{
 		{"create", create}, {"scale", scale}, {"roll", roll}, {"firewall", admit}, {"delete", remove},
 	}}
-	// flexible lives in someone else's group, among things of the types that the operator sweeps.
-	flexible = life{name: "flexible", prepare: shareGroup, phases: []phase{
+	// flexible is in someone else's group, among things of the types that the operator sweeps.
+	flexible = scenario{name: "flexible", prepare: shareGroup, phases: []phase{
 		{"create", create}, {"scale", scale}, {"roll", roll}, {"delete", remove},
 	}}
-	masters = life{name: "masters", real: true, prepare: createOld, phases: []phase{
+	deployment = scenario{name: "deployment", prepare: (*run).useDeployment, phases: []phase{
+		{"create", create}, {"scale", scale}, {"roll", roll}, {"delete a Machine", deleteMachine}, {"delete", remove},
+	}}
+	masters = scenario{name: "masters", real: true, prepare: createOld, phases: []phase{
 		{"upgrade", upgrade}, {"migration", migrate},
 	}}
-	lives = []life{uniform, flexible, masters}
+	scenarios = []scenario{uniform, flexible, deployment, masters}
 
-	brief = life{name: "brief", prepare: (*run).putDatabase, phases: []phase{
+	short = scenario{name: "short", prepare: (*run).putDatabase, phases: []phase{
 		{"create", func(r *run) { create(r); admit(r) }}, {"delete", remove},
 	}}
 )
@@ -52,20 +54,27 @@ var (
 const firstSize, secondSize = "Standard_D4s_v5", "Standard_D2s_v5"
 
 func create(r *run) {
-	r.Create(r.All()...)
-	r.awaitPool()
+	r.Create(r.objects()...)
+	r.awaitWorkers()
 }
 
 func scale(r *run) {
 	for _, replicas := range []int32{3, 2} {
 		r.setReplicas(replicas)
-		r.awaitPool()
+		r.awaitWorkers()
 	}
 }
 
 func roll(r *run) {
 	r.setSize(secondSize)
-	r.awaitPool()
+	r.awaitWorkers()
+}
+
+func deleteMachine(r *run) {
+	machine := &r.Machines(client.MatchingLabels{clusterv1.MachineDeploymentNameLabel: r.deployment.Name})[0]
+	r.Delete(machine)
+	r.AwaitGone(machine)
+	r.awaitWorkers()
 }
 
 func admit(r *run) {
@@ -74,13 +83,13 @@ func admit(r *run) {
 }
 
 func remove(r *run) {
-	r.guard.doom()
+	r.guard.allowDeletion()
 	r.Delete(r.Cluster, r.office)
-	r.AwaitGone(append(r.All(), r.office)...)
+	r.AwaitGone(append(r.All(), r.office, r.group())...)
 	r.Delete(r.egress)
 	r.AwaitGone(r.egress)
 	assert.ElementsMatch(r.T, r.theirs, r.Resources(), "leaked in Azure")
-	assert.Empty(r.T, r.SecretsAndRanges(), "leaked in Kubernetes")
+	assert.Empty(r.T, append(r.SecretsAndRanges(), r.MachinesAndSets()...), "leaked in Kubernetes")
 	if r.Exists(r.server) {
 		assert.Len(r.T, world.List[struct{}](r.World, r.server+"/firewallRules"), 1, "leaked in the firewall")
 	}
@@ -125,7 +134,7 @@ func (r *run) keepingData(name string, change func()) {
 	change()
 	r.awaitMasters("stage", "DeploymentCompleted")
 	r.AwaitReady(r.AzureMachine)
-	r.awaitPool()
+	r.awaitWorkers()
 	for _, was := range r.written {
 		var is corev1.ConfigMap
 		require.NoError(r.T, r.Workload("demo").Get(r.T.Context(), client.ObjectKeyFromObject(was), &is), "etcd's data was lost")
@@ -140,34 +149,4 @@ func (r *run) awaitMasters(annotation, value string) {
 		is := r.AzureMachine.Annotations["azure-operator.dev/"+annotation]
 		return errors.Join(err, world.Unless(is == value, "the masters' %s is %s, not %s: %s", annotation, is, value, world.Condition(r.AzureMachine, "Ready").Message))
 	})
-}
-
-func (r *run) setReplicas(n int32) {
-	r.Edit(r.MachinePool, func() { r.MachinePool.Spec.Replicas = &n })
-}
-
-func (r *run) setSize(size string) {
-	r.Edit(r.AzureMachinePool, func() { r.AzureMachinePool.Spec.Template.VMSize = size })
-}
-
-// awaitPool waits until the cluster is Ready with the workers that were last asked for.
-func (r *run) awaitPool() {
-	r.T.Helper()
-	replicas, size := int(*r.MachinePool.Spec.Replicas), r.AzureMachinePool.Spec.Template.VMSize
-	r.AwaitReady(r.Cluster)
-	api := r.Workload("demo")
-	r.Await(func() error {
-		var nodes corev1.NodeList
-		err := errors.Join(api.List(r.T.Context(), &nodes), r.Refresh(r.AzureMachinePool))
-		var sizes []string
-		for _, node := range nodes.Items {
-			if strings.HasPrefix(node.Name, r.AzureMachinePool.Name) {
-				sizes = append(sizes, node.Labels[corev1.LabelInstanceTypeStable])
-			}
-		}
-		ready := world.Condition(r.AzureMachinePool, "Ready")
-		done := slices.Equal(sizes, slices.Repeat([]string{size}, replicas)) && ready.Status == metav1.ConditionTrue
-		return errors.Join(err, world.Unless(done, "the workers are %q, not %d of %s: %s", sizes, replicas, size, ready.Message))
-	})
-	r.AwaitReady(r.Cluster)
 }
