@@ -32,7 +32,7 @@ func startDaemon(ctx context.Context, r *rig) (*measuredDaemon, error) {
 		Binary: filepath.Join(r.assets, "azure-operator"), Sandbox: r.box, Dir: r.dir, Log: r.file(r.name + ".log"),
 		Flags: []string{"--service.installation=bench", "--server.profiling=" + strconv.FormatBool(r.profile)},
 	}
-	if r.resting {
+	if r.shortResync {
 		config.Flags = append(config.Flags, "--service.resync="+r.resync.String())
 	}
 	// The first daemon of a measurement replaces the log of an earlier run.

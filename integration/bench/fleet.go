@@ -69,7 +69,7 @@ func measureFleet(ctx context.Context, o options, out *report) error {
 func (r *rig) idle(ctx context.Context, out *report) error {
 	progress("%s: restarting the daemon", r.name)
 	r.daemon.Stop()
-	r.resting = true
+	r.shortResync = true
 	settled, began := r.traffic(), time.Now()
 	if err := r.restart(ctx); err != nil {
 		return err

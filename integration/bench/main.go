@@ -47,7 +47,7 @@ func main() {
 	var o options
 	flag.IntVar(&o.clusters, "clusters", 100, "how many clusters are applied at once")
 	flag.Float64Var(&o.speed, "speed", 10, "how many times faster than Azure the simulator works, at most 10")
-	flag.DurationVar(&o.resync, "resync", time.Minute, "the --service.resync of the daemon whose rest is measured")
+	flag.DurationVar(&o.resync, "resync", time.Minute, "the --service.resync of the daemon that is measured while idle")
 	flag.DurationVar(&o.patience, "patience", 10*time.Minute, "how long to wait for any progress")
 	flag.StringVar(&o.assets, "assets", "bin", "the folder of azure-operator, etcd and kube-apiserver")
 	flag.StringVar(&o.out, "out", "bin", "the folder for bench.json, and for logs and profiles in bench/")

@@ -32,8 +32,8 @@ type rig struct {
 	kube   client.Client
 	cache  cache.Cache
 	daemon *measuredDaemon
-	// resting gives the next daemon the options' resync, in place of its default.
-	resting bool
+	// shortResync gives the next daemon the options' resync, in place of its default.
+	shortResync bool
 }
 
 // withRig runs a measurement in a new sandbox.
@@ -102,7 +102,7 @@ func (r *rig) awaitRest(ctx context.Context, clusters int) error {
 	if _, err := r.awaitClusters(ctx, "Ready", "", clusters); err != nil {
 		return err
 	}
-	_, err := r.awaitCount(ctx, "objects at rest", clusters*(pools+2), func() (int, error) {
+	_, err := r.awaitCount(ctx, "idle objects", clusters*(pools+2), func() (int, error) {
 		time.Sleep(time.Second) // A scrape is work for the daemon.
 		m, err := r.daemon.metrics(ctx)
 		return int(m.sum("azure_operator_resting_objects", nil)), err

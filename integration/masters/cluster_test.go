@@ -76,10 +76,12 @@ func (c *cluster) editRecord(field, value string) {
 	})
 }
 
-// awaitRest waits until the masters have left their rest and come back to it.
-func (c *cluster) awaitRest() {
+// awaitCompletedAgain waits until the masters have left DeploymentCompleted and come back to it.
+func (c *cluster) awaitCompletedAgain() {
 	c.T.Helper()
-	c.Await(func() error { return world.Unless(c.stage() != "DeploymentCompleted", "the masters are still at rest") })
+	c.Await(func() error {
+		return world.Unless(c.stage() != "DeploymentCompleted", "the masters are still in DeploymentCompleted")
+	})
 	c.awaitStage("DeploymentCompleted")
 	c.AwaitReady(c.AzureMachine)
 }

@@ -39,7 +39,7 @@ func TestOneMasterIsUpgradedAndMigratedByOperatorsThatDieInEveryState(t *testing
 
 	c.write()
 	c.Annotate(c.AzureMachine, "kubernetes-version", "v1.34.3")
-	c.awaitRest()
+	c.awaitCompletedAgain()
 	c.assertNothingWasLost()
 	assertUpgraded(c, "v1.34.3")
 	c.assertOrder("PUT "+c.named("snapshots")[0], "DELETE /demo-master-0")
@@ -48,7 +48,7 @@ func TestOneMasterIsUpgradedAndMigratedByOperatorsThatDieInEveryState(t *testing
 	c.awaitStage("WaitForBackupConfirmation")
 	c.write()
 	c.confirm("WaitForBackupConfirmation")
-	c.awaitRest()
+	c.awaitCompletedAgain()
 	c.assertNothingWasLost()
 	c.assertOpen()
 	assert.Equal(t, []string{"demo-master-flatcar-0"}, c.named("virtualMachines"))
@@ -101,7 +101,7 @@ func TestAMigrationIsWithdrawnRolledBackAndDisproved(t *testing.T) {
 	c.awaitStage("WaitForBackupConfirmation")
 	stale := c.AzureMachine.Annotations["azure-operator.dev/gate"]
 	c.setImage(nil)
-	c.awaitRest()
+	c.awaitCompletedAgain()
 	assert.Equal(t, writes, c.AzureWrites())
 
 	// The confirmation of the withdrawn migration does not fit the next.
@@ -127,7 +127,7 @@ func TestAMigrationIsWithdrawnRolledBackAndDisproved(t *testing.T) {
 
 	c.editRecord("clusterUID", identity)
 	c.setImage(nil)
-	c.awaitRest()
+	c.awaitCompletedAgain()
 	c.assertNothingWasLost()
 	c.assertOpen()
 	assert.Equal(t, legacy, *c.vm("demo-master-0").Properties.VMID)
@@ -150,7 +150,7 @@ func TestAMigrationIsWithdrawnRolledBackAndDisproved(t *testing.T) {
 	})
 	assert.Equal(t, writes, c.AzureWrites())
 	c.Remove(stray)
-	c.awaitRest()
+	c.awaitCompletedAgain()
 
 	c.editRecord("stage", "FromTheFuture")
 	c.Annotate(c.AzureMachine, "stage", "") // State Secrets are not watched.
@@ -189,7 +189,7 @@ func TestOneMasterIsRepairedRenewedAndRestored(t *testing.T) {
 	})
 	assert.Equal(t, first, *c.vm("demo-master-0").Properties.VMID)
 	c.Annotate(c.Cluster, "maintenance-window", "")
-	c.awaitRest()
+	c.awaitCompletedAgain()
 	assert.Contains(t, c.AwaitEvent(c.AzureMachine, "ReplacingMaster"), "certificates")
 	assert.NotEqual(t, first, *c.vm("demo-master-0").Properties.VMID)
 	snapshot := c.named("snapshots")[0]
@@ -204,7 +204,7 @@ func TestOneMasterIsRepairedRenewedAndRestored(t *testing.T) {
 	c.awaitRecord("unreachable")
 	c.Clock.Skip(6 * time.Minute)
 	assert.Contains(t, c.AwaitEvent(c.AzureMachine, "RepairingMaster"), "Ready=Unknown for 5m")
-	c.awaitRest()
+	c.awaitCompletedAgain()
 	c.assertNothingWasLost()
 
 	c.Annotate(c.AzureMachine, "restore-from", snapshot)
@@ -241,7 +241,7 @@ func TestOneMasterIsRepairedRenewedAndRestored(t *testing.T) {
 	c.editRecord("clusterUID", identity)
 	c.Annotate(c.AzureMachine, "restore-from", snapshot)
 	c.awaitStage("WaitForRestore")
-	c.awaitRest()
+	c.awaitCompletedAgain()
 	c.assertNothingWasLost()
 	c.assertOpen()
 	assert.Contains(t, c.named("snapshots"), "my-own")

@@ -24,7 +24,7 @@ func TestThreeMastersKeepEveryAcknowledgedWrite(t *testing.T) {
 	c.AwaitReady(c.Cluster)
 	c.write()
 	c.Annotate(c.AzureMachine, "replicas", "3")
-	c.awaitRest()
+	c.awaitCompletedAgain()
 	c.AwaitReady(c.Cluster)
 	var zones []string
 	for _, name := range c.named("virtualMachines") {
@@ -68,14 +68,14 @@ func TestThreeMastersKeepEveryAcknowledgedWrite(t *testing.T) {
 	c.Remove(c.Network("demo", "networkInterfaces/demo-master-2-nic"))
 	c.lose("demo-master-1", true)
 	c.Start()
-	c.awaitRest()
+	c.awaitCompletedAgain()
 
 	// Writes go on until the legacy masters stop, and the one that is dead by then lags.
 	c.Sim.Crash(c.Compute("demo", "virtualMachines/demo-master-0"))
 	c.write()
 	c.setImage(flatcar)
 	c.confirm("WaitForBackupConfirmation")
-	c.awaitRest()
+	c.awaitCompletedAgain()
 	c.written = append(c.written, stop()...)
 	c.assertNothingWasLost()
 	c.assertOpen()

@@ -86,7 +86,7 @@ func (p *pool) resize(size string) {
 	p.edit(func(spec *expv1.AzureMachinePoolSpec) { spec.Template.VMSize = size })
 }
 
-// awaitNodes waits until the pool is at rest with n nodes, all Ready and accepted by good.
+// awaitNodes waits until the pool is idle with n nodes, all Ready and accepted by good.
 func (p *pool) awaitNodes(n int, good func(corev1.Node) bool) {
 	p.T.Helper()
 	p.Await(func() error {

@@ -110,7 +110,7 @@ func (c *cluster) outlivesItsControlPlaneAndTemplate() {
 	c.AwaitReads(1, "/virtualMachines/demo-master-0")
 	kube := c.KubeWrites()
 	c.AwaitReads(2, "/virtualMachines/demo-master-0")
-	assert.Equal(c.T, kube, c.KubeWrites(), "nothing is written at rest")
+	assert.Equal(c.T, kube, c.KubeWrites(), "nothing is written while idle")
 }
 
 // awaitWorker waits until the pool is one node of the version, which greeted with the word when it booted.

@@ -167,13 +167,13 @@ func shuffled(backup []*unstructured.Unstructured, seed uint64) []*unstructured.
 	return backup
 }
 
-// isSyncedFromAnExport puts the stamp of an earlier object on one whose owner lives.
+// isSyncedFromAnExport puts the UID marker of an earlier object on one whose owner lives.
 func (e *estate) isSyncedFromAnExport() {
 	uid := string(e.AzureCluster.UID)
 	e.Annotate(e.AzureCluster, "owned", "an-earlier-uid")
 	e.Await(func() error {
 		require.NoError(e.T, e.Refresh(e.AzureCluster))
-		return world.Unless(e.AzureCluster.Annotations["azure-operator.dev/owned"] == uid, "the object is not the one that it was, with its own stamp")
+		return world.Unless(e.AzureCluster.Annotations["azure-operator.dev/owned"] == uid, "the object is not the one that it was, with its own UID marker")
 	})
 }
 

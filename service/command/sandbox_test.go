@@ -18,6 +18,9 @@ import (
 
 // The steps share a sandbox, since each start takes seconds.
 func TestASandboxFromStartToRestart(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs etcd, kube-apiserver and kubectl")
+	}
 	outside := newShell(t)
 	dir := filepath.Join(outside.home, "it's a $andbox")
 	outside.env = append(outside.env, "D="+dir,

@@ -107,7 +107,7 @@ func (w *World) AzureWrites() (writes []string) {
 func (w *World) KubeWrites() []string { return slices.Collect(strings.Lines(w.kubeWrites.String())) }
 
 // AwaitReads waits until the operator has looked at something n more times, which is how a test waits
-// for resyncs. A reconcile reads the thing itself. At rest, the operator reads a list that shows it.
+// for resyncs. A reconcile reads the thing itself. While idle, the operator reads a list that shows it.
 func (w *World) AwaitReads(n int, pathSuffix string) {
 	w.T.Helper()
 	pathSuffix, since := strings.ToLower(pathSuffix), time.Now()

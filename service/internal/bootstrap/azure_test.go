@@ -50,6 +50,9 @@ type reply struct {
 
 func newAzure(t *testing.T) *azure {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("needs etcd and kube-apiserver")
+	}
 	assets := os.Getenv("KUBEBUILDER_ASSETS")
 	require.FileExists(t, filepath.Join(assets, "kube-apiserver"), "run make tools, and set KUBEBUILDER_ASSETS to bin/")
 	sim, err := azuresim.Start(azuresim.Config{Dir: t.TempDir(), Assets: assets, Speed: 150})

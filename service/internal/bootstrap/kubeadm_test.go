@@ -39,6 +39,9 @@ joinConfiguration:
 
 func kubeadmValidate(t *testing.T, config string) (string, error) {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("needs kubeadm")
+	}
 	kubeadm := filepath.Join(os.Getenv("KUBEBUILDER_ASSETS"), "kubeadm")
 	require.FileExists(t, kubeadm, "run `make tools` and set KUBEBUILDER_ASSETS to the bin folder")
 	file := filepath.Join(t.TempDir(), "kubeadm.yaml")

@@ -35,7 +35,7 @@ const (
 	retryAttempts = 3
 	retryDelay    = 100 * time.Millisecond
 
-	// A few clusters tell of every step. A thousand take turns.
+	// These limit status updates, which only many clusters at once would exceed.
 	progressPerSecond, progressAtOnce = 2, 300
 )
 

@@ -27,7 +27,7 @@ import (
 const (
 	// maxIdle is how long an object that is watched in full goes without a reconcile. It bounds the harm of a change that no list shows.
 	maxIdle = 24 * time.Hour
-	// Nodes that are waited for are looked at after a hundredth of the wait so far, within these bounds.
+	// Nodes that are waited for are polled after a hundredth of the wait so far, within these bounds.
 	shortestPoll, longestPoll = 250 * time.Millisecond, 30 * time.Second
 	pollsPerSecond            = 20
 )
@@ -40,36 +40,36 @@ type detectors struct {
 	queues sync.Map
 }
 
-// startDetectors lets objects rest. Without them, each gets a reconcile every resync.
+// startDetectors lets objects be idle. Without them, each gets a reconcile every resync.
 func (r *common) startDetectors(mgr manager.Manager, metrics prometheus.Registerer) error {
-	l := &detectors{}
+	d := &detectors{}
 	wake := func(priority int) func(drift.Key) {
 		return func(key drift.Key) {
-			stored, _ := l.queues.Load(key.Kind)
+			stored, _ := d.queues.Load(key.Kind)
 			queue, _ := stored.(priorityqueue.PriorityQueue[reconcile.Request])
 			queue.AddWithOpts(priorityqueue.AddOpts{Priority: &priority}, reconcile.Request{NamespacedName: key.NamespacedName})
 		}
 	}
-	l.idle = drift.New(drift.Config{Clock: r.deps.Clock, Enqueue: wake(handler.LowPriority / 2)})
-	l.waiting = drift.New(drift.Config{Clock: r.deps.Clock, Enqueue: wake(0), Pace: rate.NewLimiter(pollsPerSecond, pollsPerSecond)})
-	r.detectors = l
-	return errors.Join(mgr.Add(l.idle), mgr.Add(l.waiting), metrics.Register(prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+	d.idle = drift.New(drift.Config{Clock: r.deps.Clock, Enqueue: wake(handler.LowPriority / 2)})
+	d.waiting = drift.New(drift.Config{Clock: r.deps.Clock, Enqueue: wake(0), Pace: rate.NewLimiter(pollsPerSecond, pollsPerSecond)})
+	r.detectors = d
+	return errors.Join(mgr.Add(d.idle), mgr.Add(d.waiting), metrics.Register(prometheus.NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "azure_operator_resting_objects",
 		Help: "Objects that get no reconcile until something that they read has changed.",
-	}, func() float64 { return float64(l.idle.Idle()) })))
+	}, func() float64 { return float64(d.idle.Idle()) })))
 }
 
 // complete has the manager run a kind's controller, which the drift detectors can wake.
-func (l *detectors) complete(b *builder.Builder, kind Kind) error {
+func (d *detectors) complete(b *builder.Builder, kind Kind) error {
 	name := scope.Kind(kind.Object)
 	wakes := source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
-		l.queues.Store(name, queue)
+		d.queues.Store(name, queue)
 		return nil
 	})
 	return b.WatchesRawSource(wakes).Complete(reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 		key := drift.Key{Kind: name, NamespacedName: req.NamespacedName}
-		defer l.idle.During(key)()
-		defer l.waiting.During(key)()
+		defer d.idle.During(key)()
+		defer d.waiting.During(key)()
 		return kind.Reconciler.Reconcile(ctx, req)
 	}))
 }
@@ -110,7 +110,7 @@ func (r *common) watchReads(obj client.Object, reads *drift.ReadSet, outcome cha
 	if !whole {
 		return 0
 	}
-	// Looks come a tenth of a resync early, which leaves time for the reconcile.
+	// Polls come a tenth of a resync early, which leaves time for the reconcile.
 	until := r.deps.Clock.Now().Add(min(cmp.Or(outcome.Delay, maxIdle), maxIdle))
 	r.detectors.idle.Watch(keyOf(obj), drift.Watch{Fingerprints: fingerprints, Every: r.resync - r.resync/10, Until: until})
 	return max(maxIdle, r.resync)

@@ -30,7 +30,7 @@ var recreation = wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Steps
 func (r *common) recoverRestored(ctx context.Context, obj client.Object) error {
 	owned, restored := len(obj.GetOwnerReferences()) > 0, scope.Owned.Restored(obj)
 	if owned && restored && obj.GetAnnotations()[model.DeletionApprovedAnnotation] != string(obj.GetUID()) {
-		// An old stamp alone proves nothing: a manifest that was exported to git brings one with every sync.
+		// An old marker alone proves nothing: a manifest that was exported to git brings one with every sync.
 		if lives, err := r.anOwnerLives(ctx, obj); err != nil {
 			return err
 		} else if !lives {

@@ -21,10 +21,10 @@ const (
 	Following UIDMarker = model.Prefix + "following"
 )
 
-// Set stamps the object in memory.
+// Set marks the object in memory.
 func (s UIDMarker) Set(obj metav1.Object) { model.Annotate(obj, string(s), string(obj.GetUID())) }
 
-// Restored reports whether the stamp was set on an earlier object, of which this is a copy.
+// Restored reports whether the marker was set on an earlier object, of which this is a copy.
 func (s UIDMarker) Restored(obj metav1.Object) bool {
 	uid := obj.GetAnnotations()[string(s)]
 	return uid != "" && uid != string(obj.GetUID())

@@ -32,7 +32,7 @@ func TestAddOnsThroughAClustersLife(t *testing.T) {
 		{"they wait for the API", f.waitForTheAPI},
 		{"only those switched on are installed", f.install},
 		{"each may do its work", f.haveTheirRights},
-		{"at rest nothing is written and little is read", f.rest},
+		{"while idle nothing is written and little is read", f.idle},
 		{"what is deleted comes back", f.comeBack},
 		{"images follow the minor and edits survive", f.upgrade},
 		{"a namesake of the user's is left alone", f.spareANamesake},
@@ -97,7 +97,7 @@ func (f *fixture) haveTheirRights(t *testing.T) {
 	}
 }
 
-func (f *fixture) rest(t *testing.T) {
+func (f *fixture) idle(t *testing.T) {
 	f.resource = New(f.deps) // A restart.
 	require.NoError(t, f.run(t, 33))
 	assert.Equal(t, []string{http.MethodGet}, slices.Compact(f.methods))

@@ -43,6 +43,9 @@ type fixture struct {
 }
 
 func newFixture(t *testing.T) *fixture {
+	if testing.Short() {
+		t.Skip("needs etcd and kube-apiserver")
+	}
 	require.NotEmpty(t, os.Getenv("KUBEBUILDER_ASSETS"), "run `make tools` and set KUBEBUILDER_ASSETS to the bin folder")
 	env := envtest.Environment{UseExistingCluster: new(false), ControlPlaneStartTimeout: 2 * time.Minute, ControlPlaneStopTimeout: time.Minute}
 	config, err := env.Start()

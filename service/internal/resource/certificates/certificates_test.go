@@ -35,7 +35,7 @@ func TestANewClusterGetsItsSecretsOnce(t *testing.T) {
 	assert.Equal(t, string(ssh.MarshalAuthorizedKey(private.PublicKey())), public+"\n")
 	assert.Equal(t, ssh.KeyAlgoED25519, private.PublicKey().Type())
 
-	f.azureDown = true // At rest there is nothing to ask it.
+	f.azureDown = true // While idle there is nothing to ask it.
 	second, _ := f.settle()
 	assert.Equal(t, stored, f.secrets(), "resource versions included")
 	assert.Equal(t, first.Authorities, second.Authorities)

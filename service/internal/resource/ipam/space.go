@@ -70,7 +70,7 @@ func (s space) lowest(draft claim, length int) func(claims) (claim, error) {
 		for _, u := range s.used {
 			used = append(used, u.cidr)
 		}
-		for _, parent := range slices.SortedFunc(slices.Values(s.ranges), netip.Prefix.Compare) {
+		for _, parent := range slices.SortedFunc(slices.Values(s.parents), netip.Prefix.Compare) {
 			if block, ok := ipam.Lowest(parent, length, used); ok {
 				chosen := draft.with(block, parent)
 				chosen.Labels[allocatedLabel] = "true"
@@ -83,12 +83,12 @@ func (s space) lowest(draft claim, length int) func(claims) (claim, error) {
 
 func (s space) exhausted(length int, used uses) error {
 	var covering []string
-	for _, parent := range s.ranges {
+	for _, parent := range s.parents {
 		if i := slices.IndexFunc(used, func(u use) bool { return ipam.Covers(u.cidr, parent) }); i >= 0 {
 			covering = append(covering, fmt.Sprintf(" (%s covers all of %s)", used[i], parent))
 		}
 	}
-	return chain.Stalled(reason.RangesExhausted, "no /%d is free in %s, %s%s: %s", length, join(s.ranges), s.name, strings.Join(covering, ""), s.remedy)
+	return chain.Stalled(reason.RangesExhausted, "no /%d is free in %s, %s%s: %s", length, join(s.parents), s.name, strings.Join(covering, ""), s.remedy)
 }
 
 // exactly returns the choice of a range that the user wrote in a field.

@@ -41,7 +41,9 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	if err := withAPIServer(m); err != nil {
+	if flag.Parse(); testing.Short() {
+		m.Run()
+	} else if err := withAPIServer(m); err != nil {
 		log.Fatal(err)
 	}
 }
@@ -52,7 +54,7 @@ func withAPIServer(m *testing.M) (err error) {
 	}
 	env := envtest.Environment{UseExistingCluster: new(false), CRDs: crd.All(), ControlPlaneStartTimeout: 2 * time.Minute, ControlPlaneStopTimeout: time.Minute}
 	// Through the watch cache, most lists wait 100 ms. The benchmark should feel that.
-	if flag.Parse(); flag.Lookup("test.bench").Value.String() == "" {
+	if flag.Lookup("test.bench").Value.String() == "" {
 		env.ControlPlane.GetAPIServer().Configure().Set("watch-cache", "false")
 	}
 	ctrllog.SetLogger(logr.Discard())
@@ -77,6 +79,9 @@ type world struct {
 }
 
 func newWorld(t testing.TB) *world {
+	if testing.Short() {
+		t.Skip("needs etcd and kube-apiserver")
+	}
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "test-"}}
 	require.NoError(t, user.Create(t.Context(), namespace))
 	w := &world{

@@ -25,7 +25,7 @@ import (
 // unknownHash is that of a machine which may be of either of two models. It is replaced.
 const unknownHash = "unknown"
 
-// instances implements scope.Fleet.
+// instances implements scope.VMs.
 type instances struct {
 	group *scope.NodeGroup
 	// set is nil if there is none yet.

@@ -25,7 +25,7 @@ const (
 	serialBase = 36
 )
 
-// vmSet implements scope.Fleet.
+// vmSet implements scope.VMs.
 type vmSet struct {
 	group    *scope.NodeGroup
 	spec     vm.Spec

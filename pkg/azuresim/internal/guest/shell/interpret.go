@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 
@@ -192,9 +193,21 @@ func (p *Process) substitute(_ context.Context, op syntax.ProcOperator) (*interp
 	if op == syntax.CmdOut {
 		outer, inner = inner, outer
 	}
+	opened := make(chan struct{})
+	markOpened := sync.OnceFunc(func() { close(opened) })
 	return &interp.ProcSubstFile{
-		Path:         "/dev/fd/" + strconv.FormatInt(descriptors.Add(1), 10),
-		OpenSubshell: func(context.Context) (io.ReadWriteCloser, error) { return inner, nil },
-		OpenConsumer: func(context.Context, int) (io.ReadWriteCloser, error) { return outer, nil },
+		Path: "/dev/fd/" + strconv.FormatInt(descriptors.Add(1), 10),
+		// The interpreter forgets the path when the subshell ends, so that must not start before the path is opened.
+		OpenSubshell: func(ctx context.Context) (io.ReadWriteCloser, error) {
+			select {
+			case <-opened:
+			case <-ctx.Done():
+			}
+			return inner, nil
+		},
+		OpenConsumer: func(context.Context, int) (io.ReadWriteCloser, error) {
+			markOpened()
+			return outer, nil
+		},
 	}, nil
 }
