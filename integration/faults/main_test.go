@@ -1,5 +1,5 @@
 // Package faults_test takes clusters through their scenarios while every write of the operator's
-// goes wrong in every way, and while much else does. docs/reliability.md explains it.
+// goes wrong in every way, and while much else does. docs/development/reliability.md explains it.
 package faults_test
 
 import (
