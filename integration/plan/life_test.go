@@ -100,14 +100,15 @@ func TestAPlanNamesExactlyWhatApplyingChanges(t *testing.T) {
 	require.Len(t, upgrade.Outages, 1)
 	assert.Equal(t, "while its only master is replaced", upgrade.Outages[0].When)
 
-	t.Log("a new pool and a MachineDeployment")
+	// One after the other, or they may get each other's ranges.
+	t.Log("a new pool")
 	pool := strings.ReplaceAll(poolOf(l.cluster), "demo-workers", "demo-batch")
-	l.cluster += "---\n" + edit(t, edit(t, pool, "replicas: 2", "replicas: 1"), "  template:\n", "  orchestrationMode: Flexible\n  template:\n") + deployment
-	added := l.apply()
-	assert.Len(t, added.Ranges, 2)
-	assert.Len(t, added.Machines, 2)
-	assert.Len(t, added.Objects, 5, "no Machine and no state Secret")
-	l.checkRanges(added)
+	l.cluster += "---\n" + edit(t, edit(t, pool, "replicas: 2", "replicas: 1"), "  template:\n", "  orchestrationMode: Flexible\n  template:\n")
+	l.addGroup(2)
+
+	t.Log("a new MachineDeployment")
+	l.cluster += deployment
+	l.addGroup(3)
 	l.askToReplaceMachines()
 
 	t.Log("a narrowed firewall rule")
@@ -129,6 +130,15 @@ func TestAPlanNamesExactlyWhatApplyingChanges(t *testing.T) {
 	assert.Len(t, deletion.Ranges, 5)
 	assert.Contains(t, deletion.Outages[0].When, "for good")
 	assert.Empty(t, l.azure.resources)
+}
+
+// addGroup applies the manifests of a new group of one worker.
+func (l *life) addGroup(manifests int) {
+	added := l.apply()
+	assert.Len(l.T, added.Ranges, 1)
+	assert.Len(l.T, added.Machines, 1)
+	assert.Len(l.T, added.Objects, manifests, "no Machine and no state Secret")
+	l.checkRanges(added)
 }
 
 func (l *life) apply() plan {

@@ -58,7 +58,7 @@ func repairsUnlessTooManyAreBroken(p *pool) {
 	p.Post(machineOf(nodes[1])+"/restart", "")
 	p.awaitNodes(3, notAmong(nodes[0].Name))
 	assert.Subset(p.T, p.names(), []string{nodes[1].Name, nodes[2].Name})
-	assert.Contains(p.T, p.AwaitEvent(p.AzureMachinePool, "MachineUnhealthy"), nodes[0].Name+" goes because it does not report")
+	assert.Contains(p.T, p.AwaitEvent(p.AzureMachinePool, "MachineUnhealthy"), nodes[0].Name+" is deleted because it does not report")
 }
 
 func replacesWhatAzureFailedToMake(p *pool) {

@@ -124,7 +124,6 @@ spec:
                       type: string
                     type: object
                 type: object
-                x-kubernetes-map-type: atomic
               strategy:
                 properties:
                   remediation:
@@ -583,7 +582,6 @@ spec:
                       type: string
                     type: object
                 type: object
-                x-kubernetes-map-type: atomic
               template:
                 properties:
                   metadata:

@@ -30,7 +30,7 @@ func (w *World) Await(check func() error) {
 		if w.failed.Load() {
 			w.T.FailNow()
 		}
-		w.revive()
+		w.restartIfCrashed()
 		err := check()
 		if err == nil {
 			return

@@ -26,7 +26,7 @@ func (w *World) through(target Target, next http.RoundTripper, o *operator) http
 	if w.Intercept != nil {
 		next = interceptor{w.Intercept, Call{Target: target, Next: next, Die: o.die}}
 	}
-	return mortal{next, o}
+	return untilCrash{next, o}
 }
 
 type interceptor struct {

@@ -97,11 +97,12 @@ func (w *World) Delete(objects ...client.Object) {
 
 // Refresh reads obj again.
 func (w *World) Refresh(obj client.Object) error {
-	fresh := reflect.New(reflect.TypeOf(obj).Elem())
-	if err := w.Kube.Get(w.T.Context(), client.ObjectKeyFromObject(obj), fresh.Interface().(client.Object)); err != nil {
+	fresh := reflect.New(reflect.TypeOf(obj).Elem()).Interface().(client.Object)
+	fresh.GetObjectKind().SetGroupVersionKind(obj.GetObjectKind().GroupVersionKind()) // An unstructured object needs it.
+	if err := w.Kube.Get(w.T.Context(), client.ObjectKeyFromObject(obj), fresh); err != nil {
 		return err
 	}
-	reflect.ValueOf(obj).Elem().Set(fresh.Elem())
+	reflect.ValueOf(obj).Elem().Set(reflect.ValueOf(fresh).Elem())
 	return nil
 }
 

@@ -99,7 +99,7 @@ type World struct {
 
 	operator *operator
 	failed   atomic.Bool
-	death    atomic.Pointer[death]
+	crash    atomic.Pointer[crash]
 	log      lockedBuffer
 	// kubeWrites are the operators' writes, to the management cluster.
 	kubeWrites lockedBuffer

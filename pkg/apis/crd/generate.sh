@@ -31,10 +31,16 @@ cp "$all"/azure-operator.dev_*.yaml "$out"
 for kind in clusters machinedeployments machinehealthchecks machinepools machines machinesets; do
 	upstream "cluster.x-k8s.io_$kind"
 done
-# Cluster API's templates leave this required field empty, for a defaulting webhook to fill in. A client
-# with its Go types then omits it, as the operator does when it creates a restored object again.
+# Cluster API's templates leave a MachineDeployment's selector empty, and the operator fills it in. The field is
+# required, so it needs a default for clients that omit an empty one. It must not be atomic, or the next
+# server-side apply of the template would conflict with the operator.
 deployments=$out/cluster.x-k8s.io_machinedeployments.yaml
-awk 'selector && /^ +properties:$/ { print "                default: {}" } { selector = /^              selector:$/; print }' "$deployments" >"$all/defaulted"
+awk '
+	/^              [a-z]/ { selector = ($1 == "selector:") }
+	selector && /^                properties:$/ { print "                default: {}" }
+	selector && /x-kubernetes-map-type: atomic$/ { next }
+	{ print }
+' "$deployments" >"$all/defaulted"
 mv "$all/defaulted" "$deployments"
 upstream controlplane.cluster.x-k8s.io_kubeadmcontrolplanes v1beta2
 for kind in kubeadmconfigs kubeadmconfigtemplates; do

@@ -59,7 +59,7 @@ type Machine struct {
 	ID     model.ID `json:"id"`
 	Object string   `json:"object"`
 	Size   string   `json:"size"`
-	// Why completes the sentence "it goes because".
+	// Why completes the sentence "it is deleted because".
 	Why string `json:"why,omitempty"`
 	// Successor is the machine that replaces it, and Fields is how that differs.
 	Successor string          `json:"successor,omitempty"`

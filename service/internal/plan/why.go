@@ -32,7 +32,7 @@ func (p *Planner) whyOutdated(ctx context.Context, operator Operator) (map[strin
 	return reasons, nil
 }
 
-// changesIn completes the sentence "it goes because".
+// changesIn completes the sentence "it is deleted because".
 func changesIn(settings []string) string {
 	switch last := len(settings) - 1; last {
 	case -1:

@@ -6,7 +6,7 @@ import "github.com/azure-operator/azure-operator/service/internal/model"
 type Deletion struct {
 	Machine model.ID
 	Cause   model.Cause
-	// Why completes the sentence "it goes because".
+	// Why completes the sentence "it is deleted because".
 	Why string
 }
 

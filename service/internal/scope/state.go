@@ -32,7 +32,10 @@ func (d *Deps) Sync(ctx context.Context, p Placed) error {
 	if b.Record().Placement == nil {
 		return nil
 	}
-	if name := b.Object.GetAnnotations()[state.Annotation]; name != "" && b.stored.Secret == nil && b.Object.GetDeletionTimestamp() == nil {
+	if name := b.Object.GetAnnotations()[state.Annotation]; name != "" && b.stored.Secret == nil {
+		if b.Object.GetDeletionTimestamp() != nil {
+			return nil // The garbage collector may have deleted a restored object, and a new Secret would keep the backup's out.
+		}
 		if err := d.AwaitRestore(b.Object, "Secret", name); err != nil {
 			return err
 		}

@@ -160,6 +160,16 @@ func TestARestoredObjectWaitsForItsSecret(t *testing.T) {
 	assert.EqualValues(t, "restored", record.UID)
 }
 
+func TestARestoredObjectThatTheGarbageCollectorDeletedGetsNoNewSecret(t *testing.T) {
+	m := newManagement(t)
+	require.NoError(t, m.deps.Forget(t.Context(), m.mustBegin(), false))
+	m.recreate("restored", m.obj.Annotations)
+	m.obj.DeletionTimestamp = new(metav1.Now())
+
+	m.mustBegin()
+	assert.Nil(t, m.secret())
+}
+
 func TestALostSecretIsRebuiltFromTheMirrors(t *testing.T) {
 	m := newManagement(t)
 	require.NoError(t, m.deps.Forget(t.Context(), m.mustBegin(), false))

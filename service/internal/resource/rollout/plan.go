@@ -48,7 +48,7 @@ type Plan struct {
 type Removal struct {
 	scope.Worker
 	Cause model.Cause
-	// Why completes the sentence "it goes because".
+	// Why completes the sentence "it is deleted because".
 	Why string
 }
 

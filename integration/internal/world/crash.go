@@ -3,31 +3,41 @@ package world
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
+
+	corev1 "k8s.io/api/core/v1"
 )
 
-// death is a wish that operators end just after a certain write to the management cluster.
-type death struct {
+// crash ends operators just after a certain write to the management cluster.
+type crash struct {
 	// text is what the write's body holds.
 	text    string
-	revived bool
+	restart bool
+}
+
+// matches also looks into the record in a patch of a Secret, which is in base64.
+func (c *crash) matches(body []byte) bool {
+	var patch corev1.Secret
+	_ = json.Unmarshal(body, &patch) // Most writes are something else.
+	return bytes.Contains(body, []byte(c.text)) || bytes.Contains(patch.Data["state.json"], []byte(c.text))
 }
 
 // StopAfterWrite ends the operator just after its next write that holds text. reached reports whether that has come.
 func (w *World) StopAfterWrite(text string) (reached func() bool) {
-	wish := &death{text: text}
-	w.death.Store(wish)
-	return func() bool { return w.death.Load() != wish }
+	trigger := &crash{text: text}
+	w.crash.Store(trigger)
+	return func() bool { return w.crash.Load() != trigger }
 }
 
 // RestartAfterWrites ends the operator after each write that holds text. Await starts the next.
-func (w *World) RestartAfterWrites(text string) { w.death.Store(&death{text: text, revived: true}) }
+func (w *World) RestartAfterWrites(text string) { w.crash.Store(&crash{text: text, restart: true}) }
 
-func (w *World) revive() {
-	wish := w.death.Load()
-	if revived := w.Intercept != nil || (wish != nil && wish.revived); revived && w.operator != nil && w.operator.died.Load() {
+func (w *World) restartIfCrashed() {
+	trigger := w.crash.Load()
+	if restart := w.Intercept != nil || (trigger != nil && trigger.restart); restart && w.operator != nil && w.operator.died.Load() {
 		w.Restart()
 	}
 }
@@ -37,13 +47,13 @@ func (o *operator) die() {
 	o.stop()
 }
 
-// mortal carries no request of an operator that has died: cancellation alone takes a moment to reach its reconciles.
-type mortal struct {
+// untilCrash carries no request of an operator that has died: cancellation alone takes a moment to reach its reconciles.
+type untilCrash struct {
 	next     http.RoundTripper
 	operator *operator
 }
 
-func (m mortal) RoundTrip(req *http.Request) (*http.Response, error) {
+func (m untilCrash) RoundTrip(req *http.Request) (*http.Response, error) {
 	if m.operator.died.Load() {
 		return nil, context.Canceled
 	}
@@ -62,8 +72,8 @@ func (r recorder) RoundTrip(req *http.Request) (*http.Response, error) {
 		return r.next.RoundTrip(req)
 	}
 	fmt.Fprintln(&r.world.kubeWrites, req.Method, req.URL.Path)
-	wish := r.world.death.Load()
-	if wish == nil || req.Body == nil {
+	trigger := r.world.crash.Load()
+	if trigger == nil || req.Body == nil {
 		return r.next.RoundTrip(req)
 	}
 	body, err := io.ReadAll(req.Body)
@@ -73,7 +83,7 @@ func (r recorder) RoundTrip(req *http.Request) (*http.Response, error) {
 	req = req.Clone(req.Context())
 	req.Body = io.NopCloser(bytes.NewReader(body))
 	resp, err := r.next.RoundTrip(req)
-	if err != nil || resp.StatusCode >= http.StatusBadRequest || !bytes.Contains(body, []byte(wish.text)) {
+	if err != nil || resp.StatusCode >= http.StatusBadRequest || !trigger.matches(body) {
 		return resp, err
 	}
 	// The reply is read first, so that the operator still logs what it has done.
@@ -82,8 +92,8 @@ func (r recorder) RoundTrip(req *http.Request) (*http.Response, error) {
 	whole := *resp
 	whole.Body = io.NopCloser(bytes.NewReader(reply))
 	r.operator.die()
-	if !wish.revived {
-		r.world.death.CompareAndSwap(wish, nil)
+	if !trigger.restart {
+		r.world.crash.CompareAndSwap(trigger, nil)
 	}
 	return &whole, err
 }
