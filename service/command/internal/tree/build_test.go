@@ -152,11 +152,14 @@ func TestMachinesShowAsTheyAreAndNotAsTheSpecAsks(t *testing.T) {
 	} {
 		record, err := state.Document[state.Machine]{}.Edit(func(r *state.Machine) { r.Size = m.size })
 		require.NoError(t, err)
-		o.machines.Items = append(o.machines.Items, capi.Machine{Spec: capi.MachineSpec{Version: m.version}, ObjectMeta: metav1.ObjectMeta{
+		o.machines.Items = append(o.machines.Items, capi.Machine{Spec: capi.MachineSpec{Version: m.version, ProviderID: "azure:///vm"}, ObjectMeta: metav1.ObjectMeta{
 			Namespace: "default", Labels: map[string]string{"azure-operator.dev/kind": m.kind, "azure-operator.dev/name": m.name},
 			Annotations: map[string]string{state.MachineAnnotation: string(record.Bytes())},
 		}})
 	}
+	withoutVM := o.machines.Items[0]
+	withoutVM.Spec.ProviderID = ""
+	o.machines.Items = append(o.machines.Items, withoutVM)
 	var got []string
 	for _, r := range rows(o.build(""))[2:] {
 		got = append(got, r.branch+r.name+": "+r.progress)

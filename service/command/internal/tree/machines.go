@@ -20,6 +20,9 @@ type variant struct{ size, version string }
 func describeMachines(machines []capi.Machine) map[key]string {
 	counts := map[key]map[variant]int{}
 	for _, m := range machines {
+		if m.Spec.ProviderID == "" {
+			continue // A master's Machine is created before its VM.
+		}
 		manager := key{m.Labels[machine.KindLabel], m.Namespace, m.Labels[machine.NameLabel]}
 		if counts[manager] == nil {
 			counts[manager] = map[variant]int{}

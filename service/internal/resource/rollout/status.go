@@ -52,7 +52,7 @@ func (r *run) progress(plan Plan) error {
 		return chain.Pending(reason.WaitingForWindow, "%d of %d machines are yet to be replaced, in the maintenance window that opens at %s",
 			left, plan.Replicas, opens.Format(time.RFC3339)).After(opens.Sub(r.Now))
 	case len(r.Workers)+r.lingering > plan.Replicas:
-		return chain.Pending(reason.WaitingForAzure, "waiting for %d machines and their nodes to go", len(r.Workers)+r.lingering-plan.Replicas)
+		return chain.Pending(reason.WaitingForAzure, "waiting for the deletion of machines and their nodes to finish: %d left", len(r.Workers)+r.lingering-plan.Replicas)
 	}
 	return nil
 }
