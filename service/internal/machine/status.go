@@ -75,8 +75,6 @@ func (o Observed) phase() clusterv1.MachinePhase {
 		return clusterv1.MachinePhaseRunning
 	case o.provisioned():
 		return clusterv1.MachinePhaseProvisioned
-	case strings.EqualFold(o.State, "Failed"):
-		return clusterv1.MachinePhaseFailed
 	}
 	return clusterv1.MachinePhaseProvisioning
 }

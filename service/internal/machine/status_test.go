@@ -38,7 +38,7 @@ func TestThePhaseAndConditionsOfAMachine(t *testing.T) {
 	}{
 		"without a VM":            {Observed{}, "Provisioning", []string{"UpToDate"}, "the VM is missing"},
 		"while the VM is created": {Observed{State: "Creating"}, "Provisioning", []string{"UpToDate"}, "the VM is Creating"},
-		"with a failed VM":        {Observed{State: "Failed", Failure: "AllocationFailed"}, "Failed", []string{"UpToDate"}, "the VM is Failed: AllocationFailed"},
+		"with a failed VM":        {Observed{State: "Failed", Failure: "AllocationFailed"}, "Provisioning", []string{"UpToDate"}, "the VM is Failed: AllocationFailed"},
 		"before the node joins":   {Observed{State: "succeeded"}, "Provisioned", provisioned, "the node has not joined"},
 		"with a NotReady node":    {Observed{Node: workload.Node{Name: "a", Problem: "is not Ready"}}, "Running", provisioned, "the node is not Ready"},
 		"with a Ready node":       {Observed{State: "Succeeded", Node: readyNode}, "Running", running, ""},

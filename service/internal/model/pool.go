@@ -22,7 +22,7 @@ var (
 	}, machineFields("template.")...)
 )
 
-// RestartAnnotation, in a MachinePool's template, holds a time. It is to a pool what spec.rollout.after is to a MachineDeployment.
+// RestartAnnotation holds a time, in a MachinePool's template. It is to a pool what spec.rollout.after is to a MachineDeployment.
 const RestartAnnotation = "cluster.x-k8s.io/restartedAt"
 
 // NewPool reads a pool's two manifests. Its error is an *InvalidError.

@@ -43,13 +43,13 @@ func (t maintainer) update(ctx context.Context, m master) error {
 // awaitReady waits for all masters to be Ready, and repairs one that will not be.
 func (t maintainer) awaitReady(ctx context.Context) (stage, error) {
 	if t.in.record.Migration != nil {
-		return restorer{t.common}.verify(ctx)
+		return restorer(t).verify(ctx)
 	}
 	if t.in.hasWork() {
 		return reassess, nil
 	}
 	if unready := t.in.ready(); unready != nil {
-		return repairer{t.common}.repairOr(ctx, chain.Join(t.in.refusal(), unready))
+		return repairer(t).repairOr(ctx, chain.Join(t.in.refusal(), unready))
 	}
 	t.in.record.Unreachable = nil
 	return DeploymentCompleted, t.snapshots.prune(ctx)

@@ -56,12 +56,12 @@ func (g migrator) check(ctx context.Context) (stage, error) {
 	}
 	if !g.in.wantsMigration() {
 		// The rules of a migration whose record was lost would keep the API closed for ever.
-		return DeploymentUninitialized, apiBlock{g.common}.removeRules(ctx)
+		return DeploymentUninitialized, apiBlock(g).removeRules(ctx)
 	}
 	if err := g.in.refusal(); err != nil {
 		return stay, err
 	}
-	if err := (preflight{g.common}).check(ctx); err != nil {
+	if err := preflight(g).check(ctx); err != nil {
 		return stay, err
 	}
 
@@ -72,7 +72,7 @@ func (g migrator) check(ctx context.Context) (stage, error) {
 		}
 	}
 	if g.in.wantsRestore() {
-		return restorer{g.common}.begin(ctx, m)
+		return restorer(g).begin(ctx, m)
 	}
 	g.in.record.Migration, g.in.record.Replacement = m, nil
 	return WaitForBackupConfirmation, nil
@@ -108,7 +108,7 @@ func (g migrator) awaitIntervention(_ context.Context) (stage, error) {
 
 // finish ends a migration, once the API is open again.
 func (g migrator) finish(ctx context.Context) (stage, error) {
-	if err := (workers{g.common}).restartKubelets(ctx); err != nil {
+	if err := workers(g).restartKubelets(ctx); err != nil {
 		return stay, err
 	}
 	if !g.in.record.Migration.RolledBack {

@@ -33,7 +33,7 @@ func (r replacer) roll(ctx context.Context) (stage, error) {
 			return reassess, r.takeAway(ctx, m, phase)
 		}
 		if err := r.awaitAndUncordon(ctx, m); err != nil {
-			return repairer{r.common}.repairOr(ctx, err)
+			return repairer(r).repairOr(ctx, err)
 		}
 		r.in.record.Replacement, r.in.record.Unreachable, r.in.record.Done = nil, nil, nil
 		if err := r.store.save(ctx); err != nil {
@@ -46,13 +46,13 @@ func (r replacer) roll(ctx context.Context) (stage, error) {
 		return WaitForMastersToBecomeReady, r.finishUpgrade(ctx)
 	}
 	if err := r.in.mayReplace(m); err != nil {
-		return repairer{r.common}.repairOr(ctx, err)
+		return repairer(r).repairOr(ctx, err)
 	}
 	return stay, r.begin(ctx, m)
 }
 
 func (r replacer) begin(ctx context.Context, m master) error {
-	if err := (preflight{r.common}).check(ctx); err != nil {
+	if err := preflight(r).check(ctx); err != nil {
 		return err
 	}
 	cause, why := model.Outdated, r.in.whyOutdated(m)
