@@ -28,12 +28,15 @@ RELEASE_CACHE := $(CACHE)/release-$(PREVIOUS_RELEASE)
 SANDBOX_TOOLS := bin/etcd bin/kube-apiserver bin/kubectl
 TEST_TOOLS    := $(SANDBOX_TOOLS) bin/kube-controller-manager bin/kubeadm
 
+# kubectl's drain package imports kustomize, whose support for Go plugins doubles the time of every link.
+TAGS := kustomize_disable_go_plugin_support
+
 export KUBEBUILDER_ASSETS := $(CURDIR)/bin
 
 .PHONY: build tools demo sandbox test test-unit test-faults test-upgrade test-all fuzz bench e2e e2e-kind lint generate dist clean
 
 build:
-	go build -o bin/azure-operator .
+	go build -tags $(TAGS) -o bin/azure-operator .
 
 tools: $(TEST_TOOLS)
 
@@ -46,21 +49,24 @@ sandbox: build $(SANDBOX_TOOLS)
 # Tests spend much of their time waiting for real servers, so more run at once than two cores suggest.
 # GOGC trades memory for the time that the collector would take.
 test: build tools bin/helm
-	GOGC=300 go test -parallel 3 -timeout 20m ./...
+	GOGC=300 go test -tags $(TAGS) -parallel 3 -timeout 20m ./...
 
 # Every package but the suites in integration/. Without the assets, a test that needs a built program fails unless -short skips it.
+# Linking takes longer than the tests, so the binaries are kept, in two folders because two packages are named ipam.
+UNIT_TEST = KUBEBUILDER_ASSETS=/nonexistent GOGC=300 go test -tags $(TAGS) -short -ldflags '-s -w'
 test-unit:
-	KUBEBUILDER_ASSETS=/nonexistent GOGC=300 go test -short $$(go list -e ./... | grep -v '/integration/[^/]*$$')
+	$(UNIT_TEST) -o bin/unit/service/ ./service/...
+	$(UNIT_TEST) -o bin/unit/ $$(go list -e -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./... | grep -Ev '/service(/|$$)|/integration/[^/]*$$')
 
 # The shards of the fault suite, each as NAME:TESTS-AT-ONCE. docs/development/reliability.md explains them.
 SHARDS := Sweep/uniform:12 Sweep/flexible:12 Sweep/deployment:12 Sweep/masters:4 Chaos:12 Planted:3
 test-faults: build tools
 	@set -e; for shard in $(SHARDS); do \
-		GOGC=300 go test -count 1 -v -timeout 30m -run "Test$${shard%:*}" -parallel "$${shard#*:}" ./integration/faults -all $(FAULTFLAGS); \
+		GOGC=300 go test -tags $(TAGS) -count 1 -v -timeout 30m -run "Test$${shard%:*}" -parallel "$${shard#*:}" ./integration/faults -all $(FAULTFLAGS); \
 	done
 
 test-upgrade: build tools $(RELEASE_CACHE)/azure-operator
-	PREVIOUS_RELEASE_DIR=$(RELEASE_CACHE) GOGC=300 go test -tags upgrade -count 1 -v -timeout 20m ./integration/upgrade
+	PREVIOUS_RELEASE_DIR=$(RELEASE_CACHE) GOGC=300 go test -tags $(TAGS),upgrade -count 1 -v -timeout 20m ./integration/upgrade
 
 # One after the other, also under -j: each suite takes all the cores.
 test-all:
@@ -78,10 +84,10 @@ fuzz:
 
 CLUSTERS := 100
 bench: build $(SANDBOX_TOOLS)
-	go run ./integration/bench -clusters $(CLUSTERS) $(BENCHFLAGS)
+	go run -tags $(TAGS) ./integration/bench -clusters $(CLUSTERS) $(BENCHFLAGS)
 
 e2e: build tools bin/helm bin/clusterctl
-	go test -tags e2e -count 1 -v -timeout 20m ./integration/e2e
+	go test -tags $(TAGS),e2e -count 1 -v -timeout 20m ./integration/e2e
 
 # The script looks for a container engine before it builds anything.
 e2e-kind:

@@ -51,6 +51,7 @@ func TestANamespaceReachesAnothersResourcesOnlyOnceTheyAreShared(t *testing.T) {
 		world.SetAnnotation(g.AzureCluster, "placement", strings.NewReplacer(
 			w.Namespace+"/demo", guest.Namespace+"/guest", `"cluster":"demo"`, `"cluster":"guest"`).Replace(placement))
 		world.SetAnnotation(g.AzureCluster, "claims", string(ownedIDs))
+		world.SetAnnotation(g.AzureCluster, "state", "") // With these annotations and no Secret, the record is in format 1.
 		world.SetAnnotation(g.AzureCluster, "deleted-with-owner", string(g.AzureCluster.UID))
 	})
 	guest.Delete(g.AzureCluster)
