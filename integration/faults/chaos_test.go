@@ -15,6 +15,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8"
 	"github.com/google/go-cmp/cmp"
 	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -133,6 +134,10 @@ func (r *run) awaitState(wanted []string) {
 	r.T.Helper()
 	r.Await(func() error {
 		r.AwaitReady(r.Cluster)
+		// Without its security rule the API is closed, and the Cluster is Ready until the operator polls.
+		if err := r.Workload("demo").List(r.T.Context(), &corev1.NodeList{}); err != nil {
+			return err
+		}
 		diff := cmp.Diff(wanted, r.state())
 		return world.Unless(diff == "", "another state than in the clean run:\n%s", diff)
 	})

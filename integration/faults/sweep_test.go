@@ -92,7 +92,7 @@ func sweep(t *testing.T, clean reference) {
 		_, others := split(left[f], write.isStatus)
 		for _, w := range others {
 			t.Logf("never met the fault %q: %s", f, w)
-			assert.False(t, strings.HasPrefix(w.what, string(world.Azure)), "writes to Azure do not depend on timing: %s", w)
+			assert.False(t, strings.HasPrefix(w.what, string(world.Azure)) && !w.isPoll(), "writes to Azure do not depend on timing: %s", w)
 		}
 	}
 }

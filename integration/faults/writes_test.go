@@ -36,6 +36,9 @@ func (w write) String() string { return fmt.Sprintf("%s: %s (%d)", w.phase, w.wh
 
 func (w write) isStatus() bool { return strings.HasSuffix(w.what, "/status") }
 
+// isPoll reports whether it repeats a run command, as the operator does until a master is ready.
+func (w write) isPoll() bool { return strings.HasSuffix(w.what, "/runCommand") && w.nth > 0 }
+
 // writes follows an operator's writes, and injects faults into the chosen ones.
 type writes struct {
 	mu    sync.Mutex
