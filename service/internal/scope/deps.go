@@ -5,6 +5,7 @@ package scope
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"maps"
 	"reflect"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/utils/clock"
@@ -78,16 +80,26 @@ func (d *Deps) Edit(ctx context.Context, obj client.Object, change func()) error
 }
 
 func (d *Deps) refresh(ctx context.Context, obj client.Object, conflict error) error {
-	fresh := reflect.New(reflect.TypeOf(obj).Elem()).Interface().(client.Object) //nolint:forcetypeassert // It has obj's type.
-	if err := d.Live.Get(ctx, client.ObjectKeyFromObject(obj), fresh); err != nil {
-		return microerror.Mask(err)
-	}
-	// The reconcile was planned for what the object was. If that changed, it must start over.
-	if fresh.GetUID() != obj.GetUID() || fresh.GetGeneration() != obj.GetGeneration() {
-		return chain.Stop(reason.Changed, "%s changed during the reconcile", obj.GetName()).Because(conflict)
+	fresh, err := d.reread(ctx, obj)
+	if err != nil {
+		return err
 	}
 	reflect.ValueOf(obj).Elem().Set(reflect.ValueOf(fresh).Elem())
 	return microerror.Mask(conflict)
+}
+
+// reread returns obj as it is now. The reconcile was planned for its spec, and must start over if that has changed.
+func (d *Deps) reread(ctx context.Context, obj client.Object) (client.Object, error) {
+	fresh := reflect.New(reflect.TypeOf(obj).Elem()).Interface().(client.Object) //nolint:forcetypeassert // It has obj's type.
+	if err := d.Live.Get(ctx, client.ObjectKeyFromObject(obj), fresh); err != nil {
+		return nil, microerror.Mask(err)
+	}
+	if fresh.GetUID() != obj.GetUID() || fresh.GetGeneration() != obj.GetGeneration() {
+		// As a conflict, it is retried at once and never reported in the status.
+		conflict := apierrors.NewConflict(schema.GroupResource{Resource: Kind(obj)}, obj.GetName(), errors.New("the spec has changed"))
+		return nil, chain.Stop(reason.Changed, "%s changed during the reconcile", obj.GetName()).Because(conflict)
+	}
+	return fresh, nil
 }
 
 // Create creates an object in the management cluster.

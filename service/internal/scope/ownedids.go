@@ -34,9 +34,16 @@ func (c OwnedIDs) All() []model.ID { return c.scope.Record().OwnedIDs }
 // Has reports whether id is owned.
 func (c OwnedIDs) Has(id model.ID) bool { return slices.ContainsFunc(c.All(), id.Equal) }
 
-// Add records ids as owned.
+// Add records ids as owned, unless the spec that asked for them has changed since it was read.
+// Otherwise an AzureCluster could take a deleted pool's subnet for one that the user has listed.
 func (c OwnedIDs) Add(ctx context.Context, ids ...model.ID) error {
 	fresh := slices.DeleteFunc(slices.Clone(ids), c.Has)
+	if len(fresh) == 0 {
+		return nil
+	}
+	if _, err := c.deps.reread(ctx, c.scope.Object); err != nil {
+		return err
+	}
 	return c.set(ctx, append(c.All(), fresh...))
 }
 

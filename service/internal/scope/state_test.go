@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	"github.com/azure-operator/azure-operator/pkg/apis"
+	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/logging"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/reason"
@@ -205,4 +206,20 @@ func TestASaveFromAStaleRecordIsRefused(t *testing.T) {
 	err := m.deps.Save(t.Context(), stale, func(r *state.Record) { r.Applied = "older" })
 	assert.Equal(t, reason.Changed, reason.Of(err))
 	assert.Equal(t, "newer", m.mustBegin().Record().Applied)
+}
+
+func TestNothingBecomesOwnedForASpecThatHasChanged(t *testing.T) {
+	m := newManagement(t)
+	stale := m.mustBegin()
+	m.obj = m.obj.DeepCopy()
+	m.obj.Generation++
+	require.NoError(t, m.deps.Client.Update(t.Context(), m.obj))
+
+	err := m.deps.OwnedIDs(stale).Add(t.Context(), subnet+"2")
+	assert.Equal(t, reason.Changed, reason.Of(err))
+	assert.True(t, apierrors.IsConflict(chain.OutcomeOf(err).Cause))
+	assert.Equal(t, []model.ID{subnet}, m.mustBegin().Record().OwnedIDs)
+
+	require.NoError(t, m.deps.OwnedIDs(m.mustBegin()).Add(t.Context(), subnet+"2"))
+	assert.Equal(t, []model.ID{subnet, subnet + "2"}, m.mustBegin().Record().OwnedIDs)
 }
