@@ -63,6 +63,12 @@ func (s *syncer) sync(ctx context.Context, observed scope.Observed) error {
 		}
 	}
 
+	// A name that is taken only in the cache would be free a moment later, and its VM would get a Machine by each name.
+	if len(gone) > 0 && slices.Contains(matched, nil) {
+		if err := s.machines.Confirm(ctx, gone); err != nil {
+			return err
+		}
+	}
 	taken := sets.New[string]()
 	for _, m := range existing {
 		taken.Insert(m.Name)
@@ -75,7 +81,7 @@ func (s *syncer) sync(ctx context.Context, observed scope.Observed) error {
 	if err := chain.Join(errs...); err != nil {
 		return err
 	}
-	lingering, err := s.removeGone(ctx, gone)
+	lingering, err := s.removeGone(ctx, gone, workers)
 	if err != nil {
 		return err
 	}

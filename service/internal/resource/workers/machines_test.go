@@ -13,6 +13,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/service/internal/machine"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 	"github.com/azure-operator/azure-operator/service/internal/scope/scopetest"
 	"github.com/azure-operator/azure-operator/service/internal/state"
@@ -115,6 +116,30 @@ func TestAVMWithTheNameOfAnEarlierOneGetsNeitherItsMachineNorItsNode(t *testing.
 	assert.Zero(t, successor.Node)
 	assert.Equal(t, "a-00000000000b", successor.Object.Name)
 	assert.Equal(t, []string{"a", "a-00000000000b"}, slices.Sorted(maps.Keys(f.machines())))
+}
+
+func TestAMachineThatOnlyTheCacheStillHasTakesNoName(t *testing.T) {
+	f := newFixture(t)
+	f.reconcile(a)
+	p := f.begin(worker("a", "b"))
+	f.Deps.Live = scopetest.New(t).Deps.Live
+
+	assert.Equal(t, reason.Changed, reason.Of(Machines(f.Deps).EnsureCreated(t.Context(), p)))
+	assert.Len(t, f.machines(), 1)
+}
+
+func TestASecondMachineOfAVMGoesWithoutItsNode(t *testing.T) {
+	for _, ready := range []corev1.ConditionStatus{corev1.ConditionTrue, corev1.ConditionUnknown} {
+		f := newFixture(t)
+		f.join(a, ready)
+		second := f.reconcile(a).Workers[0].Object.DeepCopy()
+		second.Name, second.UID, second.ResourceVersion = "a-restored", "", ""
+		f.Create(second)
+
+		assert.Zero(t, f.reconcile(a).Lingering)
+		assert.Equal(t, []string{"a"}, slices.Sorted(maps.Keys(f.machines())))
+		assert.Equal(t, []string{"a"}, f.nodes())
+	}
 }
 
 func TestAMachineWhoseRecordWasRemovedIsFoundByItsProviderID(t *testing.T) {

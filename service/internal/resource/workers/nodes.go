@@ -40,12 +40,15 @@ func Nodes(deps *scope.Deps) chain.Resource[*scope.NodeGroup] {
 
 // removeGone deletes the nodes of VMs that are gone, and then their Machines. It returns the
 // keys of the VMs whose nodes have to stay for now.
-func (s *syncer) removeGone(ctx context.Context, machines []*machine.Machine) (lingering sets.Set[string], err error) {
+func (s *syncer) removeGone(ctx context.Context, machines []*machine.Machine, workers []scope.Worker) (lingering sets.Set[string], err error) {
 	gone := map[string]state.Machine{}
 	for _, m := range machines {
 		gone[state.VMKey(m.Record.VMID)] = m.Record
 	}
 	maps.Copy(gone, s.pending)
+	for _, w := range workers { // A restore can give a VM a second Machine.
+		delete(gone, state.VMKey(w.VMID))
+	}
 	if delete(gone, ""); s.unreachable != nil {
 		return sets.KeySet(gone), nil
 	}
