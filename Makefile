@@ -148,12 +148,12 @@ KUBE_LDFLAGS := -s -w $(foreach p,k8s.io/component-base/version k8s.io/client-go
 
 $(KUBE_CACHE)/etcd:
 	@echo "Building etcd from source (once)"
-	@go -C integration/tools build -ldflags '-s -w' -o $@ go.etcd.io/etcd/server/v3
+	@CGO_ENABLED=0 go -C integration/tools build -ldflags '-s -w' -o $@ go.etcd.io/etcd/server/v3
 
 $(KUBE_CACHE)/etcdutl:
 	@echo "Building etcdutl from source (once)"
-	@go -C integration/tools build -ldflags '-s -w' -o $@ go.etcd.io/etcd/etcdutl/v3
+	@CGO_ENABLED=0 go -C integration/tools build -ldflags '-s -w' -o $@ go.etcd.io/etcd/etcdutl/v3
 
 $(KUBE_CACHE)/kube%:
 	@echo "Building $(@F) $(KUBERNETES_VERSION) from source (once)"
-	@go -C integration/tools build -ldflags '$(KUBE_LDFLAGS)' -o $@ k8s.io/kubernetes/cmd/$(@F)
+	@CGO_ENABLED=0 go -C integration/tools build -ldflags '$(KUBE_LDFLAGS)' -o $@ k8s.io/kubernetes/cmd/$(@F)
