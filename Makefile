@@ -142,18 +142,33 @@ $(RELEASE_CACHE)/azure-operator:
 	@go -C $(@D) build -buildvcs=false -o $@ .
 
 # Unstamped, Kubernetes programs call themselves v0.0.0 and refuse to work together.
-version_parts := $(subst ., ,$(KUBERNETES_VERSION:v%=%))
-KUBE_LDFLAGS := -s -w $(foreach p,k8s.io/component-base/version k8s.io/client-go/pkg/version,\
-	-X $(p).gitVersion=$(KUBERNETES_VERSION) -X $(p).gitMajor=$(word 1,$(version_parts)) -X $(p).gitMinor=$(word 2,$(version_parts)))
+kube_ldflags = $(foreach p,k8s.io/component-base/version k8s.io/client-go/pkg/version,\
+	-X $(p).gitVersion=$1 -X $(p).gitMajor=1 -X $(p).gitMinor=$(word 2,$(subst ., ,$1)))
 
-$(KUBE_CACHE)/etcd:
-	@echo "Building etcd from source (once)"
-	@CGO_ENABLED=0 go -C integration/tools build -ldflags '-s -w' -o $@ go.etcd.io/etcd/server/v3
+# Builds a target from a MODULE's folder, a PACKAGE and LDFLAGS. It is static, so that it also runs in an empty image.
+define build_program
+@echo "Building $(notdir $(@D))/$(@F) from source (once)"
+@CGO_ENABLED=0 go -C $1 build -ldflags '-s -w $3' -o $@ $2
+endef
 
-$(KUBE_CACHE)/etcdutl:
-	@echo "Building etcdutl from source (once)"
-	@CGO_ENABLED=0 go -C integration/tools build -ldflags '-s -w' -o $@ go.etcd.io/etcd/etcdutl/v3
+# The rules of etcd's programs in a FOLDER, from a MODULE's folder.
+define etcd_programs
+$1/etcd:
+	$$(call build_program,$2,go.etcd.io/etcd/server/v3)
+$1/etcdctl $1/etcdutl:
+	$$(call build_program,$2,go.etcd.io/etcd/$$(@F)/v3)
+endef
 
-$(KUBE_CACHE)/kube%:
-	@echo "Building $(@F) $(KUBERNETES_VERSION) from source (once)"
-	@CGO_ENABLED=0 go -C integration/tools build -ldflags '$(KUBE_LDFLAGS)' -o $@ k8s.io/kubernetes/cmd/$(@F)
+# The rules of the programs of a Kubernetes VERSION, from a MODULE's folder.
+define kubernetes_programs
+$(call etcd_programs,$(CACHE)/kubernetes-$1,$2)
+$(CACHE)/kubernetes-$1/kube%:
+	$$(call build_program,$2,k8s.io/kubernetes/cmd/$$(@F),$(call kube_ldflags,$1))
+endef
+$(eval $(call kubernetes_programs,$(KUBERNETES_VERSION),integration/tools))
+
+IMAGE_TOOL := bin/image
+$(IMAGE_TOOL): $(wildcard integration/tools/image/*)
+	go -C integration/tools/image build -o $(CURDIR)/$@ .
+
+include integration/nodes/nodes.mk

@@ -4,12 +4,11 @@ import (
 	"time"
 
 	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/fabric"
-	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/guest"
 )
 
 // StartOn starts a simulator whose machines run on the given host.
 func StartOn(config Config, host fabric.Host) (*Simulator, error) {
-	return start(config, func(guest.Config) fabric.Host { return host })
+	return start(config, func(Config) (fabric.Host, error) { return host, nil })
 }
 
 // SetSpeed changes the speed of the operations that start from now on.

@@ -22,6 +22,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/arm"
 	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/compute"
+	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/container"
 	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/entra"
 	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/fabric"
 	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/guest"
@@ -46,6 +47,16 @@ type Config struct {
 	// Light gives workload clusters in-process stand-ins for etcd and kube-apiserver, so that a thousand fit.
 	// It needs no Assets, and overrides ControllerManager.
 	Light bool
+	// Containers, if set, makes each machine a container with the real programs, from the folder "nodes" in Assets.
+	Containers *Containers
+}
+
+// Containers configures machines that are containers.
+type Containers struct {
+	// Images are images of the local Docker Engine that every machine has, for pods to run.
+	Images []string
+	// Shared is a folder of this computer that every machine has at /shared, if it is set.
+	Shared string
 }
 
 // Simulator is a running simulated Azure. It is safe for concurrent use.
@@ -66,9 +77,18 @@ type Simulator struct {
 }
 
 // Start starts a simulator with one tenant and one subscription.
-func Start(config Config) (*Simulator, error) { return start(config, guest.NewHost) }
+func Start(config Config) (*Simulator, error) { return start(config, newHost) }
 
-func start(config Config, newHost func(guest.Config) fabric.Host) (*Simulator, error) {
+func newHost(config Config) (fabric.Host, error) {
+	if c := config.Containers; c != nil {
+		return container.NewHost(container.Config{Assets: filepath.Join(config.Assets, "nodes"), Dir: config.Dir, Images: c.Images, Shared: c.Shared})
+	}
+	return guest.NewHost(guest.Config{
+		Assets: config.Assets, Dir: config.Dir, Speed: config.Speed, ControllerManager: config.ControllerManager, Light: config.Light,
+	}), nil
+}
+
+func start(config Config, newHost func(Config) (fabric.Host, error)) (*Simulator, error) {
 	if !(config.Speed >= 0) || config.PageSize < 0 {
 		return nil, errors.New("the simulator's speed and page size cannot be negative")
 	}
@@ -84,12 +104,15 @@ func start(config Config, newHost func(guest.Config) fabric.Host) (*Simulator, e
 	if config.Dir, err = workDir(config.Dir); err != nil {
 		return nil, fmt.Errorf("making the simulator's folder: %w", err)
 	}
+	host, err := newHost(config)
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(config.Dir))
+	}
 	listener, err := net.ListenTCP("tcp", net.TCPAddrFromAddrPort(address))
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("starting the simulator: %w", err), os.Remove(config.Dir))
+		return nil, errors.Join(fmt.Errorf("starting the simulator: %w", err), os.RemoveAll(config.Dir))
 	}
 
-	host := newHost(guest.Config{Assets: config.Assets, Dir: config.Dir, Speed: config.Speed, ControllerManager: config.ControllerManager, Light: config.Light})
 	s := assemble(config, "https://"+listener.Addr().String(), host)
 	s.caCert, s.client = caCert, trusting(caCert)
 	server := &http.Server{
@@ -129,7 +152,7 @@ func assemble(config Config, url string, host fabric.Host) *Simulator {
 		URL: url, TenantID: s.tenant.ID, Speed: config.Speed, PageSize: config.PageSize, Granted: s.roles.Granted,
 		Finished: func(id string, began time.Time) { s.journal.ended(Span{ID: id, Began: began}) },
 	})
-	s.wiring = network.NewWiring(s.cloud)
+	s.wiring = network.NewWiring(s.cloud, host)
 	s.machines = compute.NewProvider(s.cloud, s.wiring, filepath.Join(config.Dir, "disks"), timedHost{host, &s.journal})
 	s.register()
 	s.operator, s.someoneElse = s.tenant.Add("operator"), s.tenant.Add("someone else")

@@ -32,6 +32,8 @@ type Config struct {
 	WorkloadControllerManager bool
 	// Light gives workload clusters in-process stand-ins for etcd and kube-apiserver.
 	Light bool
+	// Containers, if set, makes the simulated machines containers with the real programs.
+	Containers *azuresim.Containers
 	// PageSize is how many items a page of the simulator's lists holds. Zero means its default.
 	PageSize int
 	// Bare leaves the CRDs out, for a chart to install. Services then get cluster IPs on
@@ -73,7 +75,7 @@ func Start(ctx context.Context, config Config) (_ *Sandbox, err error) {
 	}
 	s.azure, err = azuresim.Start(azuresim.Config{
 		Dir: azureDir, Assets: config.Assets, Speed: config.Speed, ControllerManager: config.WorkloadControllerManager,
-		Light: config.Light, PageSize: config.PageSize,
+		Light: config.Light, PageSize: config.PageSize, Containers: config.Containers,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("starting simulated Azure: %w", err)

@@ -14,14 +14,20 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/azure-operator/azure-operator/flag"
+	"github.com/azure-operator/azure-operator/pkg/azuresim"
 	"github.com/azure-operator/azure-operator/pkg/sandbox"
 	"github.com/azure-operator/azure-operator/service"
 	"github.com/azure-operator/azure-operator/service/command/internal/manifest"
 )
 
+// The values of --machines.
+const simulatedMachines, dockerMachines = "simulated", "docker"
+
 type sandboxCommand struct {
 	config     sandbox.Config
 	noOperator bool
+	machines   string
+	images     []string
 	files      []string
 	loader     *flag.Loader
 	proxy      *sandboxProxy
@@ -48,6 +54,9 @@ It takes the daemon's flags, but never your kubeconfig, Azure credentials or env
 	set.BoolVar(&c.config.ControllerManager, "controller-manager", false,
 		"Also run kube-controller-manager, for garbage collection, namespace deletion and disruption budgets")
 	set.BoolVar(&c.config.Light, "light", false, "Give workload clusters in-process stand-ins for etcd and kube-apiserver, so that hundreds fit")
+	set.StringVar(&c.machines, "machines", simulatedMachines,
+		`What a VM is: "simulated", or "docker" for a container with the real cloud-init, kubeadm and kubelet`)
+	set.StringArrayVar(&c.images, "image", nil, "An `image` of the local Docker Engine to load into every machine, with --machines docker; repeatable")
 	set.IntVar(&c.config.PageSize, "page-size", 2, "How many items a page of simulated Azure's lists holds")
 	set.BoolVar(&c.noOperator, "no-operator", false, "Leave the operator out, to run a daemon of your own")
 	set.StringArrayVarP(&c.files, "filename", "f", nil, "Manifest `file` or folder to apply at the start, or - for standard input; repeatable")
@@ -57,6 +66,9 @@ It takes the daemon's flags, but never your kubeconfig, Azure credentials or env
 }
 
 func (c *sandboxCommand) run(cmd *cobra.Command) (err error) {
+	if c.config.Containers, err = c.containers(); err != nil {
+		return err
+	}
 	flags, err := c.settings(cmd.ErrOrStderr())
 	if err != nil {
 		return err
@@ -80,6 +92,21 @@ func (c *sandboxCommand) run(cmd *cobra.Command) (err error) {
 	defer func() { err = errors.Join(err, box.Close()) }()
 	c.proxy.simulator.Store(new(box.Azure().Dial))
 	return unlessSignalled(cmd.Context(), c.serve(cmd.Context(), box, flags, objects, cmd.OutOrStdout()))
+}
+
+// containers returns nil for simulated machines.
+func (c *sandboxCommand) containers() (*azuresim.Containers, error) {
+	switch docker := strings.EqualFold(c.machines, dockerMachines); {
+	case !docker && !strings.EqualFold(c.machines, simulatedMachines):
+		return nil, fmt.Errorf("--machines is %s or %s, not %q", simulatedMachines, dockerMachines, c.machines)
+	case docker && c.config.Light:
+		return nil, errors.New("--light replaces the programs that --machines docker is for: choose one")
+	case docker:
+		return &azuresim.Containers{Images: c.images}, nil
+	case len(c.images) > 0:
+		return nil, errors.New("--image needs --machines docker, since simulated machines run no containers")
+	}
+	return nil, nil
 }
 
 // settings checks what the user gave before anything slow starts.

@@ -137,6 +137,14 @@ func (s surroundings) Dial(ctx context.Context, address string) (net.Conn, error
 	return s.provider.wiring.Dial(ctx, s.port.ID, address)
 }
 
+func (s surroundings) Route(ctx context.Context, protocol string, to netip.AddrPort) (fabric.Route, error) {
+	return s.provider.wiring.Route(ctx, s.port.ID, protocol, to)
+}
+
+func (s surroundings) Resolve(name string) (netip.Addr, error) {
+	return s.provider.wiring.Resolve(s.port.ID, name)
+}
+
 func (s surroundings) Loopback(private netip.Addr) netip.Addr {
 	return s.provider.wiring.Loopback(s.port.Subnet, private)
 }

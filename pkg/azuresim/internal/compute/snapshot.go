@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/arm"
 )
 
@@ -111,6 +113,25 @@ func copyEntry(from, to string, mode fs.FileMode) error {
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(destination, source)
-	return errors.Join(err, destination.Close())
+	return errors.Join(copySparse(destination, source), destination.Close())
+}
+
+// copySparse keeps the holes, which are most of a block device's file.
+func copySparse(to, from *os.File) error {
+	for end := int64(0); ; {
+		start, err := from.Seek(end, unix.SEEK_DATA)
+		if errors.Is(err, unix.ENXIO) {
+			size, err := from.Seek(0, io.SeekEnd)
+			return errors.Join(err, to.Truncate(size))
+		}
+		if err == nil {
+			end, err = from.Seek(start, unix.SEEK_HOLE)
+		}
+		if err == nil {
+			_, err = io.Copy(io.NewOffsetWriter(to, start), io.NewSectionReader(from, start, end-start))
+		}
+		if err != nil {
+			return err
+		}
+	}
 }

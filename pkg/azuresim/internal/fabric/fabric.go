@@ -15,6 +15,12 @@ type Host interface {
 	PowerOn(Machine) Guest
 }
 
+// Dialer is a Host whose machines' servers do not listen on this computer.
+type Dialer interface {
+	// Dial connects to a port of the machine that has this Loopback.
+	Dial(ctx context.Context, server netip.AddrPort) (net.Conn, error)
+}
+
 // Guest is a machine that is powered on.
 type Guest interface {
 	// Run executes a shell script as root, as the VM agent does for a run command.
@@ -88,6 +94,10 @@ type Cloud interface {
 	// load balancers, security rules and outbound paths. The connection is cut
 	// when its backend goes away. It only ever dials loopback addresses.
 	Dial(ctx context.Context, address string) (net.Conn, error)
+	// Route decides, as Dial does, where the packets of a new flow go. The protocol is Tcp, Udp or Icmp.
+	Route(ctx context.Context, protocol string, to netip.AddrPort) (Route, error)
+	// Resolve looks a name up in the private DNS zones of the machine's virtual network.
+	Resolve(name string) (netip.Addr, error)
 	// Loopback gives the stand-in of a private address of this machine's
 	// virtual network. It is the same for as long as the simulator runs,
 	// whether or not a machine has that address.
@@ -98,4 +108,12 @@ type Cloud interface {
 	// ID; empty for the machine's only one) is not on this machine or may not
 	// perform the action on the resource, or why that resource does not exist.
 	Authorize(identity, action, resourceID string) error
+}
+
+// Route is where the packets of a flow arrive, and with which addresses.
+type Route struct {
+	// Machine is the Loopback of the machine that receives them.
+	Machine netip.Addr
+	From    netip.Addr
+	To      netip.AddrPort
 }

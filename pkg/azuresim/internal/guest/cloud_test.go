@@ -30,6 +30,8 @@ const (
 
 // cloud is a virtual network with a load balancer at endpoint.
 type cloud struct {
+	fabric.Cloud // Imitated machines send no packets.
+
 	t       testing.TB
 	host    fabric.Host
 	network [2]byte // keeps parallel tests off each other's ports

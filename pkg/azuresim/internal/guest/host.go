@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"fmt"
 
+	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/console"
 	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/fabric"
 	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/guest/kube"
 	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/guest/machine"
@@ -67,7 +68,7 @@ func (g *guest) Run(ctx context.Context, script string) (stdout, stderr string) 
 	if g.root.Power().Err() != nil {
 		return "", "agent: the machine is off\n"
 	}
-	var out, errs machine.Log
+	var out, errs console.Log
 	task := g.root.Go(func(ctx context.Context) {
 		p := g.root
 		p.Stdout, p.Stderr = &out, &errs

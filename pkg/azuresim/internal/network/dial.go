@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/arm"
+	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/fabric"
 )
 
 // Clients that are not machines have addresses that no simulated network uses.
@@ -28,16 +29,34 @@ func (w *Wiring) Dial(ctx context.Context, portID, address string) (net.Conn, er
 		<-ctx.Done()
 		return nil, &net.OpError{Op: "dial", Net: "tcp", Err: ctx.Err()}
 	}
-	w.cloud.Lock()
-	targets, err := w.route(portID, address)
-	w.cloud.Unlock()
-	if err == nil {
-		var target string
-		if target, err = firstHealthy(ctx, targets); err == nil {
-			return dialLoopback(ctx, target)
-		}
+	host, number, err := net.SplitHostPort(address)
+	if err != nil {
+		return nil, err
 	}
-	return nil, &net.OpError{Op: "dial", Net: "tcp", Err: fmt.Errorf("%s: %w", address, err)}
+	port, err := strconv.ParseUint(number, 10, 16)
+	if err != nil {
+		return nil, err
+	}
+	route, err := w.choose(ctx, portID, host, tcp(int(port)))
+	if err != nil {
+		return nil, &net.OpError{Op: "dial", Net: "tcp", Err: fmt.Errorf("%s: %w", address, err)}
+	}
+	return w.connect(ctx, route)
+}
+
+// Route decides where the packets of a new flow go, from the machine that has the port with this ID.
+func (w *Wiring) Route(ctx context.Context, portID, protocol string, to netip.AddrPort) (fabric.Route, error) {
+	return w.choose(ctx, portID, to.Addr().String(), service{protocol, int(to.Port())})
+}
+
+func (w *Wiring) choose(ctx context.Context, portID, host string, wanted service) (fabric.Route, error) {
+	w.cloud.Lock()
+	targets, err := w.route(portID, host, wanted)
+	w.cloud.Unlock()
+	if err != nil {
+		return fabric.Route{}, err
+	}
+	return firstHealthy(ctx, targets)
 }
 
 // Drop leaves clients outside who dial the address without an answer, until the result is called.
@@ -48,22 +67,14 @@ func (w *Wiring) Drop(address string) (restore func()) {
 
 // target is where a connection may land.
 type target struct {
-	address string
+	fabric.Route
 	// health is nil without a probe.
 	health *verdict
 	// blocked is why a connection that lands here gets no answer.
 	blocked error
 }
 
-func (w *Wiring) route(portID, address string) ([]target, error) {
-	host, service, err := net.SplitHostPort(address)
-	if err != nil {
-		return nil, err
-	}
-	number, err := strconv.Atoi(service)
-	if err != nil {
-		return nil, err
-	}
+func (w *Wiring) route(portID, host string, wanted service) (_ []target, err error) {
 	var from *Port
 	if portID != "" {
 		if from, err = findPort(w.cloud, portID); err != nil {
@@ -71,28 +82,28 @@ func (w *Wiring) route(portID, address string) ([]target, error) {
 		}
 	}
 	if refs := w.cloud.Referrers(publicKey(host)); len(refs) > 0 {
-		return w.routePublic(from, refs[0].Owner.(*PublicIP), number)
+		return w.routePublic(from, refs[0].Owner.(*PublicIP), wanted)
 	}
-	return w.routePrivate(from, host, number)
+	return w.routePrivate(from, host, wanted)
 }
 
-func (w *Wiring) routePublic(from *Port, ip *PublicIP, number int) ([]target, error) {
+func (w *Wiring) routePublic(from *Port, ip *PublicIP, wanted service) ([]target, error) {
 	source := internetClient
 	if from != nil {
 		var err error
-		if source.address, err = egress(w.cloud, *from, party{ip.address, tagInternet}, number); err != nil {
+		if source.address, err = egress(w.cloud, *from, party{ip.address, tagInternet}, wanted); err != nil {
 			return nil, err
 		}
 	}
 	for _, ref := range w.cloud.Referrers(ip.ID) {
 		if lb, ok := ref.Owner.(*LoadBalancer); ok {
-			return w.balance(lb, ref.From, number, source, "")
+			return w.balance(lb, ref.From, wanted, source, "")
 		}
 	}
 	return nil, errors.New("no load balancer has this address")
 }
 
-func (w *Wiring) routePrivate(from *Port, host string, number int) ([]target, error) {
+func (w *Wiring) routePrivate(from *Port, host string, wanted service) ([]target, error) {
 	to, err := lookUp(w.cloud, from, host)
 	if err != nil {
 		return nil, err
@@ -100,26 +111,29 @@ func (w *Wiring) routePrivate(from *Port, host string, number int) ([]target, er
 	source, self := peeredClient, ""
 	if from != nil {
 		source, self = party{from.Address, tagVNet}, from.ID
-		if err := filter(w.cloud, *from, outbound, flow{source, party{to.Address, tagVNet}, number}); err != nil {
+		if err := filter(w.cloud, *from, outbound, flow{source, party{to.Address, tagVNet}, wanted}); err != nil {
 			return nil, err
 		}
 	}
 	if lb := arm.Find[*LoadBalancer](w.cloud, arm.ParseID(to.ID).Parent); lb != nil {
-		return w.balance(lb, to.ID, number, source, self)
+		return w.balance(lb, to.ID, wanted, source, self)
 	}
-	return []target{w.land(source, to, number)}, nil
+	return []target{w.land(source, to, wanted)}, nil
 }
 
-func (w *Wiring) land(source party, to Port, number int) target {
-	return target{address: w.standIn(to, number), blocked: filter(w.cloud, to, inbound, flow{source, party{to.Address, tagVNet}, number})}
+func (w *Wiring) land(source party, to Port, wanted service) target {
+	return target{
+		Route:   fabric.Route{Machine: w.Loopback(to.Subnet, to.Address), From: source.address, To: netip.AddrPortFrom(to.Address, uint16(wanted.port))},
+		blocked: filter(w.cloud, to, inbound, flow{source, party{to.Address, tagVNet}, wanted}),
+	}
 }
 
 // balance returns a rule's backends, starting with the one whose turn it is.
 // A connection that lands on the port self, from which it came, fails.
-func (w *Wiring) balance(lb *LoadBalancer, frontendID string, number int, source party, self string) ([]target, error) {
+func (w *Wiring) balance(lb *LoadBalancer, frontendID string, wanted service, source party, self string) ([]target, error) {
 	i := slices.IndexFunc(lb.Properties.Rules, func(r BalancingRule) bool {
 		p := r.Properties
-		return p.Frontend.ID == frontendID && p.FrontendPort == number && p.Protocol == "Tcp" && p.Pool != nil
+		return p.Frontend.ID == frontendID && p.FrontendPort == wanted.port && p.Protocol == wanted.protocol && p.Pool != nil
 	})
 	if i < 0 {
 		return nil, fmt.Errorf("load balancer %s has no rule for this port", lb.Name)
@@ -127,7 +141,7 @@ func (w *Wiring) balance(lb *LoadBalancer, frontendID string, number int, source
 	rule := lb.Properties.Rules[i]
 	var targets []target
 	for _, backend := range portsAt(w.cloud, rule.Properties.Pool.ID) {
-		t := w.land(source, backend, rule.Properties.BackendPort)
+		t := w.land(source, backend, service{wanted.protocol, rule.Properties.BackendPort})
 		if link := rule.Properties.Probe; link != nil {
 			t.health = w.probe(arm.Find[*Probe](w.cloud, link.ID), backend)
 		}
@@ -144,12 +158,12 @@ func (w *Wiring) balance(lb *LoadBalancer, frontendID string, number int, source
 	return slices.Concat(targets[turn:], targets[:turn]), nil
 }
 
-func firstHealthy(ctx context.Context, targets []target) (string, error) {
+func firstHealthy(ctx context.Context, targets []target) (fabric.Route, error) {
 	cause := errors.New("its pool is empty")
 	for _, t := range targets {
 		if cause = t.health.wait(ctx); cause == nil {
-			return t.address, t.blocked
+			return t.Route, t.blocked
 		}
 	}
-	return "", fmt.Errorf("the load balancer has no healthy backend: %w", cause)
+	return fabric.Route{}, fmt.Errorf("the load balancer has no healthy backend: %w", cause)
 }

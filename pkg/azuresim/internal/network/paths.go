@@ -17,7 +17,7 @@ func (w *Wiring) Internet(portID string) error {
 	defer w.cloud.Unlock()
 	port, err := findPort(w.cloud, portID)
 	if err == nil {
-		_, err = egress(w.cloud, *port, internetServer, https)
+		_, err = egress(w.cloud, *port, internetServer, tcp(https))
 	}
 	return err
 }
@@ -48,8 +48,8 @@ func filter(c *arm.Cloud, port Port, direction string, f flow) error {
 }
 
 // egress returns the public address by which a port reaches a server on the internet.
-func egress(c *arm.Cloud, from Port, to party, number int) (netip.Addr, error) {
-	if err := filter(c, from, outbound, flow{party{from.Address, tagVNet}, to, number}); err != nil {
+func egress(c *arm.Cloud, from Port, to party, wanted service) (netip.Addr, error) {
+	if err := filter(c, from, outbound, flow{party{from.Address, tagVNet}, to, wanted}); err != nil {
 		return netip.Addr{}, err
 	}
 	subnet := arm.Find[*Subnet](c, from.Subnet)
@@ -65,7 +65,7 @@ func egress(c *arm.Cloud, from Port, to party, number int) (netip.Addr, error) {
 	}
 	for _, pool := range from.Pools {
 		for _, rule := range arm.Find[*LoadBalancer](c, arm.ParseID(pool.ID).Parent).Properties.OutboundRules {
-			if p := rule.Properties; arm.Same(p.Pool.ID, pool.ID) && p.Protocol != "Udp" {
+			if p := rule.Properties; arm.Same(p.Pool.ID, pool.ID) && (p.Protocol == "All" || p.Protocol == wanted.protocol) {
 				return arm.Find[*PublicIP](c, arm.Find[*Frontend](c, p.Frontends[0].ID).Properties.PublicIP.ID).address, nil
 			}
 		}
@@ -91,6 +91,18 @@ func lookUp(c *arm.Cloud, from *Port, host string) (Port, error) {
 		return Port{}, errors.New("several simulated networks have this address")
 	}
 	return ports[0], nil
+}
+
+// Resolve returns what a name in a private zone means to the machine that has this port.
+func (w *Wiring) Resolve(portID, name string) (netip.Addr, error) {
+	w.cloud.Lock()
+	defer w.cloud.Unlock()
+	from, err := findPort(w.cloud, portID)
+	if err != nil {
+		return netip.Addr{}, err
+	}
+	to, err := lookUp(w.cloud, from, name)
+	return to.Address, err
 }
 
 // resolveName looks in the private zones that are linked to the machine's network, or to any.

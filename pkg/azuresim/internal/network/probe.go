@@ -4,19 +4,16 @@ import (
 	"context"
 	"crypto/tls"
 	"fmt"
+	"net"
 	"net/http"
 	"strings"
 	"time"
+
+	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/fabric"
 )
 
 // probeTimeout is in real time, since the servers that answer are real.
 const probeTimeout = 5 * time.Second
-
-// probeClient checks no certificate, as Azure's probes do not.
-var probeClient = &http.Client{
-	Transport:     &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}, //nolint:gosec // See above.
-	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-}
 
 // verdict is the outcome of one probe of one backend.
 type verdict struct {
@@ -55,32 +52,36 @@ func (w *Wiring) probe(probe *Probe, backend Port) *verdict {
 	}
 	p, v := probe.Properties, &verdict{done: make(chan struct{})}
 	w.health[key] = v
-	t, interval := w.land(prober, backend, p.Port), w.cloud.Real(time.Duration(p.Interval)*time.Second)
+	t, interval := w.land(prober, backend, tcp(p.Port)), w.cloud.Real(time.Duration(p.Interval)*time.Second)
 	go func() {
 		defer close(v.done)
 		ctx, cancel := context.WithTimeout(w.cloud.Context(), probeTimeout)
 		defer cancel()
 		if v.err = t.blocked; v.err == nil {
-			v.err = ask(ctx, strings.ToLower(p.Protocol), t.address, p.RequestPath)
+			v.err = w.ask(ctx, strings.ToLower(p.Protocol), t.Route, p.RequestPath)
 		}
 		v.until = time.Now().Add(interval)
 	}()
 	return v
 }
 
-func ask(ctx context.Context, scheme, address, path string) error {
+func (w *Wiring) ask(ctx context.Context, scheme string, route fabric.Route, path string) error {
 	if scheme == "tcp" {
-		conn, err := dialLoopback(ctx, address)
+		conn, err := w.connect(ctx, route)
 		if err != nil {
 			return err
 		}
 		return conn.Close()
 	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, scheme+"://"+address+"/"+strings.TrimPrefix(path, "/"), nil)
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, scheme+"://"+route.To.String()+"/"+strings.TrimPrefix(path, "/"), nil)
 	if err != nil {
 		return err
 	}
-	response, err := probeClient.Do(req)
+	response, err := (&http.Transport{
+		DialContext:       func(ctx context.Context, _, _ string) (net.Conn, error) { return w.connect(ctx, route) },
+		DisableKeepAlives: true,
+		TLSClientConfig:   &tls.Config{InsecureSkipVerify: true}, //nolint:gosec // Azure's probes check no certificate.
+	}).RoundTrip(req)
 	if err != nil {
 		return err
 	}

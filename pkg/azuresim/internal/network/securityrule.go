@@ -110,11 +110,19 @@ func isPortRange(text string) bool {
 	return ok
 }
 
-// flow is a TCP connection as a security group sees it.
+// flow is a connection as a security group sees it.
 type flow struct {
 	from, to party
+	service
+}
+
+// service is what a flow asks for at its destination.
+type service struct {
+	protocol string
 	port     int
 }
+
+func tcp(port int) service { return service{"Tcp", port} }
 
 // party is an end of a flow, and the service tag that covers it.
 type party struct {
@@ -137,7 +145,7 @@ func portIn(port int, ranges []string) bool {
 
 func (p ruleProperties) matches(f flow) bool {
 	const ephemeralPort = 49152
-	return (p.Protocol == "*" || p.Protocol == "Tcp") &&
+	return (p.Protocol == "*" || p.Protocol == f.protocol) &&
 		f.from.in(either(p.Source, p.Sources)) && portIn(ephemeralPort, either(p.SourcePort, p.SourcePorts)) &&
 		f.to.in(either(p.Destination, p.Destinations)) && portIn(f.port, either(p.DestinationPort, p.DestinationPorts))
 }

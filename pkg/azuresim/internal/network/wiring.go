@@ -5,11 +5,11 @@ import (
 	"math/rand/v2"
 	"net"
 	"net/netip"
-	"strconv"
 	"sync"
 	"time"
 
 	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/arm"
+	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/fabric"
 )
 
 // Wiring carries connections as the network resources say. It listens on and
@@ -17,6 +17,7 @@ import (
 // Its exported methods take the cloud's lock.
 type Wiring struct {
 	cloud   *arm.Cloud
+	host    fabric.Host
 	serving sync.WaitGroup
 
 	// These are guarded by the cloud's lock.
@@ -32,10 +33,11 @@ type Wiring struct {
 	used      map[netip.Addr]bool
 }
 
-// NewWiring returns the wiring of a cloud.
-func NewWiring(c *arm.Cloud) *Wiring {
+// NewWiring returns the wiring of a cloud whose machines run on host.
+func NewWiring(c *arm.Cloud, host fabric.Host) *Wiring {
 	return &Wiring{
 		cloud:     c,
+		host:      host,
 		listeners: map[string]map[string]net.Listener{},
 		health:    map[string]*verdict{},
 		turns:     map[string]int{},
@@ -73,11 +75,11 @@ func (w *Wiring) Loopback(subnetID string, private netip.Addr) netip.Addr {
 	return w.loopback(arm.Key(arm.ParseID(subnetID).Parent) + " " + private.String())
 }
 
-// standIn returns where a backend's server listens on this computer.
-func (w *Wiring) standIn(backend Port, port int) string {
-	return net.JoinHostPort(w.Loopback(backend.Subnet, backend.Address).String(), strconv.Itoa(port))
-}
-
-func dialLoopback(ctx context.Context, address string) (net.Conn, error) {
-	return (&net.Dialer{Timeout: 5 * time.Second}).DialContext(ctx, "tcp4", address)
+// connect dials the server at the end of a route.
+func (w *Wiring) connect(ctx context.Context, route fabric.Route) (net.Conn, error) {
+	server := netip.AddrPortFrom(route.Machine, route.To.Port())
+	if host, ok := w.host.(fabric.Dialer); ok {
+		return host.Dial(ctx, server)
+	}
+	return (&net.Dialer{Timeout: 5 * time.Second}).DialContext(ctx, "tcp4", server.String())
 }

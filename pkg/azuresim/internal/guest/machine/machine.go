@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/console"
 	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/fabric"
 	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/guest/disk"
 )
@@ -24,7 +25,7 @@ var ErrOneMaster = errors.New("a light etcd has one member only: more masters ne
 type Machine struct {
 	fabric.Machine
 	FS      *disk.FS
-	Console Log
+	Console console.Log
 	// BootID is new at each power-on.
 	BootID    string
 	Addresses *AddressBook

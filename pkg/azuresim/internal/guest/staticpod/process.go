@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/console"
 	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/guest/machine"
 )
 
@@ -51,7 +52,7 @@ func (c *container) execute(ctx context.Context, p program) error {
 		probing.Go(func() { c.watchHealth(ctx, p.probe) })
 	}
 
-	var output machine.Log
+	var output console.Log
 	cmd := exec.CommandContext(ctx, binary, p.args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &output, &output
 	cmd.Env = []string{"GOMAXPROCS=2", "GOGC=300"} // and none of the user's proxies or credentials

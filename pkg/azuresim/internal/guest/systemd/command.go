@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/guest/machine"
+	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/console"
 	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/guest/shell"
 )
 
@@ -71,7 +71,7 @@ func arguments(p *shell.Process, line string) (args []string) {
 
 // journal copies a service's output to the console, line by line and without repeats.
 type journal struct {
-	console *machine.Log
+	console *console.Log
 	unit    string
 
 	mu   sync.Mutex

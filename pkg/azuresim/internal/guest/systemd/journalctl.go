@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/guest/machine"
+	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/console"
 	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/guest/shell"
 )
 
@@ -33,11 +33,11 @@ func (m *Manager) Journalctl() shell.Command {
 	})
 }
 
-func (m *Manager) logOf(name string) *machine.Log {
+func (m *Manager) logOf(name string) *console.Log {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.logs[name] == nil {
-		m.logs[name] = &machine.Log{}
+		m.logs[name] = &console.Log{}
 	}
 	return m.logs[name]
 }

@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/console"
 	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/guest/machine"
 	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/guest/shell"
 )
@@ -25,7 +26,7 @@ type Manager struct {
 	mu       sync.Mutex
 	services map[string]*service
 	// logs hold each service's output in this boot.
-	logs map[string]*machine.Log
+	logs map[string]*console.Log
 }
 
 type service struct {
@@ -39,7 +40,7 @@ type service struct {
 
 // New returns a manager whose services descend from root.
 func New(root shell.Process) *Manager {
-	return &Manager{root: root, services: map[string]*service{}, logs: map[string]*machine.Log{}}
+	return &Manager{root: root, services: map[string]*service{}, logs: map[string]*console.Log{}}
 }
 
 // Boot starts the enabled services, and does not wait for them.

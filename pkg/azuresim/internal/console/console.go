@@ -1,4 +1,5 @@
-package machine
+// Package console keeps what machines and their programs print.
+package console
 
 import (
 	"fmt"
