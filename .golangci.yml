@@ -2,7 +2,7 @@ version: "2"
 
 run:
   tests: true
-  build-tags: [e2e, upgrade]
+  build-tags: [cloudprovider, e2e, nodes, upgrade]
 
 issues:
   max-issues-per-linter: 0

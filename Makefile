@@ -18,7 +18,12 @@ GO_TOOLS := \
 PLATFORMS      := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 VERSION         = $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null || echo v0.0.0-g$$(git describe --always --dirty))
 VERSION_SYMBOL := github.com/azure-operator/azure-operator/service/command.release
+build_release   = CGO_ENABLED=0 GOOS=$1 GOARCH=$2 go build -tags $(TAGS) -trimpath -ldflags '-s -w -X $(VERSION_SYMBOL)=$(VERSION)' -o $3 .
 SHA256SUM       = $(or $(shell command -v sha256sum),shasum -a 256)
+
+# What `make image` writes to bin/image.tar.
+IMAGE = azure-operator:$(VERSION)
+ARCH  = $(shell go env GOARCH)
 
 # Programs take minutes to build, so they are kept across clones and linked from bin/.
 CACHE         := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/azure-operator
@@ -33,7 +38,7 @@ TAGS := kustomize_disable_go_plugin_support
 
 export KUBEBUILDER_ASSETS := $(CURDIR)/bin
 
-.PHONY: build tools demo sandbox test test-unit test-faults test-upgrade test-all fuzz bench e2e e2e-kind lint generate dist clean
+.PHONY: build tools demo sandbox test test-unit test-faults test-upgrade test-all fuzz bench e2e e2e-nodes e2e-kind lint generate image dist clean
 
 build:
 	go build -tags $(TAGS) -o bin/azure-operator .
@@ -89,16 +94,25 @@ bench: build $(SANDBOX_TOOLS)
 e2e: build tools bin/helm bin/clusterctl
 	go test -tags $(TAGS),e2e -count 1 -v -timeout 20m ./integration/e2e
 
-# The script looks for a container engine before it builds anything.
-e2e-kind:
-	@integration/e2e/kind/run.sh
+e2e-nodes: engine build tools nodes bin/helm bin/clusterctl
+	@TAGS=$(TAGS) integration/e2e/containers/sandbox.sh
+
+e2e-kind: engine build tools bin/helm bin/clusterctl bin/kind
+	@TAGS=$(TAGS) integration/e2e/containers/kind.sh
 
 lint: bin/golangci-lint bin/actionlint
 	bin/golangci-lint run ./...
+	cd integration/tools/image && ../../../bin/golangci-lint run ./...
 	bin/actionlint
 
 generate: bin/controller-gen
 	PATH="$(CURDIR)/bin:$$PATH" go generate ./...
+
+# It needs no engine and pulls nothing. A test keeps it in step with the Dockerfile.
+image: bin/image
+	$(call build_release,linux,$(ARCH),bin/linux-$(ARCH)/azure-operator)
+	bin/image -o bin/image.tar -tag '$(IMAGE)' -arch $(ARCH) -roots -zones "$$(go env GOROOT)/lib/time/zoneinfo.zip" \
+		-user 65532:65532 -entrypoint /usr/local/bin/azure-operator -cmd daemon bin/linux-$(ARCH)/azure-operator=/usr/local/bin/azure-operator
 
 # The chart comes first, since Helm refuses a VERSION that is not semantic.
 dist: bin/helm
@@ -106,8 +120,7 @@ dist: bin/helm
 	bin/helm package helm/azure-operator --version '$(VERSION:v%=%)' --app-version '$(VERSION)' --destination dist
 	set -e; for platform in $(PLATFORMS); do \
 		name=azure-operator-$(VERSION)-$${platform%/*}-$${platform#*/}; \
-		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} \
-			go build -tags $(TAGS) -trimpath -ldflags '-s -w -X $(VERSION_SYMBOL)=$(VERSION)' -o dist/$$name/azure-operator .; \
+		$(call build_release,$${platform%/*},$${platform#*/},dist/$$name/azure-operator); \
 		cp LICENSE README.md dist/$$name; \
 		tar -C dist -czf dist/$$name.tar.gz $$name; \
 		rm -r dist/$$name; \
@@ -167,8 +180,7 @@ $(CACHE)/kubernetes-$1/kube%:
 endef
 $(eval $(call kubernetes_programs,$(KUBERNETES_VERSION),integration/tools))
 
-IMAGE_TOOL := bin/image
-$(IMAGE_TOOL): $(wildcard integration/tools/image/*)
+bin/image: $(wildcard integration/tools/image/*)
 	go -C integration/tools/image build -o $(CURDIR)/$@ .
 
 include integration/nodes/nodes.mk

@@ -67,7 +67,7 @@ func (s *suite) install() {
 	s.awaitLeader()
 }
 
-// passPodSecurity also has the API server judge what only `make e2e-kind` runs.
+// passPodSecurity also has the API server judge what only a cluster of containers runs.
 func (s *suite) passPodSecurity() {
 	admit := func(spec corev1.PodSpec) error {
 		_, err := s.kube.CoreV1().Pods(release).Create(s.ctx, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "dry"}, Spec: spec},
@@ -85,10 +85,10 @@ func (s *suite) passPodSecurity() {
 	spec.SecurityContext = nil
 	assert.ErrorContains(s.t, admit(spec), `violates PodSecurity "restricted`)
 
-	spec = render("-f", kindValues)
+	spec = render("-f", relayValues)
 	assert.Len(s.t, spec.Containers, 2)
 	assert.NoError(s.t, admit(spec))
-	s.kubectl("apply", "--dry-run=server", "-f", kindVolume)
+	s.kubectl("apply", "--dry-run=server", "-f", relayVolume)
 }
 
 func (s *suite) upgradeChart() {

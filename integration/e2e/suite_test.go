@@ -51,10 +51,10 @@ type suite struct {
 func TestOneClusterFromInstallationToDeletion(t *testing.T) {
 	s := &suite{t: t, home: t.TempDir(), values: []string{"testdata/values.yaml"}}
 	s.ctx, s.abort = context.WithCancelCause(t.Context())
-	if *kindDir == "" {
+	if *clusterDir == "" {
 		s.startLocal()
 	} else {
-		s.joinKIND(*kindDir)
+		s.join(*clusterDir)
 	}
 	s.background(s.followLogs)
 	s.background(s.watchAzure)

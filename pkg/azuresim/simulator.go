@@ -1,7 +1,8 @@
 // Package azuresim simulates the parts of Azure that Kubernetes clusters need:
 // an HTTPS server that the unmodified Azure SDK talks to, whose virtual
 // machines boot. It aims never to be kinder than Azure, and refuses what it
-// does not model. It listens on and dials loopback addresses only.
+// does not model. It listens on and dials loopback addresses only, and
+// the containers that it has started.
 package azuresim
 
 import (
@@ -57,6 +58,8 @@ type Containers struct {
 	Images []string
 	// Shared is a folder of this computer that every machine has at /shared, if it is set.
 	Shared string
+	// Errors, if set, is told why a machine does not run although it has power.
+	Errors io.Writer
 }
 
 // Simulator is a running simulated Azure. It is safe for concurrent use.
@@ -81,7 +84,9 @@ func Start(config Config) (*Simulator, error) { return start(config, newHost) }
 
 func newHost(config Config) (fabric.Host, error) {
 	if c := config.Containers; c != nil {
-		return container.NewHost(container.Config{Assets: filepath.Join(config.Assets, "nodes"), Dir: config.Dir, Images: c.Images, Shared: c.Shared})
+		return container.NewHost(container.Config{
+			Assets: filepath.Join(config.Assets, "nodes"), Dir: config.Dir, Images: c.Images, Shared: c.Shared, Errors: c.Errors,
+		})
 	}
 	return guest.NewHost(guest.Config{
 		Assets: config.Assets, Dir: config.Dir, Speed: config.Speed, ControllerManager: config.ControllerManager, Light: config.Light,

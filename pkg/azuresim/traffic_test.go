@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/netip"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -118,6 +119,22 @@ func TestMachineReachesAPublicFrontendFromItsOutboundAddress(t *testing.T) {
 	a.putNSG(rule("nat", 100, "Allow", *a.publicIP("out").IPAddress)).must(a)
 	assert.Equal(t, "vm", ask(vm.Cloud.Dial, address))
 	assert.Contains(t, ask(a.outside, address), "DenyAllInBound")
+}
+
+func TestPacketsMeetTheRulesOfTheirProtocol(t *testing.T) {
+	a := newAzure(t).withPublicAPI(rule("api", 100, "Allow", "Internet"), rule("block", 101, "Deny", "VirtualNetwork"))
+	server, client := a.withVM("server", inPool), a.withVM("client", "")
+	a.serve(server)
+	private, public := netip.AddrPortFrom(server.Address, 6443), netip.MustParseAddrPort(*a.publicIP("api").IPAddress+":6443")
+
+	assert.Equal(t, fabric.Route{Machine: server.Loopback, From: client.Address, To: private}, try(client.Cloud.Route(a.ctx, "Udp", private)).must(a))
+	_, err := client.Cloud.Route(a.ctx, "Tcp", private)
+	assert.ErrorContains(t, err, "rule block")
+
+	outbound := netip.MustParseAddr(*a.publicIP("out").IPAddress)
+	assert.Equal(t, fabric.Route{Machine: server.Loopback, From: outbound, To: private}, try(client.Cloud.Route(a.ctx, "Tcp", public)).must(a))
+	_, err = client.Cloud.Route(a.ctx, "Udp", public)
+	assert.ErrorContains(t, err, "no rule for this port")
 }
 
 func TestDenyRuleAlsoStopsProbes(t *testing.T) {

@@ -27,7 +27,7 @@ type sandboxCommand struct {
 	config     sandbox.Config
 	noOperator bool
 	machines   string
-	images     []string
+	docker     azuresim.Containers
 	files      []string
 	loader     *flag.Loader
 	proxy      *sandboxProxy
@@ -56,7 +56,8 @@ It takes the daemon's flags, but never your kubeconfig, Azure credentials or env
 	set.BoolVar(&c.config.Light, "light", false, "Give workload clusters in-process stand-ins for etcd and kube-apiserver, so that hundreds fit")
 	set.StringVar(&c.machines, "machines", simulatedMachines,
 		`What a VM is: "simulated", or "docker" for a container with the real cloud-init, kubeadm and kubelet`)
-	set.StringArrayVar(&c.images, "image", nil, "An `image` of the local Docker Engine to load into every machine, with --machines docker; repeatable")
+	set.StringArrayVar(&c.docker.Images, "image", nil, "An `image` of the local Docker Engine to load into every machine, with --machines docker; repeatable")
+	set.StringVar(&c.docker.Shared, "shared", "", "A `folder` that every machine has at /shared, with --machines docker")
 	set.IntVar(&c.config.PageSize, "page-size", 2, "How many items a page of simulated Azure's lists holds")
 	set.BoolVar(&c.noOperator, "no-operator", false, "Leave the operator out, to run a daemon of your own")
 	set.StringArrayVarP(&c.files, "filename", "f", nil, "Manifest `file` or folder to apply at the start, or - for standard input; repeatable")
@@ -66,6 +67,7 @@ It takes the daemon's flags, but never your kubeconfig, Azure credentials or env
 }
 
 func (c *sandboxCommand) run(cmd *cobra.Command) (err error) {
+	c.docker.Errors = cmd.ErrOrStderr()
 	if c.config.Containers, err = c.containers(); err != nil {
 		return err
 	}
@@ -102,9 +104,9 @@ func (c *sandboxCommand) containers() (*azuresim.Containers, error) {
 	case docker && c.config.Light:
 		return nil, errors.New("--light replaces the programs that --machines docker is for: choose one")
 	case docker:
-		return &azuresim.Containers{Images: c.images}, nil
-	case len(c.images) > 0:
-		return nil, errors.New("--image needs --machines docker, since simulated machines run no containers")
+		return &c.docker, nil
+	case len(c.docker.Images) > 0 || c.docker.Shared != "":
+		return nil, errors.New("--image and --shared need --machines docker, since simulated machines run no containers")
 	}
 	return nil, nil
 }

@@ -29,6 +29,9 @@ func TestAMistakeFailsWithItsCause(t *testing.T) {
 		"sandbox --dir ~/s --assets ~":    "make tools",
 		"sandbox --dir ~/s -f docs":       "docs holds no objects",
 
+		"sandbox --dir ~/s --machines podman":              `--machines is simulated or docker, not "podman"`,
+		"sandbox --dir ~/s --machines Docker --light":      "choose one",
+		"sandbox --dir ~/s --image busybox":                "need --machines docker",
 		"sandbox --dir ~/s --service.ipam.subnetprefix 30": "--service.ipam.subnetprefix /30 is smaller",
 	} {
 		assert.Contains(t, sh.fails(t, "azure-operator "+args), want, args)

@@ -3,12 +3,14 @@
 package world
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -47,6 +49,12 @@ func Then(check func() error) func(*Suite) { return func(s *Suite) { s.check = c
 // Light gives a suite's workload clusters stand-ins for etcd and kube-apiserver, and so one master at most.
 func Light(s *Suite) { s.Sandbox.Light = true }
 
+// Containers makes a suite's machines containers. Real programs take minutes, which the speed must leave to a run command.
+func Containers(s *Suite) {
+	s.Sandbox.Containers, s.Sandbox.Speed = &azuresim.Containers{Errors: os.Stderr}, 20
+	patience *= 5
+}
+
 // Main runs a package's tests in one sandbox, whose management cluster has the real garbage collector.
 // The operator has only the role that the manual gives it.
 func Main(m *testing.M, options ...func(*Suite)) {
@@ -72,7 +80,7 @@ func run(m *testing.M, config sandbox.Config) (code int, err error) {
 		return 0, err
 	}
 	defer os.RemoveAll(config.Dir)
-	config.Speed, config.ControllerManager = speed, true
+	config.Speed, config.ControllerManager = cmp.Or(config.Speed, speed), true
 	if box, err = sandbox.Start(context.Background(), config); err != nil {
 		return 0, err
 	}
@@ -82,6 +90,9 @@ func run(m *testing.M, config sandbox.Config) (code int, err error) {
 	code = m.Run()
 	return code, box.Close()
 }
+
+// Dir returns a folder that holds all of the sandbox's files.
+func Dir() string { return filepath.Dir(filepath.Dir(box.Kubeconfig())) }
 
 // World is one test's share of the sandbox.
 type World struct {

@@ -12,7 +12,7 @@ mkdir -p "$out/usr/share/images"
 
 # image NAME ARGUMENTS
 image() {
-  "$IMAGE_TOOL" -o "$out/usr/share/images/${1//[\/:]/_}.tar" -tag "$@"
+  bin/image -o "$out/usr/share/images/${1//[\/:]/_}.tar" -tag "$@"
 }
 
 etcd_image() {
@@ -40,6 +40,8 @@ done
 if [[ -n "$OTHER_ETCD" ]]; then
   etcd_image "$etcd:${OTHER_ETCD##*-}-0" "$OTHER_ETCD"
 fi
+
+image localhost/busybox:debian -base "$work/base.tar" -entrypoint busybox
 
 flannel_image() {
   grep -o "ghcr.io/flannel-io/$1:[^\"]*" service/internal/resource/addons/catalog.go

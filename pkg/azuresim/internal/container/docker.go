@@ -22,7 +22,7 @@ const (
 // commonOptions start the arguments of `docker run`. The container has no network but the one that the router gives it.
 func (g *guest) commonOptions() []string {
 	return []string{
-		"run", "--rm", "--pull=never", "--network=none", "--log-driver=none", "--label=dev.azure-operator.simulator=" + g.host.Dir,
+		"run", "--rm", "--pull=never", "--network=none", "--label=dev.azure-operator.simulator=" + g.host.Dir,
 		mount(g.folder(), message.Folder, readOnly), mount(filepath.Join(g.host.Assets, "agent"), agentPath, readOnly),
 	}
 }

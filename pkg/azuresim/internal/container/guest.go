@@ -1,9 +1,11 @@
 package container
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
+	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -43,7 +45,7 @@ func (h *host) PowerOn(m fabric.Machine) fabric.Guest {
 		defer close(g.off)
 		defer cutPower()
 		if err := g.run(power); err != nil && power.Err() == nil {
-			g.console.Notef("the machine is down", "%v", err)
+			fmt.Fprintf(io.MultiWriter(&g.console, cmp.Or(h.Errors, io.Discard)), "the machine %s is down: %v\n", m.ComputerName, err)
 		}
 		g.provisioned.Store(false)
 	}()
@@ -79,8 +81,9 @@ func (g *guest) run(power context.Context) error {
 	// The container may not exist yet when the power goes.
 	for again := power.Done(); ; {
 		select {
-		case err := <-exited:
-			return errors.Join(errors.New("its container has ended"), err)
+		case <-exited:
+			lines := strings.Split(strings.TrimSpace(g.Console()), "\n")
+			return fmt.Errorf("its container has ended after these lines:\n%s", strings.Join(lines[max(0, len(lines)-5):], "\n"))
 		case <-again:
 			_ = docker("kill", g.name)
 			time.Sleep(200 * time.Millisecond)

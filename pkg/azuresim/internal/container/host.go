@@ -7,6 +7,7 @@ import (
 	"embed"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net"
 	"net/netip"
@@ -29,6 +30,8 @@ type Config struct {
 	Images []string
 	// Shared is a folder that every machine has at /shared, if it is set.
 	Shared string
+	// Errors, if set, is told why a machine does not run although it has power.
+	Errors io.Writer
 }
 
 //go:embed boot
@@ -55,6 +58,14 @@ func NewHost(config Config) (fabric.Host, error) {
 	}
 	if err := docker("image", "inspect", h.image); err != nil {
 		return nil, fmt.Errorf("%w: %s", err, remedy)
+	}
+	if h.Shared != "" {
+		if h.Shared, err = filepath.Abs(h.Shared); err == nil {
+			_, err = os.ReadDir(h.Shared)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("the folder to share with the machines: %w", err)
+		}
 	}
 	boot, _ := fs.Sub(bootFiles, "boot") // The name is valid.
 	if err := os.CopyFS(h.bootFolder(), boot); err != nil {

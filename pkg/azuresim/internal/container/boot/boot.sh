@@ -59,13 +59,15 @@ add_disks() {
 
 # The simulator reads and writes eth0's packets.
 connect() {
+  local bits
   ip tuntap add eth0 mode tun
   ip address add "$address/32" dev eth0
   ip link set eth0 up
   ip route add default dev eth0
   # The simulator's public addresses are in 127.0.0.0/8, above 127.0.255.255. Its router maps them back.
-  ip address del 127.0.0.1/8 dev lo
-  ip address add 127.0.0.1/16 dev lo
+  for bits in {0..7}; do
+    ip route add table local "127.$((1 << bits)).0.0/$((16 - bits))" dev eth0 src "$address"
+  done
   iptables -t nat -A OUTPUT -o eth0 -d 127.0.0.0/8 -j NETMAP --to 240.0.0.0/8
   sysctl -q net.ipv4.ip_forward=1 net.bridge.bridge-nf-call-iptables=1
 }

@@ -9,7 +9,7 @@ spec:
   capacity:
     storage: 1Gi
   hostPath:
-    path: /relay
+    path: /shared
     type: Directory
 ---
 apiVersion: v1

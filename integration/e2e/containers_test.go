@@ -7,12 +7,9 @@ import (
 	"encoding/json"
 	"flag"
 	"net"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
-	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -23,14 +20,14 @@ import (
 )
 
 const (
-	kindValues = "kind/values.yaml"
-	kindVolume = "kind/volume.yaml"
+	relayValues = "containers/values.yaml"
+	relayVolume = "containers/volume.yaml"
 )
 
-var kindDir = flag.String("kind", "", "the `folder` in which kind/run.sh keeps its cluster's kubeconfig and relay; without it, a local control plane")
+var clusterDir = flag.String("cluster", "", "the `folder` in which a script in containers/ keeps its cluster's kubeconfig and relay; without it, a local control plane")
 
-// joinKIND starts a simulator beside the cluster of kind/run.sh, and relays its addresses to the daemon's pods.
-func (s *suite) joinKIND(dir string) {
+// join starts a simulator beside a cluster of containers, and relays its addresses to the daemon's pods.
+func (s *suite) join(dir string) {
 	t := s.t
 	bin, err := filepath.Abs(filepath.Join(root, "bin"))
 	require.NoError(t, err)
@@ -40,8 +37,8 @@ func (s *suite) joinKIND(dir string) {
 
 	s.connect(filepath.Join(dir, "kubeconfig"))
 	s.useAzure(sim)
-	s.values = append(s.values, kindValues)
-	s.kubectl("apply", "-f", kindVolume)
+	s.values = append(s.values, relayValues)
+	s.kubectl("apply", "-f", relayVolume)
 	s.background(func(ctx context.Context) error {
 		var table relay.Table
 		defer table.Close()
@@ -62,20 +59,4 @@ func (s *suite) dialled(ctx context.Context) []string {
 		}
 	}
 	return addresses
-}
-
-func TestTheKINDScriptStopsAtOnceWithoutAnEngine(t *testing.T) {
-	path := t.TempDir()
-	run := func() string {
-		script := exec.CommandContext(t.Context(), "kind/run.sh")
-		script.Env = []string{"PATH=" + path}
-		out, err := script.CombinedOutput()
-		require.Error(t, err)
-		return string(out)
-	}
-	assert.Equal(t, "make e2e-kind: KIND needs a running container engine, but neither docker nor podman is in PATH. "+
-		"`make e2e` runs the same suite without containers.\n", run())
-
-	require.NoError(t, os.WriteFile(filepath.Join(path, "docker"), []byte("#!/bin/sh\nexit 1\n"), 0o700))
-	assert.Contains(t, run(), "but `docker info` fails")
 }

@@ -1,4 +1,4 @@
-# The simulator and its clusters listen on the loopback of the machine that runs KIND. This sidecar
+# The simulator and its clusters listen on the loopback of the machine that runs the containers. This sidecar
 # gives each pod the same addresses, through Unix sockets in a folder that it shares with that machine.
 extraContainers:
   - name: relay
