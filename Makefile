@@ -161,7 +161,7 @@ kube_ldflags = $(foreach p,k8s.io/component-base/version k8s.io/client-go/pkg/ve
 # Builds a target from a MODULE's folder, a PACKAGE and LDFLAGS. It is static, so that it also runs in an empty image.
 define build_program
 @echo "Building $(notdir $(@D))/$(@F) from source (once)"
-@CGO_ENABLED=0 go -C $1 build -ldflags '-s -w $3' -o $@ $2
+@CGO_ENABLED=$(or $(CGO),0) go -C $1 build -ldflags '-s -w $3' -o $@ $2
 endef
 
 # The rules of etcd's programs in a FOLDER, from a MODULE's folder.

@@ -1,4 +1,4 @@
-# What machines in containers boot from. docs/development/simulator-machines.md describes the folder.
+# What machines in containers boot from. docs/development/containers.md describes the folder.
 
 PREVIOUS_KUBERNETES_VERSION := v1.36.3
 
@@ -48,8 +48,10 @@ $(addprefix $(RUNTIME_CACHE)/,containerd containerd-shim-runc-v2 ctr):
 	$(call build_program,integration/tools/node,github.com/containerd/containerd/v2/cmd/$(@F))
 $(RUNTIME_CACHE)/crictl:
 	$(call build_program,integration/tools/node,sigs.k8s.io/cri-tools/cmd/crictl)
+# It has a backend in C.
+$(RUNTIME_CACHE)/flanneld: CGO := 1
 $(RUNTIME_CACHE)/flanneld:
-	$(call build_program,integration/tools/node,github.com/flannel-io/flannel)
+	$(call build_program,integration/tools/node,-tags 'netgo osusergo' github.com/flannel-io/flannel,-linkmode external -extldflags -static)
 $(RUNTIME_CACHE)/coredns:
 	$(call build_program,integration/tools/node,./coredns)
 

@@ -1,5 +1,5 @@
 // Package container runs simulated machines as Docker containers with the real systemd, cloud-init,
-// containerd, kubeadm and kubelet. docs/development/simulator-machines.md says how they are confined.
+// containerd, kubeadm and kubelet. docs/development/containers.md says how they are confined.
 package container
 
 import (
