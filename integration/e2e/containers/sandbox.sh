@@ -18,6 +18,6 @@ done
 (
 	. "$dir/sandbox/env"
 	bin/azure-operator wait management --timeout 10m
-	bin/azure-operator kubeconfig management >"$dir/kubeconfig"
+	bin/kubectl get secret management-kubeconfig -o go-template='{{.data.value | base64decode}}' >"$dir/kubeconfig"
 )
 run_suite
