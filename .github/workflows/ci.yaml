@@ -23,8 +23,12 @@ jobs:
             command: .ci/run
           - name: kind
             command: make e2e-kind
+          - name: nodes
+            command: make test-nodes
+          - name: e2e-nodes
+            command: make e2e-nodes
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v5
         with:
@@ -45,4 +49,10 @@ jobs:
             ~/.cache/azure-operator
           key: ${{ matrix.name }}-${{ runner.arch }}-${{ hashFiles('Makefile', '**/go.sum') }}
           restore-keys: ${{ matrix.name }}-${{ runner.arch }}-
+      - name: Install what builds the machines' Debian
+        if: endsWith(matrix.name, 'nodes')
+        run: |
+          sudo apt-get update && sudo apt-get install --yes mmdebstrap debian-archive-keyring uidmap
+          # mmdebstrap works in a user namespace, which Ubuntu restricts.
+          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: ${{ matrix.command }}

@@ -127,7 +127,7 @@ func (c *cluster) restore() {
 }
 
 func (c *cluster) delete() {
-	c.Delete(&c.cluster)
+	c.Delete(c.manifests()...)
 	c.AwaitGone(c.manifests()...)
 	c.AssertNothingIsLeft()
 	assert.Empty(c.T, containers(c.T))
