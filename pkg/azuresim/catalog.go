@@ -1,6 +1,7 @@
 package azuresim
 
 import (
+	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/arm"
 	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/compute"
 	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/deploy"
 	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/identity"
@@ -18,6 +19,7 @@ func (s *Simulator) register() {
 		network.NATGateways(),
 		network.LoadBalancers(s.wiring),
 		network.Interfaces(),
+		network.PrivateLinkServices(),
 	)...)
 	s.cloud.Register(
 		deploy.Deployments(),
@@ -37,6 +39,7 @@ func (s *Simulator) register() {
 	)
 	s.cloud.Handle(
 		s.roles.Definitions(),
+		arm.ComputeProvider(),
 		compute.SKUs(),
 		compute.Usages(s.machines),
 	)

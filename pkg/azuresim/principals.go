@@ -57,6 +57,12 @@ func (s *Simulator) AddPrincipal(name string, subscriptions ...string) Principal
 	return p
 }
 
+// Impersonate returns a principal that has a managed identity's role assignments, as they come and go, and no other rights.
+// Azure has no such thing. It lets a program that runs on no VM, and so has no metadata service, sign in as that identity.
+func (s *Simulator) Impersonate(name, principalID string) Principal {
+	return exported(s.tenant.AddWithID(name, principalID))
+}
+
 // AddCertificate registers a new certificate for the principal, and returns it with its key, in PEM.
 func (s *Simulator) AddCertificate(p Principal) ([]byte, error) {
 	return s.tenant.AddCertificate(p.ClientID)

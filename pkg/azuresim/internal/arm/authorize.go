@@ -65,6 +65,11 @@ func (c *Cloud) holds(principalID string, wanted func(Grant) bool) bool {
 	return slices.ContainsFunc(c.grants[principalID], wanted) || slices.ContainsFunc(c.Granted(c, principalID), wanted)
 }
 
+// hasRoleIn reports whether the principal has any role at the scope, below it or above it.
+func (c *Cloud) hasRoleIn(principalID, scope string) bool {
+	return c.holds(principalID, func(g Grant) bool { return Within(g.Scope, scope) || Within(scope, g.Scope) })
+}
+
 // Allowed reports whether the principal may perform the action on the resource.
 func (c *Cloud) Allowed(principalID, action, resourceID string) bool {
 	return c.allowedWith(principalID, action, resourceID, nil)
@@ -143,7 +148,7 @@ func (c *Cloud) linkedRights(req *Request, r Resource) []Right {
 	}
 	for _, ref := range referrer.Refs() {
 		_, known := c.referrers[Key(ref.To)][Key(ref.From)]
-		if !strings.HasPrefix(ref.To, "/") || !Within(ref.From, req.Path) || known && req.Method == http.MethodPatch {
+		if ref.Implied || !strings.HasPrefix(ref.To, "/") || !Within(ref.From, req.Path) || known && req.Method == http.MethodPatch {
 			continue
 		}
 		target := ParseID(ref.To).Type

@@ -12,9 +12,6 @@ import (
 )
 
 func (c *Cloud) put(req *Request, t *Type, id ID) (*Response, error) {
-	if t.ProviderMade {
-		return nil, NotSimulated("writing a %s", t.Name)
-	}
 	e := c.entries[Key(id.Path)]
 	r, err := c.read(t, id, req.Body)
 	if err != nil {

@@ -71,6 +71,8 @@ type Ref struct {
 	To string
 	// Verb is the action that the reference takes on its target, if not the provider's usual one.
 	Verb string
+	// Implied says that the request did not hold the reference, so that it takes no right.
+	Implied bool
 	// Owner is the stored resource that From belongs to. The cloud sets it.
 	Owner Resource
 }

@@ -12,10 +12,10 @@ type Type struct {
 	// Name is the full type, such as Microsoft.Network/virtualNetworks.
 	Name    string
 	Version string
-	// Preview, if set, is another API version at which the type is served.
-	Preview string
-	New     func() Resource
-	Names   *regexp.Regexp
+	// OtherVersion, if set, is a second API version at which the type is served, with the same fields.
+	OtherVersion string
+	New          func() Resource
+	Names        *regexp.Regexp
 	// Placement says what the location field holds.
 	Placement Placement
 	Protocol  Protocol
@@ -28,8 +28,6 @@ type Type struct {
 	RepeatIs201 bool
 	// Patchable types take a PATCH of more than their tags.
 	Patchable bool
-	// ProviderMade types are made by their provider, never by a PUT.
-	ProviderMade bool
 	// BlocksParent makes the parent refuse deletion while this child exists.
 	BlocksParent bool
 	// Enter, if set, may refuse any request to the type once the caller is authorized.
@@ -138,7 +136,7 @@ func (t *Type) clone(r Resource) Resource {
 }
 
 func (t *Type) checkVersion(req *Request) error {
-	if t.Preview != "" && req.Query.Get("api-version") == t.Preview {
+	if t.OtherVersion != "" && req.Query.Get("api-version") == t.OtherVersion {
 		return nil
 	}
 	return checkVersion(req, t.Version, t.Name)

@@ -13,7 +13,8 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/network"
 )
 
-const version = "2026-04-01"
+// The API versions that the operator and Azure's cloud provider use.
+const version, cloudProviderVersion = "2026-04-01", "2025-04-01"
 
 var machineNames = regexp.MustCompile(`^[a-zA-Z0-9]([\w.-]{0,62}\w)?$`)
 

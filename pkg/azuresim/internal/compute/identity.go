@@ -23,8 +23,10 @@ type assignedIdentity struct {
 	ClientID    string `json:"clientId"`
 }
 
+func (i *identities) omitted() bool { return i.Type == "" && len(i.UserAssigned) == 0 }
+
 func (i *identities) admit(c *arm.Cloud, owner *arm.Envelope) error {
-	if i.Type == "" && len(i.UserAssigned) == 0 {
+	if i.omitted() {
 		return nil
 	}
 	if err := arm.OneOf("identity.type", &i.Type, "None", "SystemAssigned", "UserAssigned", "SystemAssigned, UserAssigned"); err != nil {

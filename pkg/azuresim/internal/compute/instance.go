@@ -35,6 +35,8 @@ type Instance struct {
 		} `json:"hardwareProfile"`
 		OS           osProfile                 `json:"osProfile"`
 		Storage      storageProfile            `json:"storageProfile"`
+		Network      networkProfile            `json:"networkProfileConfiguration"`
+		NICs         arm.Output[instanceNICs]  `json:"networkProfile,omitzero"`
 		TimeCreated  time.Time                 `json:"timeCreated"`
 		LatestModel  arm.Output[bool]          `json:"latestModelApplied"`
 		InstanceView arm.Output[*instanceView] `json:"instanceView,omitzero"`
@@ -49,15 +51,21 @@ type Instance struct {
 	spare bool
 }
 
+type instanceNICs struct {
+	Interfaces []arm.Link `json:"networkInterfaces"`
+}
+
 // Instances returns the type.
 func Instances() *arm.Type {
 	return &arm.Type{
 		Name:         instanceType,
 		Version:      version,
+		OtherVersion: cloudProviderVersion,
 		New:          func() arm.Resource { return &Instance{} },
 		Protocol:     protocol,
+		Update:       arm.Seconds(10, 10),
 		Delete:       arm.Seconds(24, 10),
-		ProviderMade: true,
+		Enter:        refusePatch,
 		Actions:      machineActions,
 		List:         listInstances,
 		Missing: func(id arm.ID) *arm.Error {
@@ -67,6 +75,7 @@ func Instances() *arm.Type {
 			return arm.NotFound(id.Path)
 		},
 		Limits: map[string]arm.Limit{
+			http.MethodPatch:  {Policy: "UpdateVMScaleSetVM", Resource: 12, Subscription: 1500},
 			http.MethodPost:   {Policy: "UpdateVMScaleSetVM", Resource: 12, Subscription: 1500},
 			http.MethodDelete: {Policy: "DeleteVMScaleSetVM", Resource: 12, Subscription: 1500},
 			http.MethodGet:    {Policy: "GetVMScaleSetVM", Resource: 36, Subscription: 6000},
@@ -104,7 +113,7 @@ func (s *ScaleSet) newInstance(c *arm.Cloud, address netip.Addr, spare bool) *In
 	i.SKU.Name, i.SKU.Tier = s.SKU.Name, s.SKU.Tier
 	p := &i.Properties
 	p.VMID, p.TimeCreated, p.Hardware.Size = i.UID, time.Now().UTC(), s.SKU.Name
-	p.OS, p.Storage = s.model.profile.OS, s.model.profile.Storage
+	p.OS, p.Storage, p.Network = s.model.profile.OS, s.model.profile.Storage, s.model.profile.Network
 	p.OS.ComputerName, p.OS.ComputerNamePrefix = computerName(p.OS.ComputerNamePrefix, i.number), ""
 	return i
 }
@@ -154,6 +163,7 @@ func (i *Instance) View(c *arm.Cloud, query url.Values) {
 		i.Properties.ProvisioningState.Value = arm.Failed
 	}
 	i.Properties.OS.redact()
+	i.Properties.NICs.Value.Interfaces = []arm.Link{{ID: arm.ParseID(stored.Ports()[0].ID).Parent}}
 	i.Properties.LatestModel.Value = stored.model.matches(stored.set.model)
 	i.Properties.InstanceView.Value = expandedView(c, i.ID, query)
 }

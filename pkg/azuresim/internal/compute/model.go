@@ -3,6 +3,7 @@ package compute
 import (
 	"cmp"
 	"encoding/json"
+	"reflect"
 	"slices"
 
 	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/arm"
@@ -12,13 +13,15 @@ import (
 
 // vmProfile is what a Uniform scale set makes its instances from.
 type vmProfile struct {
-	OS      osProfile      `json:"osProfile"`
-	Storage storageProfile `json:"storageProfile"`
-	Network struct {
-		Interfaces []nicTemplate `json:"networkInterfaceConfigurations"`
-	} `json:"networkProfile"`
+	OS          osProfile           `json:"osProfile"`
+	Storage     storageProfile      `json:"storageProfile"`
+	Network     networkProfile      `json:"networkProfile"`
 	Diagnostics *diagnosticsProfile `json:"diagnosticsProfile,omitempty"`
 	pricing
+}
+
+type networkProfile struct {
+	Interfaces []nicTemplate `json:"networkInterfaceConfigurations"`
 }
 
 type nicTemplate struct {
@@ -51,7 +54,7 @@ func (s *ScaleSet) admitModel(c *arm.Cloud, old *ScaleSet) error {
 	var oldOS *osProfile
 	if old != nil {
 		oldOS = &old.Properties.Profile.OS
-		arm.Default(&s.Properties.Profile, old.Properties.Profile.clone())
+		s.Properties.Profile = old.Properties.Profile.updatedBy(s.Properties.Profile)
 		arm.Default(&s.Plan, old.Plan)
 	}
 	p := s.Properties.Profile
@@ -62,7 +65,7 @@ func (s *ScaleSet) admitModel(c *arm.Cloud, old *ScaleSet) error {
 		return invalidParameter("computerNamePrefix", "Required parameter 'computerNamePrefix' is missing (null).")
 	}
 	if err := cmp.Or(sizeErr, imageErr, p.OS.admit(oldOS, computerName(p.OS.ComputerNamePrefix, 0)), p.Storage.admit(size, s.Location),
-		p.admitPricing(size), s.provider.checkTerms(s.ID, s.Plan), s.admitNetwork(c)); err != nil {
+		p.admitPricing(size), s.provider.checkTerms(s.ID, s.Plan), p.Network.admit(c, &s.Envelope, size)); err != nil {
 		return err
 	}
 	if slices.ContainsFunc(append([]diskSpec{p.Storage.OSDisk}, p.Storage.DataDisks...), func(d diskSpec) bool {
@@ -85,8 +88,8 @@ func (s *ScaleSet) admitModel(c *arm.Cloud, old *ScaleSet) error {
 	)
 }
 
-func (s *ScaleSet) admitNetwork(c *arm.Cloud) error {
-	nics := s.Properties.Profile.Network.Interfaces
+func (n *networkProfile) admit(c *arm.Cloud, owner *arm.Envelope, s size) error {
+	nics := n.Interfaces
 	if len(nics) != 1 || len(nics[0].Properties.IPConfigurations) != 1 {
 		return arm.NotSimulated("a scale set without exactly one network interface of one IP configuration")
 	}
@@ -95,8 +98,25 @@ func (s *ScaleSet) admitNetwork(c *arm.Cloud) error {
 		return invalidParameter("networkInterfaceConfigurations", "The network interface must be primary, and it and its IP configuration named.")
 	}
 	config := &nic.IPConfigurations[0].Properties
-	_, err := network.Attach(c, &s.Envelope, &config.Subnet, nic.SecurityGroup, config.Pools)
-	return cmp.Or(err, arm.Enum("privateIPAddressVersion", &config.Version, "IPv4"), s.model.size.checkAcceleration(nic.AcceleratedNetworking))
+	_, err := network.Attach(c, owner, &config.Subnet, nic.SecurityGroup, config.Pools)
+	return cmp.Or(err, arm.Enum("privateIPAddressVersion", &config.Version, "IPv4"), s.checkAcceleration(nic.AcceleratedNetworking))
+}
+
+// updatedBy returns the profile after a PUT. One that sends no profile, or only its network, keeps the rest.
+func (p *vmProfile) updatedBy(sent *vmProfile) *vmProfile {
+	switch {
+	case sent == nil:
+		return p.clone()
+	case reflect.DeepEqual(*sent, vmProfile{Network: sent.Network}):
+		return p.withNetwork(sent.Network)
+	}
+	return sent
+}
+
+func (p *vmProfile) withNetwork(network networkProfile) *vmProfile {
+	out := p.clone()
+	out.Network = network
+	return out
 }
 
 func (p *vmProfile) clone() *vmProfile {

@@ -42,6 +42,8 @@ type ScaleSet struct {
 	provider *Provider
 	model    model
 	fleet    *fleet
+	// keptIdentity says that the last PUT named no identity, and so needed no right to assign one.
+	keptIdentity bool
 }
 
 type scaleSetSKU struct {
@@ -53,18 +55,19 @@ type scaleSetSKU struct {
 // ScaleSets returns the type.
 func ScaleSets(p *Provider) *arm.Type {
 	return &arm.Type{
-		Name:      scaleSetType,
-		Version:   version,
-		New:       func() arm.Resource { return &ScaleSet{provider: p} },
-		Names:     regexp.MustCompile(`^[a-zA-Z0-9]([\w.-]{0,62}[a-zA-Z0-9])?$`),
-		Protocol:  protocol,
-		Create:    arm.Seconds(8, 10), // The operation also waits for the instances.
-		Update:    arm.Seconds(8, 10),
-		Delete:    arm.Seconds(20, 10),
-		Patchable: true,
-		InUse:     inUse,
-		Missing:   p.missingScaleSet,
-		Actions:   map[string]arm.Action{"POST delete": arm.Acts((*ScaleSet).deleteInstances)},
+		Name:         scaleSetType,
+		Version:      version,
+		OtherVersion: cloudProviderVersion,
+		New:          func() arm.Resource { return &ScaleSet{provider: p} },
+		Names:        regexp.MustCompile(`^[a-zA-Z0-9]([\w.-]{0,62}[a-zA-Z0-9])?$`),
+		Protocol:     protocol,
+		Create:       arm.Seconds(8, 10), // The operation also waits for the instances.
+		Update:       arm.Seconds(8, 10),
+		Delete:       arm.Seconds(20, 10),
+		Patchable:    true,
+		InUse:        inUse,
+		Missing:      p.missingScaleSet,
+		Actions:      map[string]arm.Action{"POST delete": arm.Acts((*ScaleSet).deleteInstances)},
 		Limits: map[string]arm.Limit{
 			http.MethodPut:    {Policy: "CreateVMScaleSet", Resource: 12, Subscription: 375},
 			http.MethodPatch:  {Policy: "UpdateVMScaleSet", Resource: 12, Subscription: 1500},
@@ -112,6 +115,17 @@ func (s *ScaleSet) Admit(c *arm.Cloud) error {
 func (s *ScaleSet) inherit(old *ScaleSet) {
 	p, was := &s.Properties, old.Properties
 	s.fleet = old.fleet
+	if s.Tags == nil {
+		s.Tags = old.Tags
+	}
+	if s.Zones == nil {
+		s.Zones = old.Zones
+	}
+	if s.keptIdentity = s.Identity.omitted(); s.keptIdentity {
+		s.Identity = old.Identity
+		s.Identity.UserAssigned = maps.Clone(old.Identity.UserAssigned)
+	}
+	arm.Default(&p.ZoneBalance, was.ZoneBalance)
 	arm.Default(&p.Mode, was.Mode)
 	arm.Default(&p.FaultDomains, was.FaultDomains)
 	arm.Default(&p.SinglePlacementGroup, was.SinglePlacementGroup)
@@ -205,6 +219,9 @@ func (s *ScaleSet) additionalCores(c *arm.Cloud) ([]demand, error) {
 // Refs implements arm.Referrer. The model holds on to its subnet and pools even without instances.
 func (s *ScaleSet) Refs() []arm.Ref {
 	refs := s.Identity.refs(s.ID)
+	for i := range refs {
+		refs[i].Implied = s.keptIdentity
+	}
 	if s.Properties.Profile != nil {
 		refs = append(refs, s.model.port(s.ID).Links()...)
 	}

@@ -58,17 +58,18 @@ type nicReference struct {
 // VirtualMachines returns the type.
 func VirtualMachines(p *Provider) *arm.Type {
 	return &arm.Type{
-		Name:      vmType,
-		Version:   version,
-		New:       func() arm.Resource { return &VM{provider: p} },
-		Names:     machineNames,
-		Protocol:  protocol,
-		Create:    arm.Seconds(40, 10),
-		Update:    arm.Seconds(10, 10),
-		Delete:    arm.Seconds(40, 10),
-		Patchable: true,
-		Actions:   machineActions,
-		List:      listVMs,
+		Name:         vmType,
+		Version:      version,
+		OtherVersion: cloudProviderVersion,
+		New:          func() arm.Resource { return &VM{provider: p} },
+		Names:        machineNames,
+		Protocol:     protocol,
+		Create:       arm.Seconds(40, 10),
+		Update:       arm.Seconds(10, 10),
+		Delete:       arm.Seconds(40, 10),
+		Patchable:    true,
+		Actions:      machineActions,
+		List:         listVMs,
 		Enter: func(_ *arm.Cloud, req *arm.Request, id arm.ID) error {
 			if id.Group != "" {
 				req.Query.Del(statusOnly)

@@ -44,8 +44,11 @@ func NewTenant(url string) *Tenant {
 }
 
 // Add creates a principal.
-func (t *Tenant) Add(name string) Principal {
-	p := Principal{Name: name, ObjectID: uuid.NewString(), ClientID: uuid.NewString(), ClientSecret: rand.Text(), FederatedToken: rand.Text()}
+func (t *Tenant) Add(name string) Principal { return t.AddWithID(name, uuid.NewString()) }
+
+// AddWithID creates a principal that has the role assignments of an object ID.
+func (t *Tenant) AddWithID(name, objectID string) Principal {
+	p := Principal{Name: name, ObjectID: objectID, ClientID: uuid.NewString(), ClientSecret: rand.Text(), FederatedToken: rand.Text()}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.principals["client "+p.ClientID], t.principals["object "+p.ObjectID] = p, p

@@ -53,16 +53,16 @@ type life struct {
 // Servers returns the type.
 func Servers() *arm.Type {
 	return &arm.Type{
-		Name:      serverType,
-		Version:   version,
-		Preview:   preview,
-		Patchable: true,
-		New:       func() arm.Resource { return &Server{} },
-		Names:     regexp.MustCompile(`^[a-z0-9][a-z0-9-]{1,61}[a-z0-9]$`),
-		Protocol:  protocol,
-		Create:    arm.Seconds(200, 60),
-		Update:    arm.Seconds(55, 60),
-		Delete:    arm.Seconds(40, 15),
+		Name:         serverType,
+		Version:      version,
+		OtherVersion: preview,
+		Patchable:    true,
+		New:          func() arm.Resource { return &Server{} },
+		Names:        regexp.MustCompile(`^[a-z0-9][a-z0-9-]{1,61}[a-z0-9]$`),
+		Protocol:     protocol,
+		Create:       arm.Seconds(200, 60),
+		Update:       arm.Seconds(55, 60),
+		Delete:       arm.Seconds(40, 15),
 		Enter: func(c *arm.Cloud, req *arm.Request, id arm.ID) error {
 			dropPreconditions(req)
 			if s := arm.Find[*Server](c, id.Path); s != nil && req.Method == http.MethodGet && !s.readable() {

@@ -103,8 +103,12 @@ func (r *BalancingRule) admit(lb *LoadBalancer, earlier []BalancingRule) error {
 		p.Pools = []arm.Link{*p.Pool}
 	}
 	for _, other := range earlier {
-		if q := other.Properties; q.Frontend == p.Frontend && q.Protocol == p.Protocol && q.FrontendPort == p.FrontendPort {
+		switch q := other.Properties; {
+		case q.Protocol != p.Protocol:
+		case q.Frontend == p.Frontend && q.FrontendPort == p.FrontendPort:
 			return arm.Invalid("RulesUseSameFrontendPortAndProtocol", "Rules %s and %s use the same frontend, protocol and port.", other.Name, r.Name)
+		case p.Pool != nil && slices.Equal(q.Pools, p.Pools) && q.BackendPort == p.BackendPort && !q.FloatingIP && !p.FloatingIP:
+			return arm.Invalid("RulesUseSameBackendPortProtocolAndPool", "Rules %s and %s use the same pool, protocol and backend port without a floating IP.", other.Name, r.Name)
 		}
 	}
 	return nil

@@ -55,11 +55,12 @@ type BackendPool struct {
 // LoadBalancers returns the type.
 func LoadBalancers(w *Wiring) *arm.Type {
 	return &arm.Type{
-		Name:     "Microsoft.Network/loadBalancers",
-		Version:  version,
-		New:      func() arm.Resource { return &LoadBalancer{wiring: w} },
-		Names:    names,
-		Protocol: protocol,
+		Name:         "Microsoft.Network/loadBalancers",
+		Version:      version,
+		OtherVersion: cloudProviderVersion,
+		New:          func() arm.Resource { return &LoadBalancer{wiring: w} },
+		Names:        names,
+		Protocol:     protocol,
 		CreatePace: func(r arm.Resource) arm.Pace {
 			if len(r.(*LoadBalancer).Ports()) > 0 {
 				return arm.Seconds(6, 3)
@@ -68,7 +69,10 @@ func LoadBalancers(w *Wiring) *arm.Type {
 		},
 		Delete: arm.Seconds(10, 10),
 		Inline: []arm.Inline{
-			{Segment: "frontendIPConfigurations", Names: names, Items: arm.ItemsOf(func(lb *LoadBalancer) *[]Frontend { return &lb.Properties.Frontends })},
+			{
+				Segment: "frontendIPConfigurations", Names: names, Items: arm.ItemsOf(func(lb *LoadBalancer) *[]Frontend { return &lb.Properties.Frontends }),
+				InUse: arm.Refuses(http.StatusBadRequest, "CannotDeleteLoadBalancerWithPrivateLinkService"),
+			},
 			{Segment: "probes", Names: names, Items: arm.ItemsOf(func(lb *LoadBalancer) *[]Probe { return &lb.Properties.Probes })},
 			{Segment: "loadBalancingRules", Names: names, Items: arm.ItemsOf(func(lb *LoadBalancer) *[]BalancingRule { return &lb.Properties.Rules })},
 			{Segment: "outboundRules", Names: names, Items: arm.ItemsOf(func(lb *LoadBalancer) *[]OutboundRule { return &lb.Properties.OutboundRules })},
@@ -162,9 +166,12 @@ func (lb *LoadBalancer) Refs() []arm.Ref {
 // View implements arm.Viewer.
 func (f *Frontend) View(c *arm.Cloud, _ url.Values) { f.Properties.Rules = rulesUsing(c, f.ID) }
 
-// View implements arm.Viewer.
+// View implements arm.Viewer. A scale set's model holds the pool, but only its instances are members.
 func (p *BackendPool) View(c *arm.Cloud, _ url.Values) {
-	p.Properties.Members, p.Properties.Rules = referrers(c, p.ID, "/ipConfigurations"), rulesUsing(c, p.ID)
+	for _, port := range portsAt(c, p.ID) {
+		p.Properties.Members.Value = append(p.Properties.Members.Value, arm.Link{ID: port.ID})
+	}
+	p.Properties.Rules = rulesUsing(c, p.ID)
 }
 
 // rulesUsing returns back references to a frontend, a pool or a probe.

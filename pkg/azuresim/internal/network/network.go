@@ -14,7 +14,8 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/arm"
 )
 
-const version = "2025-03-01"
+// The API versions that the operator and Azure's cloud provider use.
+const version, cloudProviderVersion = "2025-03-01", "2026-01-01"
 
 var names = regexp.MustCompile(`^[a-zA-Z0-9]([\w.-]{0,78}\w)?$`)
 

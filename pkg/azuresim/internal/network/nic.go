@@ -36,15 +36,16 @@ type IPConfiguration struct {
 // Interfaces returns the type.
 func Interfaces() *arm.Type {
 	return &arm.Type{
-		Name:     "Microsoft.Network/networkInterfaces",
-		Version:  version,
-		New:      func() arm.Resource { return &NIC{} },
-		Names:    names,
-		Protocol: protocol,
-		Create:   arm.Seconds(2, 1),
-		Update:   arm.Seconds(3, 1),
-		Delete:   arm.Seconds(6, 10),
-		InUse:    arm.Refuses(http.StatusBadRequest, "NicInUse"),
+		Name:         "Microsoft.Network/networkInterfaces",
+		Version:      version,
+		OtherVersion: cloudProviderVersion,
+		New:          func() arm.Resource { return &NIC{} },
+		Names:        names,
+		Protocol:     protocol,
+		Create:       arm.Seconds(2, 1),
+		Update:       arm.Seconds(3, 1),
+		Delete:       arm.Seconds(6, 10),
+		InUse:        arm.Refuses(http.StatusBadRequest, "NicInUse"),
 		Inline: []arm.Inline{{
 			Segment: "ipConfigurations",
 			Items:   arm.ItemsOf(func(n *NIC) *[]IPConfiguration { return &n.Properties.IPConfigurations }),

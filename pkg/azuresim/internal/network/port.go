@@ -1,6 +1,7 @@
 package network
 
 import (
+	"cmp"
 	"iter"
 	"net/netip"
 	"slices"
@@ -66,7 +67,22 @@ func Attach(c *arm.Cloud, from *arm.Envelope, subnet, securityGroup *arm.Link, p
 			return nil, arm.Invalid("BackendIPConfigurationsDontUseSameVnet", "The backends and frontends of %s must share a virtual network.", lb.ID)
 		}
 	}
-	return s, check[*SecurityGroup](c, from, securityGroup)
+	return s, cmp.Or(checkBalancers(c, from, pools), check[*SecurityGroup](c, from, securityGroup))
+}
+
+// checkBalancers holds a port to one public and one internal load balancer.
+func checkBalancers(c *arm.Cloud, from *arm.Envelope, pools []arm.Link) error {
+	byKind := map[bool]*LoadBalancer{}
+	for _, pool := range pools {
+		lb := arm.Find[*LoadBalancer](c, arm.ParseID(pool.ID).Parent)
+		internal := len(lb.Ports()) > 0
+		if other := byKind[internal]; other != nil && other != lb {
+			return arm.Invalid("NetworkInterfaceUsesMultipleLoadBalancersOfSameType",
+				"%s references more than one load balancer of the same type (internal or public): %s, %s.", from.ID, other.ID, lb.ID)
+		}
+		byKind[internal] = lb
+	}
+	return nil
 }
 
 // usable reports whether an address is in the subnet and not among the first four and the last.

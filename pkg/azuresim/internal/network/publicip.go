@@ -41,15 +41,16 @@ type PublicIP struct {
 // PublicIPAddresses returns the type.
 func PublicIPAddresses(w *Wiring) *arm.Type {
 	return &arm.Type{
-		Name:     "Microsoft.Network/publicIPAddresses",
-		Version:  version,
-		New:      func() arm.Resource { return &PublicIP{wiring: w} },
-		Names:    names,
-		Protocol: protocol,
-		Create:   arm.Seconds(3, 1),
-		Update:   arm.Seconds(2, 1),
-		Delete:   arm.Seconds(8, 10),
-		InUse:    arm.Refuses(http.StatusBadRequest, "PublicIPAddressCannotBeDeleted"),
+		Name:         "Microsoft.Network/publicIPAddresses",
+		Version:      version,
+		OtherVersion: cloudProviderVersion,
+		New:          func() arm.Resource { return &PublicIP{wiring: w} },
+		Names:        names,
+		Protocol:     protocol,
+		Create:       arm.Seconds(3, 1),
+		Update:       arm.Seconds(2, 1),
+		Delete:       arm.Seconds(8, 10),
+		InUse:        arm.Refuses(http.StatusBadRequest, "PublicIPAddressCannotBeDeleted"),
 	}
 }
 

@@ -25,15 +25,16 @@ type SecurityGroup struct {
 // SecurityGroups returns the type.
 func SecurityGroups() *arm.Type {
 	return &arm.Type{
-		Name:     "Microsoft.Network/networkSecurityGroups",
-		Version:  version,
-		New:      func() arm.Resource { return &SecurityGroup{} },
-		Names:    names,
-		Protocol: protocol,
-		Create:   arm.Seconds(2, 1),
-		Update:   arm.Seconds(2, 1),
-		Delete:   arm.Seconds(2, 1),
-		InUse:    arm.Refuses(http.StatusBadRequest, "InUseNetworkSecurityGroupCannotBeDeleted"),
+		Name:         "Microsoft.Network/networkSecurityGroups",
+		Version:      version,
+		OtherVersion: cloudProviderVersion,
+		New:          func() arm.Resource { return &SecurityGroup{} },
+		Names:        names,
+		Protocol:     protocol,
+		Create:       arm.Seconds(2, 1),
+		Update:       arm.Seconds(2, 1),
+		Delete:       arm.Seconds(2, 1),
+		InUse:        arm.Refuses(http.StatusBadRequest, "InUseNetworkSecurityGroupCannotBeDeleted"),
 		Inline: []arm.Inline{{
 			Segment:  "securityRules",
 			Items:    arm.ItemsOf(func(g *SecurityGroup) *[]SecurityRule { return &g.Properties.Rules }),

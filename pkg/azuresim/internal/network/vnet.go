@@ -30,15 +30,16 @@ type addressSpace struct {
 // VirtualNetworks returns the type.
 func VirtualNetworks() *arm.Type {
 	return &arm.Type{
-		Name:        "Microsoft.Network/virtualNetworks",
-		Version:     version,
-		New:         func() arm.Resource { return &VNet{} },
-		Names:       regexp.MustCompile(`^[a-zA-Z0-9][\w.-]{0,62}\w$`),
-		Protocol:    protocol,
-		Create:      arm.Seconds(5, 3),
-		Delete:      arm.Seconds(10, 10),
-		RepeatIs201: true,
-		Inline:      []arm.Inline{subnets, peerings},
+		Name:         "Microsoft.Network/virtualNetworks",
+		Version:      version,
+		OtherVersion: cloudProviderVersion,
+		New:          func() arm.Resource { return &VNet{} },
+		Names:        regexp.MustCompile(`^[a-zA-Z0-9][\w.-]{0,62}\w$`),
+		Protocol:     protocol,
+		Create:       arm.Seconds(5, 3),
+		Delete:       arm.Seconds(10, 10),
+		RepeatIs201:  true,
+		Inline:       []arm.Inline{subnets, peerings},
 	}
 }
 

@@ -1,0 +1,106 @@
+package network
+
+import (
+	"net/netip"
+
+	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/arm"
+)
+
+// PrivateLinkService offers frontends of a load balancer to private endpoints, which are not modelled.
+type PrivateLinkService struct {
+	arm.Envelope
+	Properties struct {
+		arm.Provisioned
+		tracked
+		Frontends        []arm.Link         `json:"loadBalancerFrontendIpConfigurations"`
+		IPConfigurations []NATConfiguration `json:"ipConfigurations"`
+		ProxyProtocol    bool               `json:"enableProxyProtocol"`
+		FQDNs            []string           `json:"fqdns"`
+		Visibility       *subscriptionList  `json:"visibility,omitempty"`
+		AutoApproval     *subscriptionList  `json:"autoApproval,omitempty"`
+		Connections      []struct{}         `json:"privateEndpointConnections"`
+	} `json:"properties"`
+}
+
+type subscriptionList struct {
+	Subscriptions []string `json:"subscriptions"`
+}
+
+// NATConfiguration is an address from which a private link service's connections come.
+type NATConfiguration struct {
+	arm.Envelope
+	Properties struct {
+		arm.Provisioned
+		privateAddress
+		Primary bool     `json:"primary"`
+		Subnet  arm.Link `json:"subnet"`
+	} `json:"properties"`
+}
+
+// PrivateLinkServices returns the type.
+func PrivateLinkServices() *arm.Type {
+	return &arm.Type{
+		Name:         "Microsoft.Network/privateLinkServices",
+		Version:      version,
+		OtherVersion: cloudProviderVersion,
+		New:          func() arm.Resource { return &PrivateLinkService{} },
+		Names:        names,
+		Protocol:     protocol,
+		Create:       arm.Seconds(10, 10),
+		Update:       arm.Seconds(10, 10),
+		Delete:       arm.Seconds(10, 10),
+		Inline: []arm.Inline{{
+			Segment: "ipConfigurations",
+			Items:   arm.ItemsOf(func(s *PrivateLinkService) *[]NATConfiguration { return &s.Properties.IPConfigurations }),
+			Names:   names,
+		}},
+	}
+}
+
+// Admit implements arm.Admitter.
+func (s *PrivateLinkService) Admit(c *arm.Cloud) error {
+	p := &s.Properties
+	p.ResourceGUID, p.Connections = s.UID, []struct{}{}
+	present(&p.FQDNs)
+	if len(p.Frontends) != 1 || len(p.IPConfigurations) == 0 {
+		return arm.NotSimulated("a private link service without exactly one frontend, or without an IP configuration")
+	}
+	if err := check[*Frontend](c, &s.Envelope, &p.Frontends[0]); err != nil {
+		return err
+	}
+	var taken []netip.Addr
+	for i := range p.IPConfigurations {
+		config := &p.IPConfigurations[i]
+		subnet, err := resolve[*Subnet](c, &s.Envelope, &config.Properties.Subnet)
+		if err != nil {
+			return err
+		}
+		if subnet.Properties.LinkServicePolicies != "Disabled" {
+			return arm.Invalid("PrivateLinkServiceCannotBeCreatedInSubnetThatHasNetworkPoliciesEnabled",
+				"Private link service %s cannot be created in subnet %s, which has private link service network policies enabled.", s.ID, subnet.ID)
+		}
+		if err := config.Properties.assign(c, config.ID, subnet, taken); err != nil {
+			return err
+		}
+		taken = append(taken, config.Properties.parsed())
+	}
+	return nil
+}
+
+// Ports implements PortOwner.
+func (s *PrivateLinkService) Ports() []Port {
+	var ports []Port
+	for _, config := range s.Properties.IPConfigurations {
+		ports = append(ports, Port{ID: config.ID, Subnet: config.Properties.Subnet.ID, Address: config.Properties.parsed()})
+	}
+	return ports
+}
+
+// Refs implements arm.Referrer.
+func (s *PrivateLinkService) Refs() []arm.Ref {
+	refs := refsTo(s.ID, &s.Properties.Frontends[0])
+	for _, port := range s.Ports() {
+		refs = append(refs, port.Refs()...)
+	}
+	return refs
+}
