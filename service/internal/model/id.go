@@ -7,21 +7,22 @@ type Type string
 
 // The top-level types that the operator uses.
 const (
-	VirtualNetworks   Type = "Microsoft.Network/virtualNetworks"
-	SecurityGroups    Type = "Microsoft.Network/networkSecurityGroups"
-	RouteTables       Type = "Microsoft.Network/routeTables"
-	NATGateways       Type = "Microsoft.Network/natGateways"
-	PublicIPs         Type = "Microsoft.Network/publicIPAddresses"
-	LoadBalancers     Type = "Microsoft.Network/loadBalancers"
-	NetworkInterfaces Type = "Microsoft.Network/networkInterfaces"
-	PrivateDNSZones   Type = "Microsoft.Network/privateDnsZones"
-	VirtualMachines   Type = "Microsoft.Compute/virtualMachines"
-	ScaleSets         Type = "Microsoft.Compute/virtualMachineScaleSets"
-	Disks             Type = "Microsoft.Compute/disks"
-	Snapshots         Type = "Microsoft.Compute/snapshots"
-	Identities        Type = "Microsoft.ManagedIdentity/userAssignedIdentities"
-	RoleAssignments   Type = "Microsoft.Authorization/roleAssignments"
-	Deployments       Type = "Microsoft.Resources/deployments"
+	VirtualNetworks     Type = "Microsoft.Network/virtualNetworks"
+	SecurityGroups      Type = "Microsoft.Network/networkSecurityGroups"
+	RouteTables         Type = "Microsoft.Network/routeTables"
+	NATGateways         Type = "Microsoft.Network/natGateways"
+	PublicIPs           Type = "Microsoft.Network/publicIPAddresses"
+	LoadBalancers       Type = "Microsoft.Network/loadBalancers"
+	PrivateLinkServices Type = "Microsoft.Network/privateLinkServices"
+	NetworkInterfaces   Type = "Microsoft.Network/networkInterfaces"
+	PrivateDNSZones     Type = "Microsoft.Network/privateDnsZones"
+	VirtualMachines     Type = "Microsoft.Compute/virtualMachines"
+	ScaleSets           Type = "Microsoft.Compute/virtualMachineScaleSets"
+	Disks               Type = "Microsoft.Compute/disks"
+	Snapshots           Type = "Microsoft.Compute/snapshots"
+	Identities          Type = "Microsoft.ManagedIdentity/userAssignedIdentities"
+	RoleAssignments     Type = "Microsoft.Authorization/roleAssignments"
+	Deployments         Type = "Microsoft.Resources/deployments"
 )
 
 // ID is the path of an Azure resource, or of a collection of them. Azure

@@ -18,8 +18,8 @@ import (
 // The cloud provider names a Service's frontend after its UID.
 var serviceFrontend = regexp.MustCompile(`^a[0-9a-f]{31}`)
 
-// Services deletes the load balancers and addresses that the cluster's cloud
-// provider made for Services. Its API is gone by then, and cannot be asked to.
+// Services deletes the private link services, load balancers and addresses that the cluster's
+// cloud provider made for Services. Its API is gone by then, and cannot be asked to.
 func Services() chain.Resource[*scope.Infrastructure] {
 	return chain.NewResource("services", nil, func(ctx context.Context, p *scope.Infrastructure) error {
 		balancers, err := azure.List[armnetwork.LoadBalancer](ctx, p.Azure, p.Placement.Group().All(model.LoadBalancers))
@@ -29,6 +29,11 @@ func Services() chain.Resource[*scope.Infrastructure] {
 		if used, err := usesGroup(ctx, p); err != nil || !used {
 			return err
 		}
+		tagged := func(r azure.Resource) bool { return taggedFor(r, p.Placement.Cluster) }
+		// Azure does not delete a load balancer that has one.
+		if err := azure.DeleteAll(ctx, p.Azure, model.PrivateLinkServices, tagged); err != nil {
+			return err
+		}
 		var errs []error
 		for _, id := range serviceLoadBalancers(balancers, p.Placement, p.Azure.Owns) {
 			errs = append(errs, azure.Delete(ctx, p.Azure, id))
@@ -36,7 +41,7 @@ func Services() chain.Resource[*scope.Infrastructure] {
 		if err := chain.Join(errs...); err != nil {
 			return err
 		}
-		return azure.DeleteAll(ctx, p.Azure, model.PublicIPs, func(r azure.Resource) bool { return taggedFor(r, p.Placement.Cluster) })
+		return azure.DeleteAll(ctx, p.Azure, model.PublicIPs, tagged)
 	})
 }
 

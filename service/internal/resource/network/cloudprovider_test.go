@@ -13,11 +13,11 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/scope/scopetest"
 )
 
-func TestAServicesAddressStaysWhileANamesakeHasMastersInTheGroup(t *testing.T) {
+func TestWhatServicesLeaveStaysWhileANamesakeHasMastersInTheGroup(t *testing.T) {
 	type tagged struct {
 		Tags map[string]*string `json:"tags"`
 	}
-	for namespace, left := range map[string]int{scopetest.Namespace: 0, "another": 1} {
+	for namespace, left := range map[string][]string{scopetest.Namespace: {"other"}, "another": {"demo", "other"}} {
 		infra, masters := &infrav1.AzureCluster{ObjectMeta: scopetest.Meta("infra")}, &infrav1.AzureMachine{ObjectMeta: scopetest.Meta("demo-master-0")}
 		masters.Namespace = namespace
 		e := scopetest.New(t, infra)
@@ -25,9 +25,16 @@ func TestAServicesAddressStaysWhileANamesakeHasMastersInTheGroup(t *testing.T) {
 		e.Begin(&p, infra)
 		scopetest.Put(e, p.Placement.ID(model.RouteTables, "ours"), tagged{p.Azure.Tags(nil)})
 		scopetest.Put(e, p.Placement.ID(model.VirtualMachines, "demo-master-0"), tagged{e.AzureClient(masters, p.Placement).Tags(nil)})
-		scopetest.Put(e, p.Placement.ID(model.PublicIPs, "service"), azure.Resource{Tags: map[string]string{"k8s-azure-cluster-name": "demo"}})
+		types := []model.Type{model.PublicIPs, model.PrivateLinkServices}
+		for _, kind := range types {
+			for _, cluster := range []string{"demo", "other"} {
+				scopetest.Put(e, p.Placement.ID(kind, cluster), azure.Resource{Tags: map[string]string{"k8s-azure-cluster-name": cluster}})
+			}
+		}
 
 		require.NoError(t, Services().EnsureDeleted(t.Context(), &p))
-		assert.Len(t, e.Azure.Names(model.PublicIPs), left, namespace)
+		for _, kind := range types {
+			assert.ElementsMatch(t, left, e.Azure.Names(kind), "%s in %s", kind, namespace)
+		}
 	}
 }
