@@ -92,7 +92,7 @@ func command(config Config, address string) (*exec.Cmd, error) {
 	cmd.Args = append(cmd.Args, config.Flags...)
 	// Nothing of the user's is inherited: no credentials, and no tuning of Go's collector.
 	cmd.Env = []string{"AZURE_OPERATOR_SERVICE_AZURE_CLIENTSECRET=" + identity.ClientSecret}
-	cmd.SysProcAttr = endsWithParent()
+	cmd.SysProcAttr = EndsWithParent()
 	return cmd, nil
 }
 

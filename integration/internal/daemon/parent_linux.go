@@ -2,5 +2,5 @@ package daemon
 
 import "syscall"
 
-// endsWithParent keeps a test that is killed from leaving daemons behind.
-func endsWithParent() *syscall.SysProcAttr { return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} }
+// EndsWithParent keeps a test that is killed from leaving its processes behind.
+func EndsWithParent() *syscall.SysProcAttr { return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} }

@@ -4,4 +4,5 @@ package daemon
 
 import "syscall"
 
-func endsWithParent() *syscall.SysProcAttr { return nil }
+// EndsWithParent has no effect on this system.
+func EndsWithParent() *syscall.SysProcAttr { return nil }

@@ -91,10 +91,10 @@ func Update[A any](w *World, id string, change func(*A)) {
 	})
 }
 
-// Post runs an action, such as a VM's "/deallocate". body may be empty.
-func (w *World) Post(action, body string) {
+// Post runs an action, such as a VM's "/deallocate", and returns the last status of its operation. body may be empty.
+func (w *World) Post(action, body string) []byte {
 	w.T.Helper()
-	w.finish(http.MethodPost, action, func() ([]byte, error) { return []byte(body), nil })
+	return w.finish(http.MethodPost, action, func() ([]byte, error) { return []byte(body), nil })
 }
 
 // Remove deletes a resource, and waits until Azure has finished.
@@ -105,8 +105,8 @@ func (w *World) Remove(id string) {
 
 func (w *World) startDeleting(id string) { _, _ = w.call(http.MethodDelete, w.url(id), nil) }
 
-// finish repeats a write while the operator's are in its way.
-func (w *World) finish(method, id string, body func() ([]byte, error)) {
+// finish repeats a write while the operator's are in its way, and returns Azure's last answer.
+func (w *World) finish(method, id string, body func() ([]byte, error)) []byte {
 	w.T.Helper()
 	var last reply
 	w.Await(func() error {
@@ -140,8 +140,9 @@ func (w *World) finish(method, id string, body func() ([]byte, error)) {
 		return nil
 	})
 	if superseded {
-		w.finish(method, id, body)
+		return w.finish(method, id, body)
 	}
+	return last.body
 }
 
 func (w *World) url(id string) string {
