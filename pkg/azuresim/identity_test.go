@@ -92,3 +92,15 @@ func TestRoleOnOneGroupDoesNotReachALinkedResource(t *testing.T) {
 	nic := model[armnetwork.Interface](a, "{%s}", nicJSON(""))
 	try(tenant.network.NewInterfacesClient().BeginCreateOrUpdate(a.ctx, "other", "nic", nic, nil)).refused(a, 403, "LinkedAuthorizationFailed")
 }
+
+func TestImpersonationFollowsAnIdentitysRoleAssignments(t *testing.T) {
+	a := newAzure(t)
+	identity, name := a.withIdentity(), uuid.NewString()
+	groups := a.as(a.sim.Impersonate("program", *identity.Properties.PrincipalID)).resources.NewResourceGroupsClient()
+	try(groups.Get(a.ctx, group, nil)).refused(a, 403, "AuthorizationFailed")
+
+	a.assign(a.groupID(), name, reader, identity, "ServicePrincipal").must(a)
+	a.eventually(func() bool { return try(groups.Get(a.ctx, group, nil)).err == nil })
+	try(client(a, armauthorization.NewRoleAssignmentsClient).Delete(a.ctx, a.groupID(), name, nil)).must(a)
+	try(groups.Get(a.ctx, group, nil)).refused(a, 403, "AuthorizationFailed")
+}
