@@ -78,6 +78,7 @@ test-all:
 	ALL_SCENARIOS=1 $(MAKE) test
 	$(MAKE) test-faults
 	$(MAKE) test-upgrade
+	$(MAKE) test-cloud-provider
 
 # Go fuzzes one target at a time.
 FUZZTIME := 30s
@@ -183,4 +184,4 @@ $(eval $(call kubernetes_programs,$(KUBERNETES_VERSION),integration/tools))
 bin/image: $(wildcard integration/tools/image/*)
 	go -C integration/tools/image build -o $(CURDIR)/$@ .
 
-include integration/nodes/nodes.mk
+include integration/cloudprovider/cloudprovider.mk integration/nodes/nodes.mk

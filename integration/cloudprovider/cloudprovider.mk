@@ -13,5 +13,4 @@ bin/cloud-controller-manager: $(CLOUD_PROVIDER_CACHE)/cloud-controller-manager
 	@mkdir -p bin && ln -sf $< $@
 
 $(CLOUD_PROVIDER_CACHE)/cloud-controller-manager:
-	@echo "Building $(@F) $(CLOUD_PROVIDER_VERSION) from source (once)"
-	@CGO_ENABLED=0 go -C $(CLOUD_PROVIDER_MODULE) build -ldflags '-s -w' -o $@ sigs.k8s.io/cloud-provider-azure/cmd/$(@F)
+	$(call build_program,$(CLOUD_PROVIDER_MODULE),sigs.k8s.io/cloud-provider-azure/cmd/$(@F))
