@@ -20,6 +20,8 @@ func (r *Runtime) Crictl() shell.Command {
 			return r.list(p, o.Value("state"), o.Value("name"), o.Value("image"))
 		case len(words) == 2 && words[0] == "pull":
 			return r.machine.Pull(words[1])
+		case len(words) == 2 && words[0] == "inspecti":
+			return r.inspectImage(words[1])
 		case len(words) == 2 && words[0] == "logs":
 			return r.logs(p, words[1])
 		case len(words) > 1 && words[0] == "stop":
@@ -48,6 +50,18 @@ func (r *Runtime) exec(ctx context.Context, id string, args []string) error {
 		return all[i].exec(ctx, args)
 	}
 	return fmt.Errorf("container %q not found", id)
+}
+
+// inspectImage finds only the images of static pods, and prints nothing.
+func (r *Runtime) inspectImage(image string) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, c := range r.pods {
+		if c.pod.Spec.Containers[0].Image == image {
+			return nil
+		}
+	}
+	return fmt.Errorf("no such image %q present", image)
 }
 
 func (r *Runtime) list(p *shell.Process, state, pattern, image string) error {
