@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -48,7 +49,7 @@ type cluster struct {
 
 func newCluster(t *testing.T) *cluster {
 	t.Helper()
-	c := &cluster{World: world.New(t, world.WithWebhooks)}
+	c := &cluster{World: world.New(t, world.WithWebhooks, func(w *world.World) { w.Flags.Service.Resync = 15 * time.Second })}
 	c.ReadExample("machinedeployment.yaml", c.manifests()...)
 	c.workers.Spec.Replicas, c.masters.Name = new(int32(1)), "demo-master-0"
 	return c

@@ -11,6 +11,7 @@ import (
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
@@ -55,11 +56,15 @@ func (c *cluster) create() {
 }
 
 func (c *cluster) upgrade() {
+	worker := c.Machines(c.workers.Spec.Selector.MatchLabels)[0].Name
 	c.Edit(&c.controlPlane, func() { c.controlPlane.Spec.Version = newest })
 	c.Edit(&c.workers, func() { c.workers.Spec.Template.Spec.Version = newest })
 	for i := range 3 {
 		c.awaitKubectl(newest, "get", "node", fmt.Sprintf("demo-master-%d", i))
 	}
+	events, err := c.kubectl("get", "events", "--field-selector", "reason=NodeNotReady,involvedObject.kind=Node")
+	require.NoError(c.T, err)
+	assert.NotContains(c.T, events, worker, "a worker must not notice the masters' rollout")
 	c.awaitNodes(4, newest)
 	c.awaitKubectl("kube-proxy:"+newest, "get", "daemonset", "-n", "kube-system", "kube-proxy", "-o", "wide")
 	c.awaitPods()

@@ -15,7 +15,7 @@ serves_from() {
 
 # replace_image OLD NEW restarts etcd, so the other members must be able to do without it.
 replace_image() {
-  local members member draft=/etc/kubernetes/etcd.yaml.new
+  local members member stopped=false draft=/etc/kubernetes/etcd.yaml.new
   # A pull asks the registry even for an image that the machine has.
   crictl inspecti "$2" >/dev/null 2>&1 || crictl pull "$2" >/dev/null || fail "the image $2 cannot be pulled"
   members=$(etcd_members) || fail "etcd does not answer, or has no quorum"
@@ -23,8 +23,13 @@ replace_image() {
     member_host "$member" >/dev/null || fail "the etcd member $(field name "$member") is unhealthy"
   done
   # The kubelet must not see half a file.
-  printf '%s\n' "${manifest/"image: $1"/"image: $2"}" >"$draft" && chmod 600 "$draft" && sync &&
-    mv "$draft" "$MANIFESTS/etcd.yaml" || fail "etcd's manifest cannot be written"
+  printf '%s\n' "${manifest/"image: $1"/"image: $2"}" >"$draft" && chmod 600 "$draft" && sync ||
+    fail "etcd's manifest cannot be written"
+  # Without its etcd, the API server would keep its clients waiting: kubelets until their nodes are NotReady,
+  # and this machine's for half a minute before it starts the new etcd.
+  hold_kubelet && stop_container kube-apiserver 5 && stop_container etcd 30 && mv "$draft" "$MANIFESTS/etcd.yaml" && stopped=true
+  release_kubelet && systemctl start kubelet || fail "the kubelet cannot be started"
+  [[ "$stopped" == true ]] || fail "etcd cannot be stopped"
 }
 
 manifest=$(cat "$MANIFESTS/etcd.yaml") || fail "it has no manifest for etcd"
