@@ -58,11 +58,11 @@ $(RUNTIME_CACHE)/coredns:
 $(eval $(call kubernetes_programs,$(PREVIOUS_KUBERNETES_VERSION),integration/tools/previous))
 $(eval $(call etcd_programs,$(PATCHED_ETCD),integration/tools/etcd))
 
-$(foreach v,$(NODE_VERSIONS),$(eval $(NODES)/$v: $(NODE_PROGRAMS:%=$(CACHE)/kubernetes-$v/%)))
+$(NODE_VERSIONS:%=$(NODES)/%): $(foreach v,$(NODE_VERSIONS),$(NODE_PROGRAMS:%=$(CACHE)/kubernetes-$v/%))
 $(NODES)/$(PREVIOUS_KUBERNETES_VERSION): $(ETCD_PROGRAMS:%=$(PATCHED_ETCD)/%)
 $(NODES)/$(PREVIOUS_KUBERNETES_VERSION): OTHER_ETCD := $(PATCHED_ETCD)
 $(NODE_VERSIONS:%=$(NODES)/%): $(RUNTIME_PROGRAMS) $(DEBIAN)/root.tar bin/image $(wildcard integration/nodes/image/* integration/nodes/image/*/*) \
 		service/internal/model/minors.go service/internal/resource/addons/catalog.go
 	@echo "Assembling the machine image of Kubernetes $(@F)"
-	@DEBIAN=$(DEBIAN)/root.tar RUNTIME=$(RUNTIME_CACHE) KUBERNETES=$(CACHE)/kubernetes-$(@F) OTHER_ETCD=$(OTHER_ETCD) \
+	@DEBIAN=$(DEBIAN)/root.tar RUNTIME=$(RUNTIME_CACHE) CACHE=$(CACHE) OTHER_ETCD=$(OTHER_ETCD) \
 		VERSIONS='$(NODE_VERSIONS)' integration/nodes/image/assemble.sh $(@F) $@

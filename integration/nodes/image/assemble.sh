@@ -3,11 +3,11 @@
 # Debian: its programs, and the images of its pods. nodes.mk says in variables where the parts are.
 set -euo pipefail
 
-version=$1 out=$2.new here=$(dirname "$0")
+version=$1 out=$2.new kubernetes=$CACHE/kubernetes-$1 here=$(dirname "$0")
 work=$(mktemp -d)
 trap 'rm -rf "$work" "$out"' EXIT
 rm -rf "$out"
-install -D -t "$out/usr/bin" "$KUBERNETES"/{kubeadm,kubelet,kubectl} "$RUNTIME"/{containerd,containerd-shim-runc-v2,ctr,crictl}
+install -D -t "$out/usr/bin" "$kubernetes"/{kubeadm,kubelet,kubectl} "$RUNTIME"/{containerd,containerd-shim-runc-v2,ctr,crictl}
 mkdir -p "$out/usr/share/images"
 
 # image NAME ARGUMENTS
@@ -27,16 +27,19 @@ for command in cp sed sh; do ln -s busybox "$work/debian/usr/bin/$command"; done
 for command in ip{,6}tables{,-save,-restore}; do ln -s xtables-nft-multi "$work/debian/usr/sbin/$command"; done
 tar -C "$work/debian" -cf "$work/base.tar" --owner 0 --group 0 .
 
-for name in $("$KUBERNETES/kubeadm" config images list --kubernetes-version "$version"); do
-  program=${name##*/} program=${program%:*}
+# kubeadm_images VERSION prints the name of each, and of its program.
+kubeadm_images() {
+  "$CACHE/kubernetes-$1/kubeadm" config images list --kubernetes-version "$1" | sed -E 's|.*/(.*):.*|& \1|'
+}
+
+while read -r name program; do
   case $program in
-  pause) image "$name" -entrypoint '/pause -P' "$work/debian/usr/bin/catatonit=/pause" && pause=$name ;;
-  coredns) image "$name" -entrypoint /coredns -user 65532:65532 "$RUNTIME/coredns=/coredns" ;;
-  etcd) etcd_image "$name" "$KUBERNETES" && etcd=${name%:*} ;;
-  kube-proxy) image "$name" -base "$work/base.tar" "$KUBERNETES/$program=/$program" "$here/$program=/usr/local/bin/$program" ;;
-  *) image "$name" "$KUBERNETES/$program=/usr/local/bin/$program" ;;
+  pause) image "$name" -entrypoint '/pause -P' "$work/debian/usr/bin/catatonit=/pause"; pause=$name ;;
+  etcd) etcd_image "$name" "$kubernetes"; etcd=${name%:*} ;;
+  coredns | kube-proxy) ;;
+  *) image "$name" "$kubernetes/$program=/usr/local/bin/$program" ;;
   esac
-done
+done < <(kubeadm_images "$version")
 if [[ -n "$OTHER_ETCD" ]]; then
   etcd_image "$etcd:${OTHER_ETCD##*-}-0" "$OTHER_ETCD"
 fi
@@ -49,9 +52,15 @@ flannel_image() {
 image "$(flannel_image flannel)" -base "$work/base.tar" "$RUNTIME/flanneld=/opt/bin/flanneld"
 image "$(flannel_image flannel-cni-plugin)" -base "$work/base.tar" "$here/flannel=/flannel"
 
-# The add-ons follow the control plane's minor version, which need not be this machine's.
+# The add-ons follow the control plane's version, which need not be this machine's.
 CGO_ENABLED=0 go build -ldflags '-s -w' -o "$work/addon" "./$here/addon"
 for other in $VERSIONS; do
+  while read -r name program; do
+    case $program in
+    coredns) image "$name" -entrypoint /coredns -user 65532:65532 "$RUNTIME/coredns=/coredns" ;;
+    kube-proxy) image "$name" -base "$work/base.tar" "$CACHE/kubernetes-$other/$program=/$program" "$here/$program=/usr/local/bin/$program" ;;
+    esac
+  done < <(kubeadm_images "$other")
   minor=$(cut -d . -f 2 <<<"$other")
   tag=$(awk -F '"' -v row="^\t$minor:" '$0 ~ row { print $4 }' service/internal/model/minors.go)
   for program in cloud-{node,controller}-manager; do
