@@ -51,6 +51,7 @@ func (c *cluster) assertConfined() {
 		assert.Equal(t, docker("exec", name, "sh", "-c", "realpath -eq /dev/disk/azure/root /dev/disk/azure/scsi1/* | sort"),
 			docker("exec", name, "sh", "-c", "{ find /dev -type b; lsblk --nodeps --noheadings --paths --output NAME; } | sort -u"))
 		assert.Equal(t, "10", docker("exec", name, "cat", "/proc/sys/kernel/panic"))
+		assert.NotContains(t, docker("exec", name, "findmnt", "--types", "cgroup,cgroup2"), "freezer", "a frozen process cannot be killed")
 		assert.Contains(t, docker("exec", name, "cloud-init", "status", "--long"), "DataSourceNoCloud")
 	}
 	for _, machine := range c.Machines(nil) {

@@ -27,6 +27,14 @@ confine_sysctls() {
   private /proc/sys/kernel/random/boot_id "$(</proc/sys/kernel/random/uuid)"$'\n'
   private /proc/swaps $'Filename\tType\tSize\tUsed\tPriority\n'
   ln -s null /dev/kmsg
+}
+
+open_cgroups() {
+  # With cgroup v1, a runc that is interrupted can leave a process frozen, and the container could then never be killed.
+  if mountpoint -q /sys/fs/cgroup/freezer; then
+    umount /sys/fs/cgroup/freezer
+    mount -t tmpfs -o ro tmpfs /sys/fs/cgroup/freezer
+  fi
   findmnt --noheadings --list --types cgroup,cgroup2 --output TARGET | xargs -n 1 mount -o remount,bind,rw
 }
 
@@ -108,6 +116,7 @@ install_image() {
 }
 
 confine_sysctls
+open_cgroups
 add_disks "$@"
 connect
 mount_root
