@@ -110,7 +110,8 @@ func (c *cluster) lose(names ...string) {
 }
 
 func (c *cluster) restore() {
-	world.Put(c.World, c.Compute("demo", "snapshots/while-running"), armcompute.Snapshot{Location: new("westeurope"), Properties: &armcompute.SnapshotProperties{
+	snapshot := c.Compute("demo", "snapshots/while-running")
+	world.Put(c.World, snapshot, armcompute.Snapshot{Location: new("westeurope"), Properties: &armcompute.SnapshotProperties{
 		CreationData: &armcompute.CreationData{
 			CreateOption: new(armcompute.DiskCreateOptionCopy), SourceResourceID: new(c.Compute("demo", "disks/demo-master-2_etcddisk")),
 		},
@@ -129,6 +130,7 @@ func (c *cluster) restore() {
 	// The worker's kubelet has run all along, and must see what is new.
 	c.awaitKubectl("created", "run", "late", "--image", "localhost/busybox:debian", "--restart", "Never", "--", "echo", "started after the restore")
 	c.awaitKubectl("started after the restore", "logs", "late")
+	c.Remove(snapshot)
 }
 
 func (c *cluster) delete() {

@@ -76,8 +76,13 @@ func (g *guest) run(power context.Context) error {
 	go g.serveAgent(power, listener)
 	container := dockerCommand(context.Background(), g.runArguments(kubernetes, disks)...)
 	container.Stdout, container.Stderr = &g.console, &g.console
-	exited := make(chan error, 1)
-	go func() { exited <- container.Run() }()
+	exited := make(chan struct{})
+	go func() {
+		defer close(exited)
+		if err := container.Run(); err != nil {
+			g.console.Notef("docker run", "%v", err)
+		}
+	}()
 	// The container may not exist yet when the power goes.
 	for again := power.Done(); ; {
 		select {
