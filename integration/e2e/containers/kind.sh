@@ -12,7 +12,7 @@ delete_cluster() {
 docker load --quiet --input bin/image.tar
 # Without masquerading, nothing outside this computer can answer the node.
 docker network create --opt com.docker.network.bridge.enable_ip_masquerade=false "$cluster" >/dev/null
-if ! docker run --rm --privileged --network none "$image" version >/dev/null; then
+if ! docker run --rm --privileged --user 0 --network none "$image" version >/dev/null; then
 	echo 'make e2e-kind: kind needs privileged containers, which this engine does not run. `make e2e-nodes` needs none.' >&2
 	exit 1
 fi
