@@ -204,6 +204,20 @@ func TestAFlatcarImageThatHoldsKubernetesNeedsNoSysext(t *testing.T) {
 	assert.Equal(t, "v1.31.1", c.awaitReport("built", remote.Inspect(), 1).Nodes[0].Version)
 }
 
+func TestPatchingEtcdBringsBackAMasterThatAKilledRunLeftDown(t *testing.T) {
+	c := newCluster(t)
+	m := c.master("lone", 10, ubuntu, "")
+	m.MayInit = true
+	c.putVM("lone", ubuntu, m)
+	c.awaitConsole("lone", joined)
+	c.report("lone", remote.StopAPIServer())
+	c.run("lone", "crictl stop $(crictl ps --quiet --name etcd)")
+
+	c.awaitReport("lone", remote.PatchEtcd(6), 0)
+	c.awaitReport("lone", remote.Inspect(), 1)
+	assert.Contains(t, c.run("lone", "cat /etc/kubernetes/manifests/etcd.yaml"), "etcd:3.6.11-0")
+}
+
 func TestAMasterThatCannotBootSaysWhy(t *testing.T) {
 	c := newCluster(t)
 	empty := c.master("empty", 10, flatcar, "")

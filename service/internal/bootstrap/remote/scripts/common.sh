@@ -5,4 +5,8 @@ fail() {
   exit 1
 }
 
+resume_kubelet() {
+  release_kubelet && systemctl start kubelet
+}
+
 echo "report begins"

@@ -28,10 +28,12 @@ replace_image() {
   # Without its etcd, the API server would keep its clients waiting: kubelets until their nodes are NotReady,
   # and this machine's for half a minute before it starts the new etcd.
   hold_kubelet && stop_container kube-apiserver 5 && stop_container etcd 30 && mv "$draft" "$MANIFESTS/etcd.yaml" && stopped=true
-  release_kubelet && systemctl start kubelet || fail "the kubelet cannot be started"
+  resume_kubelet || fail "the kubelet cannot be started"
   [[ "$stopped" == true ]] || fail "etcd cannot be stopped"
 }
 
+# An earlier run may have been killed while the kubelet was stopped.
+resume_kubelet || fail "the kubelet cannot be started"
 manifest=$(cat "$MANIFESTS/etcd.yaml") || fail "it has no manifest for etcd"
 # An image whose tag names no release is the user's to judge.
 release='image: (([^[:space:]]*etcd):(v?)3\.([0-9]+)\.([0-9]+)[^[:space:]]*)'

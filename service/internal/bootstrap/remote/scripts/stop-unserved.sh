@@ -16,10 +16,6 @@ stop_for_good() {
   stop_container kube-apiserver 0 && running=$(containers kube-apiserver) && [[ -z "$running" ]]
 }
 
-resume_kubelet() {
-  release_kubelet && systemctl start kubelet
-}
-
 # Neither the boot script, which may still run, nor a reboot ends this hold.
 KUBELET_HOLD=/etc/systemd/system/kubelet.service.d/91-revert.conf
 
