@@ -183,6 +183,7 @@ func model[T any](a *azure, format string, args ...any) T {
 
 // host records which machines are on, and runs nothing on them.
 type host struct {
+	fabric.LoopbackDialer
 	mu    sync.Mutex
 	on    map[string]fabric.Machine
 	boots int

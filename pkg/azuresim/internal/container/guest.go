@@ -83,13 +83,13 @@ func (g *guest) run(power context.Context) error {
 			g.console.Notef("docker run", "%v", err)
 		}
 	}()
-	// The container may not exist yet when the power goes.
-	for again := power.Done(); ; {
+	for {
 		select {
 		case <-exited:
 			lines := strings.Split(strings.TrimSpace(g.Console()), "\n")
 			return fmt.Errorf("its container has ended after these lines:\n%s", strings.Join(lines[max(0, len(lines)-5):], "\n"))
-		case <-again:
+		case <-power.Done():
+			// This repeats, since the container may not exist yet.
 			_ = docker("kill", g.name)
 			time.Sleep(200 * time.Millisecond)
 		}

@@ -94,7 +94,6 @@ func (h *host) kubernetesFolder(image fabric.Image) (string, error) {
 	return folder, nil
 }
 
-// Dial implements fabric.Dialer.
 func (h *host) Dial(_ context.Context, server netip.AddrPort) (net.Conn, error) {
 	g, ok := h.guests.Load(server.Addr())
 	if !ok {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"net"
 	"net/netip"
+	"time"
 )
 
 // Host runs the software of machines.
@@ -13,12 +14,16 @@ type Host interface {
 	// PowerOn starts a machine and returns at once: the boot goes on in the
 	// background, and its failure is not Azure's.
 	PowerOn(Machine) Guest
-}
-
-// Dialer is a Host whose machines' servers do not listen on this computer.
-type Dialer interface {
 	// Dial connects to a port of the machine that has this Loopback.
 	Dial(ctx context.Context, server netip.AddrPort) (net.Conn, error)
+}
+
+// LoopbackDialer is the Dial of a Host whose machines' servers listen on this computer.
+type LoopbackDialer struct{}
+
+// Dial implements Host.
+func (LoopbackDialer) Dial(ctx context.Context, server netip.AddrPort) (net.Conn, error) {
+	return (&net.Dialer{Timeout: 5 * time.Second}).DialContext(ctx, "tcp4", server.String())
 }
 
 // Guest is a machine that is powered on.

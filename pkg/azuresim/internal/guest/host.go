@@ -29,6 +29,7 @@ type Config struct {
 }
 
 type host struct {
+	fabric.LoopbackDialer
 	speed     float64
 	light     bool
 	pods      staticpod.Config

@@ -6,7 +6,6 @@ import (
 	"net"
 	"net/netip"
 	"sync"
-	"time"
 
 	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/arm"
 	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/fabric"
@@ -77,9 +76,5 @@ func (w *Wiring) Loopback(subnetID string, private netip.Addr) netip.Addr {
 
 // connect dials the server at the end of a route.
 func (w *Wiring) connect(ctx context.Context, route fabric.Route) (net.Conn, error) {
-	server := netip.AddrPortFrom(route.Machine, route.To.Port())
-	if host, ok := w.host.(fabric.Dialer); ok {
-		return host.Dial(ctx, server)
-	}
-	return (&net.Dialer{Timeout: 5 * time.Second}).DialContext(ctx, "tcp4", server.String())
+	return w.host.Dial(ctx, netip.AddrPortFrom(route.Machine, route.To.Port()))
 }
