@@ -110,21 +110,13 @@ func (c *cluster) confirm(gate string) {
 func (c *cluster) write() {
 	c.T.Helper()
 	name := fmt.Sprintf("precious-%d", len(c.written))
-	c.Await(func() error {
-		return client.IgnoreAlreadyExists(c.Workload("demo").Create(c.T.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: name}}))
-	})
+	c.WriteData("demo", name)
 	c.written = append(c.written, name)
 }
 
 func (c *cluster) assertNothingWasLost() {
 	c.T.Helper()
-	var list corev1.ConfigMapList
-	c.Await(func() error { return c.Workload("demo").List(c.T.Context(), &list, client.InNamespace("default")) })
-	var names []string
-	for _, item := range list.Items {
-		names = append(names, item.Name)
-	}
-	assert.Subset(c.T, names, c.written)
+	assert.Subset(c.T, c.Data("demo"), c.written)
 }
 
 // named returns the names of the cluster's resources of a type.

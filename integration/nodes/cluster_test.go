@@ -138,19 +138,13 @@ func (c *cluster) awaitPods() {
 // write stores something that must survive whatever comes next.
 func (c *cluster) write() {
 	c.T.Helper()
-	item := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: fmt.Sprintf("precious-%d", len(c.written))}}
-	c.Await(func() error { return client.IgnoreAlreadyExists(c.Workload("demo").Create(c.T.Context(), item)) })
-	c.written = append(c.written, item.Name)
+	name := fmt.Sprintf("precious-%d", len(c.written))
+	c.WriteData("demo", name)
+	c.written = append(c.written, name)
 }
 
 // assertData checks that the cluster has what was written, and nothing that was taken from the list.
 func (c *cluster) assertData() {
 	c.T.Helper()
-	var list corev1.ConfigMapList
-	c.Await(func() error { return c.Workload("demo").List(c.T.Context(), &list, client.InNamespace("default")) })
-	var names []string
-	for _, item := range list.Items {
-		names = append(names, item.Name)
-	}
-	assert.ElementsMatch(c.T, append([]string{"kube-root-ca.crt"}, c.written...), names)
+	assert.ElementsMatch(c.T, append([]string{"kube-root-ca.crt"}, c.written...), c.Data("demo"))
 }

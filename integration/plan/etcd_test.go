@@ -39,21 +39,6 @@ func (m *loneMaster) stopAfter(text string, cause func()) {
 	m.Stop()
 }
 
-func (m *loneMaster) write(name string) {
-	m.Await(func() error {
-		return client.IgnoreAlreadyExists(m.Workload("demo").Create(m.T.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: name}}))
-	})
-}
-
-func (m *loneMaster) written() (names []string) {
-	var list corev1.ConfigMapList
-	m.Await(func() error { return m.Workload("demo").List(m.T.Context(), &list, client.InNamespace("default")) })
-	for _, item := range list.Items {
-		names = append(names, item.Name)
-	}
-	return names
-}
-
 func (m *loneMaster) awaitEtcd(tag string) {
 	m.T.Helper()
 	m.Await(func() error {
@@ -80,7 +65,7 @@ func TestALoneMasterGoesBackToAnOlderEtcdByItselfOnlyIfNoWriteIsLost(t *testing.
 	// The new etcd starts, and the new API server does not. The last write comes after the roll's first snapshot.
 	m.stopAfter(`"drain"`, func() { m.askFor("v1.37.2", bootstrapv1.Arg{Name: "tls-cert-file", Value: new("/missing")}) })
 	m.awaitEtcd(":3.6.11-0")
-	m.write("during-the-drain")
+	m.WriteData("demo", "during-the-drain")
 	m.RestartAfterWrites(`"masters":`)
 	m.Start()
 	m.Await(func() error {
@@ -98,13 +83,13 @@ func TestALoneMasterGoesBackToAnOlderEtcdByItselfOnlyIfNoWriteIsLost(t *testing.
 	assert.Contains(t, planned.text, "disks/demo-master-0_etcddisk")
 	m.askFor("v1.36.3")
 	m.awaitEtcd(":3.6.8-0")
-	assert.Contains(t, m.written(), "during-the-drain")
+	assert.Contains(t, m.Data("demo"), "during-the-drain")
 	m.AwaitReady(m.controlPlane, m.AzureMachine)
 
 	// This time the API serves, while no operator is there to see it.
 	m.stopAfter(`"stage":"DeploymentInitialized"`, func() { m.askFor("v1.37.2") })
 	m.awaitEtcd(":3.7.0-0")
-	m.write("after-the-upgrade")
+	m.WriteData("demo", "after-the-upgrade")
 	m.Post(m.vm+"/runCommand", `{"commandId": "RunShellScript", "script": ["systemctl stop kubelet; crictl stop $(crictl ps --quiet --name kube-apiserver)"]}`)
 	m.askFor("v1.36.3")
 	writes := len(m.AzureWrites())
@@ -116,7 +101,7 @@ func TestALoneMasterGoesBackToAnOlderEtcdByItselfOnlyIfNoWriteIsLost(t *testing.
 
 	// The restore that the refusal names works, also while the API answers.
 	m.Post(m.vm+"/runCommand", `{"commandId": "RunShellScript", "script": ["systemctl start kubelet"]}`)
-	assert.Contains(t, m.written(), "after-the-upgrade")
+	assert.Contains(t, m.Data("demo"), "after-the-upgrade")
 	_, named, found := strings.Cut(refusal, "name the snapshot ")
 	require.True(t, found, refusal)
 	m.Annotate(m.AzureMachine, "restore-from", strings.Fields(named)[0])
@@ -124,6 +109,6 @@ func TestALoneMasterGoesBackToAnOlderEtcdByItselfOnlyIfNoWriteIsLost(t *testing.
 	m.Run("confirm", "demo")
 	m.awaitEtcd(":3.6.8-0")
 	m.AwaitReady(m.controlPlane, m.AzureMachine)
-	assert.Contains(t, m.written(), "during-the-drain")
-	assert.NotContains(t, m.written(), "after-the-upgrade")
+	assert.Contains(t, m.Data("demo"), "during-the-drain")
+	assert.NotContains(t, m.Data("demo"), "after-the-upgrade")
 }
