@@ -47,7 +47,7 @@ jobs:
             ~/go/pkg/mod
             ~/.cache/go-build
             ~/.cache/azure-operator
-          key: ${{ matrix.name }}-${{ runner.arch }}-${{ hashFiles('Makefile', '**/go.sum') }}
+          key: ${{ matrix.name }}-${{ runner.arch }}-${{ hashFiles('Makefile', '**/*.mk', '**/go.sum') }}
           restore-keys: ${{ matrix.name }}-${{ runner.arch }}-
       - name: Install what builds the machines' Debian
         if: endsWith(matrix.name, 'nodes')

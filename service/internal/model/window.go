@@ -3,7 +3,7 @@ package model
 import (
 	"strings"
 	"time"
-	_ "time/tzdata" // The operator's image has no time zones of its own.
+	_ "time/tzdata" // Not every computer that runs the commands has time zones.
 
 	"github.com/robfig/cron/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
