@@ -30,7 +30,10 @@ func (w *World) Await(check func() error) {
 		if w.failed.Load() {
 			w.T.FailNow()
 		}
-		w.restartIfCrashed()
+		// A sweep crashes the operator dozens of times in one wait, but at each write only once.
+		if w.restartIfCrashed() && w.Intercept != nil {
+			deadline = time.Now().Add(patience)
+		}
 		err := check()
 		if err == nil {
 			return

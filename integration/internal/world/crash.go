@@ -35,11 +35,14 @@ func (w *World) StopAfterWrite(text string) (reached func() bool) {
 // RestartAfterWrites ends the operator after each write that holds text. Await starts the next.
 func (w *World) RestartAfterWrites(text string) { w.crash.Store(&crash{text: text, restart: true}) }
 
-func (w *World) restartIfCrashed() {
+func (w *World) restartIfCrashed() bool {
 	trigger := w.crash.Load()
-	if restart := w.Intercept != nil || (trigger != nil && trigger.restart); restart && w.operator != nil && w.operator.died.Load() {
-		w.Restart()
+	wanted := w.Intercept != nil || (trigger != nil && trigger.restart)
+	if !wanted || w.operator == nil || !w.operator.died.Load() {
+		return false
 	}
+	w.Restart()
+	return true
 }
 
 func (o *operator) die() {
