@@ -170,9 +170,9 @@ func (c *cluster) write(t *testing.T, name string) {
 	}, patience, tick)
 }
 
-func TestThreeMastersKeepQuorumWhileOneIsRecreated(t *testing.T) {
-	t.Parallel()
-	c := newCluster(t, guest.Config{})
+func TestThreeMastersKeepQuorumWhileOneIsRecreated(t *testing.T) { inBothModes(t, testThreeMasters) }
+
+func testThreeMasters(t *testing.T, c *cluster) {
 	first := c.master(4, initScript)
 	c.master(5, joinScript)
 	third := c.master(6, joinScript)

@@ -31,14 +31,12 @@ func TestNoOlderEtcdStartsOnceAllMembersHaveRunANewerOne(t *testing.T) {
 	inBothModes(t, func(t *testing.T, c *cluster) {
 		first := c.master(4, initScript)
 		first.awaitClusterVersion(t, "6")
-		if !c.light {
-			second := c.master(5, joinScript)
-			first.runEtcd(t, "3.7.0-0")
-			c.write(t, "mixed")
-			first.runEtcd(t, "3.6.5-0")
-			c.write(t, "back")
-			second.runEtcd(t, "3.7.0-0")
-		}
+		second := c.master(5, joinScript)
+		first.runEtcd(t, "3.7.0-0")
+		c.write(t, "mixed")
+		first.runEtcd(t, "3.6.5-0")
+		c.write(t, "back")
+		second.runEtcd(t, "3.7.0-0")
 		first.runEtcd(t, "3.7.0-0")
 		first.awaitClusterVersion(t, "7")
 		assert.NotContains(t, first.Console(), "invalid downgrade")

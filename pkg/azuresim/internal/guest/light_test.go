@@ -52,7 +52,6 @@ func TestALightClusterRefusesWhatItLacks(t *testing.T) {
 
 	_, stderr := master.Run(t.Context(), asRoot+"kubectl -s https://127.0.0.1:6443 get nodes")
 	assert.Contains(t, stderr, "x509: certificate is valid for")
-	c.powerOn(c.machine("master-5", 5, c.masterData(joinScript))).await(t, "a light etcd has one member only")
 }
 
 // BenchmarkLightCluster boots a master and nine workers until all are Ready, and leaves them running.

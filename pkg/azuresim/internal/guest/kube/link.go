@@ -78,8 +78,5 @@ func (c *Client) Nudge() {
 		return
 	}
 	store, _ := c.link.store()
-	_ = store.Do(func() error { // A store that has stopped has no loops.
-		store.Announce(lightetcd.Change{})
-		return nil
-	})
+	store.Nudge()
 }

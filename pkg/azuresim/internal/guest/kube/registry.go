@@ -3,9 +3,6 @@ package kube
 import (
 	"context"
 	"sync"
-	"time"
-
-	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/guest/machine"
 )
 
 // Registry is how the programs of different machines know of each other, where
@@ -13,6 +10,8 @@ import (
 type Registry struct {
 	mu      sync.Mutex
 	holders map[Role]int
+	// vacated holds, for the roles that somebody waits for, a channel that closes when nobody fills the role.
+	vacated map[Role]chan struct{}
 }
 
 // Role is something that a program does, and for which cluster or node.
@@ -21,21 +20,44 @@ type Role struct{ Job, Subject string }
 // KubeletOf is the role of the kubelet that is in touch for a node, by the node's UID.
 func KubeletOf(uid string) Role { return Role{"kubelet", uid} }
 
-// Take notes that the caller fills a role, until it calls release.
-func (r *Registry) Take(role Role) (release func()) {
-	r.add(role, 1)
-	return func() { r.add(role, -1) }
+// Take notes that the caller fills roles, until it calls release.
+func (r *Registry) Take(roles ...Role) (release func()) {
+	addAll := func(n int) {
+		for _, role := range roles {
+			r.add(role, n)
+		}
+	}
+	addAll(1)
+	return func() { addAll(-1) }
 }
 
 // Lead waits until the caller alone fills a role. It reports false if ctx ends first.
 func (r *Registry) Lead(ctx context.Context, role Role) (release func(), elected bool) {
-	for r.add(role, 1) > 1 {
-		r.add(role, -1)
-		if machine.Pause(ctx, 250*time.Millisecond) != nil {
+	for {
+		vacated := r.claim(role)
+		if vacated == nil {
+			return func() { r.add(role, -1) }, true
+		}
+		select {
+		case <-ctx.Done():
 			return nil, false
+		case <-vacated:
 		}
 	}
-	return func() { r.add(role, -1) }, true
+}
+
+// claim takes a role that nobody fills, or else returns what to wait for.
+func (r *Registry) claim(role Role) <-chan struct{} {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.holders[role] == 0 {
+		r.count(role, 1)
+		return nil
+	}
+	if r.vacated[role] == nil {
+		r.vacated[role] = make(chan struct{})
+	}
+	return r.vacated[role]
 }
 
 // Filled reports whether anybody fills a role.
@@ -44,11 +66,19 @@ func (r *Registry) Filled(role Role) bool { return r.add(role, 0) > 0 }
 func (r *Registry) add(role Role, n int) int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	return r.count(role, n)
+}
+
+func (r *Registry) count(role Role, n int) int {
 	if r.holders == nil {
-		r.holders = map[Role]int{}
+		r.holders, r.vacated = map[Role]int{}, map[Role]chan struct{}{}
 	}
 	if r.holders[role] += n; r.holders[role] == 0 {
 		delete(r.holders, role)
+		if vacated := r.vacated[role]; vacated != nil {
+			close(vacated)
+			delete(r.vacated, role)
+		}
 	}
 	return r.holders[role]
 }

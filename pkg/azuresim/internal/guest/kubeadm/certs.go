@@ -25,6 +25,15 @@ func (r *run) readPair(name string) (pki.Pair, error) {
 	return pki.Read(r.FS, r.pki(name+".crt"), r.pki(name+".key"))
 }
 
+// readAuthority drops all but the first certificate of a bundle: kubeadm signs with, checks against and embeds only that one.
+func (r *run) readAuthority(name string) (pki.Pair, error) {
+	ca, err := r.readPair(name)
+	if ca.Cert = pki.First(ca.Cert); err == nil && ca.Cert == nil {
+		err = fmt.Errorf("couldn't load the certificate file %s", r.pki(name+".crt"))
+	}
+	return ca, err
+}
+
 func (r *run) writePair(name string, pair pki.Pair) error {
 	return errors.Join(r.FS.Put(r.pki(name+".key"), pair.Key, 0o600), r.FS.Put(r.pki(name+".crt"), pair.Cert, 0o644))
 }
@@ -98,7 +107,7 @@ func (r *run) ensureAuthority(file, name string) error {
 }
 
 func (r *run) ensureCertificate(file, authority string, template *x509.Certificate, hosts []string) error {
-	ca, err := r.readPair(authority)
+	ca, err := r.readAuthority(authority)
 	if err != nil {
 		return err
 	}
@@ -161,15 +170,15 @@ func kubeconfigPhases() []phase {
 }
 
 func (r *run) ensureKubeconfig(name, server string, user *x509.Certificate) error {
-	ca, err := r.readPair("ca")
+	ca, err := r.readAuthority("ca")
 	if err != nil {
 		return err
 	}
 	file := path.Join(kubernetesDir, name+".conf")
 	if r.FS.Exists(file) {
 		existing, err := kube.Load(r.FS, file)
-		if err == nil && !bytes.Equal(bytes.TrimSpace(existing.CA), bytes.TrimSpace(ca.Cert)) {
-			err = fmt.Errorf("a kubeconfig file %q exists already but has got the wrong CA cert", file)
+		if err == nil && !bytes.Equal(pki.First(existing.CA), ca.Cert) {
+			err = fmt.Errorf("a kubeconfig file %q exists but does not contain a trusted CA in its current context's cluster", file)
 		}
 		return err
 	}

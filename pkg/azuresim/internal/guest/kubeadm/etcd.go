@@ -24,12 +24,18 @@ const etcdCallTimeout = 3 * time.Second
 // members are those of an etcd cluster. Their peer URLs hold stand-ins, their client URLs private addresses.
 type members []*etcdserverpb.Member
 
+// etcdClient is what kubeadm uses of etcd's client.
+type etcdClient interface {
+	MemberList(context.Context, ...clientv3.OpOption) (*clientv3.MemberListResponse, error)
+	MemberAddAsLearner(context.Context, []string) (*clientv3.MemberAddResponse, error)
+	MemberPromote(context.Context, uint64) (*clientv3.MemberPromoteResponse, error)
+	MemberRemove(context.Context, uint64) (*clientv3.MemberRemoveResponse, error)
+	Close() error
+}
+
 // withEtcd retries a call to the members whose pods the API lists.
-func (r *run) withEtcd(ctx context.Context, limit time.Duration, call func(context.Context, *clientv3.Client, members) error) error {
-	if r.Light {
-		return machine.ErrOneMaster
-	}
-	client, err := r.etcdClient(ctx)
+func (r *run) withEtcd(ctx context.Context, limit time.Duration, call func(context.Context, etcdClient, members) error) error {
+	client, err := r.connectEtcd(ctx)
 	if err != nil {
 		return err
 	}
@@ -45,7 +51,7 @@ func (r *run) withEtcd(ctx context.Context, limit time.Duration, call func(conte
 	})
 }
 
-func (r *run) etcdClient(ctx context.Context) (*clientv3.Client, error) {
+func (r *run) connectEtcd(ctx context.Context) (etcdClient, error) {
 	var endpoints []string
 	err := r.asAdmin(ctx, func(ctx context.Context, client *kube.Client) error {
 		pods, err := client.Core.Pods(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{LabelSelector: "component=etcd,tier=control-plane"})
@@ -66,6 +72,9 @@ func (r *run) etcdClient(ctx context.Context) (*clientv3.Client, error) {
 	if err := errors.Join(err, caErr, pairErr, tlsErr); err != nil {
 		return nil, err
 	}
+	if r.Light {
+		return lightClient{r.Machine, endpoints, secure}, nil
+	}
 	dial := func(ctx context.Context, address string) (net.Conn, error) { return r.Dial(ctx, "tcp", address) }
 	return clientv3.New(clientv3.Config{
 		Endpoints: endpoints, TLS: secure, Logger: zap.NewNop(), Context: ctx, MaxUnaryRetries: 1,
@@ -76,7 +85,7 @@ func (r *run) etcdClient(ctx context.Context) (*clientv3.Client, error) {
 func (r *run) etcdWait() time.Duration { return r.wait(r.timeouts.EtcdAPICall, 2*time.Minute) }
 
 func (r *run) checkEtcd(ctx context.Context) error {
-	return r.withEtcd(ctx, r.etcdWait(), func(context.Context, *clientv3.Client, members) error { return nil })
+	return r.withEtcd(ctx, r.etcdWait(), func(context.Context, etcdClient, members) error { return nil })
 }
 
 func (r *run) ownPeerURL() string { return etcdURL(r.Loopback.String(), "2380") }
@@ -93,7 +102,7 @@ func (r *run) ownMember(all members) *etcdserverpb.Member {
 // joinEtcd announces the member as a learner, starts it, and promotes it once it has caught up.
 func (r *run) joinEtcd(ctx context.Context) error {
 	announced := false
-	return r.withEtcd(ctx, r.etcdWait(), func(ctx context.Context, client *clientv3.Client, all members) error {
+	return r.withEtcd(ctx, r.etcdWait(), func(ctx context.Context, client etcdClient, all members) error {
 		if r.ownMember(all) == nil {
 			added, err := client.MemberAddAsLearner(ctx, []string{r.ownPeerURL()})
 			if err != nil {
@@ -140,10 +149,7 @@ func (r *run) initialCluster(all members, own *etcdserverpb.Member) ([]string, e
 }
 
 func (r *run) leaveEtcd(ctx context.Context) error {
-	if r.Light {
-		return nil // The last member stays.
-	}
-	return r.withEtcd(ctx, r.Scale(2*time.Minute, 10*time.Second), func(ctx context.Context, client *clientv3.Client, all members) (err error) {
+	return r.withEtcd(ctx, r.Scale(2*time.Minute, 10*time.Second), func(ctx context.Context, client etcdClient, all members) (err error) {
 		if own := r.ownMember(all); own != nil && len(all) > 1 {
 			_, err = client.MemberRemove(ctx, own.ID)
 		}

@@ -1,7 +1,6 @@
 package kubelet
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -18,6 +17,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/guest/kube"
+	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/guest/pki"
 )
 
 const (
@@ -40,9 +40,13 @@ func (c cloudConfig) groupID() string {
 	return "/subscriptions/" + c.Subscription + "/resourceGroups/" + c.Group
 }
 
-// cloudRole is filled while the cluster, known by its CA, has a cloud controller manager that works.
-func (s *session) cloudRole() kube.Role {
-	return kube.Role{Job: "cloud-controller-manager", Subject: string(bytes.TrimSpace(s.access.CA))}
+// cloudRoles are filled while the cluster has a cloud controller manager that works. A cluster is known
+// by each of its CAs, since its machines trust different bundles while a CA is rotated.
+func (s *session) cloudRoles() (roles []kube.Role) {
+	for _, ca := range pki.Split(s.access.CA) {
+		roles = append(roles, kube.Role{Job: "cloud-controller-manager", Subject: string(ca)})
+	}
+	return roles
 }
 
 func (w *workload) readCloudConfig(c corev1.Container) (config cloudConfig, err error) {
@@ -85,7 +89,7 @@ func (w *workload) manageCloud(ctx context.Context, c corev1.Container) error {
 		return err
 	}
 	if w.lastSweep = time.Now(); w.resign == nil {
-		w.resign = w.registry.Take(w.cloudRole())
+		w.resign = w.registry.Take(w.cloudRoles()...)
 		w.loop.Heed("nodes", nil)
 		w.client.Nudge()
 	}
@@ -111,7 +115,7 @@ func (w *workload) manageCloud(ctx context.Context, c corev1.Container) error {
 // initializeNode is cloud-node-manager: it tells the Node what machine it is.
 func (w *workload) initializeNode(ctx context.Context) error {
 	tainted := slices.ContainsFunc(w.node.Spec.Taints, func(t corev1.Taint) bool { return t.MatchTaint(&uninitialized) })
-	if !tainted || !w.registry.Filled(w.cloudRole()) {
+	if !tainted || !slices.ContainsFunc(w.cloudRoles(), w.registry.Filled) {
 		return nil
 	}
 	id := resourceGroup.FindStringSubmatch(w.ID)

@@ -1,7 +1,6 @@
 package lightapi
 
 import (
-	"crypto/hmac"
 	"crypto/sha256"
 	"crypto/x509"
 	"fmt"
@@ -11,14 +10,12 @@ import (
 	"strings"
 	"time"
 
-	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	certificatesv1 "k8s.io/api/certificates/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	tokenapi "k8s.io/cluster-bootstrap/token/api"
 	tokenutil "k8s.io/cluster-bootstrap/token/util"
 	"k8s.io/cluster-bootstrap/util/secrets"
@@ -74,27 +71,6 @@ func (s *Server) bootstrapper(token string) (user, bool) {
 	return authenticated(tokenapi.BootstrapUserPrefix+id, groups...), err == nil && !secrets.HasExpired(secret, time.Now()) &&
 		field(tokenapi.BootstrapTokenIDKey) == id && field(tokenapi.BootstrapTokenSecretKey) == password &&
 		field(tokenapi.BootstrapTokenUsageAuthentication) == "true"
-}
-
-// tokenOf returns a service account's token, which holds for as long as the account and this server do.
-func (s *Server) tokenOf(account Object) string {
-	signature := hmac.New(sha256.New, s.tokenKey)
-	signature.Write([]byte(account.GetUID()))
-	return fmt.Sprintf("%s:%s:%x", account.GetNamespace(), account.GetName(), signature.Sum(nil))
-}
-
-func (s *Server) issueToken(q *request, account Object) (runtime.Object, error) {
-	wish := empty(authenticationv1.SchemeGroupVersion.WithKind("TokenRequest")).(*authenticationv1.TokenRequest)
-	err := decode(q.body, wish)
-	wish.Status.Token = s.tokenOf(account)
-	return wish, err
-}
-
-func (s *Server) serviceAccount(token string) (user, bool) {
-	parts := strings.Split(token+":", ":")
-	account := s.store.Get(accounts, parts[0], parts[1])
-	return authenticated(accountName(parts[0], parts[1]), "system:serviceaccounts", "system:serviceaccounts:"+parts[0]),
-		account != nil && token == s.tokenOf(account)
 }
 
 func accountName(namespace, name string) string {

@@ -3,7 +3,6 @@
 package lightapi
 
 import (
-	"crypto/rand"
 	"crypto/x509"
 	"encoding/json"
 	"errors"
@@ -30,14 +29,14 @@ type Server struct {
 	store     *lightetcd.Store
 	clientCAs *x509.CertPool
 	version   string
-	tokenKey  []byte
+	tokenKeys TokenKeys
 	// verified holds the client certificates that a CA has vouched for, by their digest.
 	verified map[[32]byte]bool
 }
 
 // New returns a server, and gives a new store its namespaces.
-func New(store *lightetcd.Store, clientCAs *x509.CertPool, version string) (*Server, error) {
-	s := &Server{store: store, clientCAs: clientCAs, version: version, tokenKey: []byte(rand.Text()), verified: map[[32]byte]bool{}}
+func New(store *lightetcd.Store, clientCAs *x509.CertPool, tokenKeys TokenKeys, version string) (*Server, error) {
+	s := &Server{store: store, clientCAs: clientCAs, version: version, tokenKeys: tokenKeys, verified: map[[32]byte]bool{}}
 	return s, store.Do(func() error {
 		for _, name := range []string{metav1.NamespaceDefault, metav1.NamespaceSystem, metav1.NamespacePublic, corev1.NamespaceNodeLease} {
 			q := &request{kind: kindOf(namespaces), name: name}

@@ -1,166 +1,211 @@
 package lightetcd
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"math/rand/v2"
-	"net/http"
 	"os"
 	"path/filepath"
-	"strconv"
-
-	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/kubernetes/scheme"
+	"slices"
+	"sync/atomic"
+	"time"
 )
 
-// Identity is a member as etcd's gateway shows it.
-type Identity struct {
-	ID         uint64   `json:"ID,string"`
-	Name       string   `json:"name"`
-	PeerURLs   []string `json:"peerURLs"`
-	ClientURLs []string `json:"clientURLs"`
+// Config is what a member is started with.
+type Config struct {
+	DataDir              string // on this computer
+	Name                 string
+	PeerURLs, ClientURLs []string
+	ForceNewCluster      bool
+	// HealthInterval is how long a voter must have run before a change of the members counts on it.
+	HealthInterval time.Duration
+	// Changed is called when Status may have changed. It must not block.
+	Changed func()
 }
 
-// Member is a store, and as much of etcd's JSON gateway as scripts use to look after a member.
+// Member is one run of etcd. Only one goroutine may call Meet and Close.
 type Member struct {
-	Store
-	identity Identity
-	file     string
+	config  Config
+	id      uint64
+	cluster atomic.Pointer[cluster]
+
+	// The cluster guards these. The store is nil while the member takes no requests.
+	since time.Time
+	store *Store
 }
 
-// saved is the content of a member's one file.
-type saved struct {
-	Identity Identity
-	Revision int64
-	Objects  map[string][][]byte
+// ErrRemoved is why a member that its cluster has removed stops, and does not start again.
+var ErrRemoved = errors.New("the member has been permanently removed from the cluster")
+
+// HasData reports whether a data folder holds a member.
+func HasData(dataDir string) bool {
+	_, err := os.Stat(fileIn(dataDir))
+	return !errors.Is(err, fs.ErrNotExist)
 }
 
-func (s saved) write(file string) error {
-	data, err := json.Marshal(s)
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(file, data, 0o600)
-}
-
-func fileIn(dataDir string) string { return filepath.Join(dataDir, "member", "wal", "objects.json") }
-
-var codec = protobuf.NewSerializer(scheme.Scheme, scheme.Scheme)
-
-// Open loads the member of a data folder on this computer, or founds one.
+// Open loads the member of a data folder, or founds a cluster of one.
 // As in etcd, a member that exists keeps its ID and its peer URLs.
-func Open(dataDir string, identity Identity) (*Member, error) {
-	m := &Member{file: fileIn(dataDir)}
-	var state saved
-	data, err := os.ReadFile(m.file)
+func Open(config Config) (*Member, error) {
+	state, err := read(fileIn(config.DataDir))
 	if errors.Is(err, fs.ErrNotExist) {
-		state = saved{Identity: Identity{ID: rand.Uint64(), PeerURLs: identity.PeerURLs}, Revision: 1}
-		err = os.MkdirAll(filepath.Dir(m.file), 0o700)
-	} else if err == nil {
-		err = json.Unmarshal(data, &state)
+		state = saved{Revision: 1}.alone(Identity{ID: rand.Uint64(), PeerURLs: config.PeerURLs})
+		err = os.MkdirAll(filepath.Dir(fileIn(config.DataDir)), 0o700)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("opening the write-ahead log: %w", err)
 	}
-	identity.ID, identity.PeerURLs = state.Identity.ID, state.Identity.PeerURLs
-	m.identity, m.revision, m.opened = identity, state.Revision, state.Revision
-	m.objects, m.written, m.listeners = map[string]map[types.NamespacedName]Object{}, map[string]int64{}, map[*func(Change)]bool{}
-	for resource, objects := range state.Objects {
-		for _, encoded := range objects {
-			object, kind, err := codec.Decode(encoded, nil, nil)
-			if err != nil {
-				return nil, fmt.Errorf("reading the write-ahead log: %w", err)
-			}
-			object.GetObjectKind().SetGroupVersionKind(*kind)
-			m.hold(resource, object.(Object))
-		}
+	own := slices.IndexFunc(state.Members, func(member Identity) bool { return member.ID == state.MemberID })
+	if own < 0 {
+		return nil, ErrRemoved
 	}
+	if config.ForceNewCluster {
+		state = state.alone(state.Members[own])
+	}
+	c, err := state.load()
+	if err != nil {
+		return nil, fmt.Errorf("reading the write-ahead log: %w", err)
+	}
+	m := &Member{config: config, id: state.MemberID}
+	c.attach(m)
 	return m, nil
 }
 
-// Close ends all transactions, so that a Save after it misses none.
-func (m *Member) Close() {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.closed = true
-}
-
-// Save writes the member to its folder, unless that has been removed.
-func (m *Member) Save() error { return m.SaveAs(m.file) }
-
-// SaveAs writes a snapshot.
-func (m *Member) SaveAs(file string) error {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	state := saved{Identity: m.identity, Revision: m.revision, Objects: map[string][][]byte{}}
-	for resource, objects := range m.objects {
-		for _, object := range objects {
-			var encoded bytes.Buffer
-			if err := codec.Encode(object, &encoded); err != nil {
-				return err
-			}
-			state.Objects[resource] = append(state.Objects[resource], encoded.Bytes())
-		}
+// Join starts a member that the peer's cluster has added. initialCluster must hold the peer URLs of all its members.
+func Join(config Config, peer *Member, initialCluster []string) (*Member, error) {
+	c := peer.lock()
+	defer c.mu.Unlock()
+	own := c.indexAt(config.PeerURLs)
+	switch {
+	case own < 0 || !slices.Equal(slices.Sorted(slices.Values(PeerURLs(c.members))), slices.Sorted(slices.Values(initialCluster))):
+		return nil, errors.New("error validating peerURLs: --initial-cluster does not match the cluster's members")
+	case c.members[own].Name != "" || c.running[c.members[own].ID] != nil:
+		return nil, fmt.Errorf("member %x has already been bootstrapped", c.members[own].ID)
 	}
-	return state.write(file)
-}
-
-type answer struct {
-	Header struct {
-		MemberID uint64 `json:"member_id,string"`
-		Revision int64  `json:"revision,string"`
-	} `json:"header"`
-	Members []Identity `json:"members,omitempty"`
-	KVs     []keyValue `json:"kvs,omitempty"`
-}
-
-type keyValue struct {
-	ModRevision int64 `json:"mod_revision,string"`
-}
-
-// writtenSince returns one of the objects that were written at the revision or later, if there is any.
-func (m *Member) writtenSince(revision int64) []keyValue {
-	for _, objects := range m.objects {
-		for _, object := range objects {
-			if written, _ := strconv.ParseInt(object.GetResourceVersion(), 10, 64); written >= revision {
-				return []keyValue{{written}}
-			}
-		}
+	if err := os.MkdirAll(filepath.Dir(fileIn(config.DataDir)), 0o700); err != nil {
+		return nil, err
 	}
+	m := &Member{config: config, id: c.members[own].ID}
+	c.attach(m)
+	return m, nil
+}
+
+// PeerURLs returns those of all the members.
+func PeerURLs(members []Identity) (urls []string) {
+	for _, member := range members {
+		urls = append(urls, member.PeerURLs...)
+	}
+	return urls
+}
+
+// lock returns the member's cluster, locked.
+func (m *Member) lock() *cluster {
+	for {
+		c := m.cluster.Load()
+		c.mu.Lock()
+		if m.cluster.Load() == c {
+			return c
+		}
+		c.mu.Unlock()
+	}
+}
+
+// Meet moves a member that has no quorum to the data of a peer, if that is newer or has a quorum.
+func (m *Member) Meet(peer *Member) error {
+	theirs := peer.lock()
+	their, listed, twin := theirs.rank(), theirs.indexOf(m.id) >= 0, theirs.running[m.id] != nil
+	theirs.mu.Unlock()
+
+	own := m.lock()
+	behind := own.id == theirs.id && !twin && own.rank().below(their)
+	if behind && listed {
+		own.detach(m)
+	}
+	own.mu.Unlock()
+	switch {
+	case !behind:
+		return nil
+	case !listed:
+		return ErrRemoved
+	}
+	theirs.mu.Lock()
+	defer theirs.mu.Unlock()
+	theirs.attach(m)
 	return nil
 }
 
-func (m *Member) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	var question struct {
-		Key            []byte `json:"key"`
-		MinModRevision int64  `json:"min_mod_revision,string"`
+// Status returns the members as this one knows them, and whether they have a quorum. It fails once this one is removed.
+func (m *Member) Status() (members []Identity, quorum bool, err error) {
+	c := m.lock()
+	defer c.mu.Unlock()
+	if c.indexOf(m.id) < 0 {
+		return nil, false, ErrRemoved
 	}
-	if err := json.NewDecoder(r.Body).Decode(&question); err != nil {
-		http.Error(w, err.Error(), http.StatusBadRequest)
-		return
+	return slices.Clone(c.members), c.hasQuorum(), nil
+}
+
+// serve begins or ends the time in which the member takes requests.
+func (m *Member) serve(c *cluster, serves bool) {
+	switch {
+	case serves && m.store == nil:
+		m.store = &Store{keyspace: &c.keyspace, done: make(chan struct{})}
+	case !serves && m.store != nil:
+		close(m.store.done)
+		m.store = nil
 	}
-	var a answer
-	err := m.Do(func() error {
-		a.Header.MemberID, a.Header.Revision = m.identity.ID, m.revision
-		switch call := r.Method + " " + r.URL.Path; {
-		case call == "POST /v3/kv/range" && question.MinModRevision > 0:
-			a.KVs = m.writtenSince(question.MinModRevision)
-			return nil
-		case call == "POST /v3/kv/range" && !bytes.HasPrefix(question.Key, []byte("/")):
-			return nil // Kubernetes has no such key.
-		case call != "POST /v3/cluster/member/list":
-			return errors.New("a light etcd does not simulate " + call)
-		}
-		a.Members = []Identity{m.identity}
+}
+
+// do runs a request, if the member votes in a cluster that has a quorum.
+func (m *Member) do(request func(*cluster) error) error {
+	c := m.lock()
+	defer c.mu.Unlock()
+	if c.running[m.id] != m || m.store == nil {
+		return ErrUnavailable
+	}
+	return request(c)
+}
+
+// Store returns the objects, for as long as the member goes on taking requests.
+func (m *Member) Store() (store *Store, err error) {
+	err = m.do(func(*cluster) error {
+		store = m.store
 		return nil
 	})
-	if err != nil {
-		http.Error(w, err.Error(), http.StatusBadRequest)
-		return
-	}
-	_ = json.NewEncoder(w).Encode(a) // A client that has left needs no answer.
+	return store, err
+}
+
+// reconfigure runs a request, and returns the members after it.
+func (m *Member) reconfigure(request func(*cluster) error) (members []Identity, err error) {
+	err = m.do(func(c *cluster) error {
+		defer func() { members = slices.Clone(c.members) }()
+		return request(c)
+	})
+	return members, err
+}
+
+// List returns the members.
+func (m *Member) List() ([]Identity, error) {
+	return m.reconfigure(func(*cluster) error { return nil })
+}
+
+// AddLearner announces a member that has yet to Join.
+func (m *Member) AddLearner(peerURLs []string) ([]Identity, error) {
+	return m.reconfigure(func(c *cluster) error { return c.addLearner(peerURLs, m.config.HealthInterval) })
+}
+
+// Promote gives a learner that runs its vote.
+func (m *Member) Promote(id uint64) ([]Identity, error) {
+	return m.reconfigure(func(c *cluster) error { return c.promote(id) })
+}
+
+// Remove takes a member out of the cluster, unless the rest would have no quorum.
+func (m *Member) Remove(id uint64) ([]Identity, error) {
+	return m.reconfigure(func(c *cluster) error { return c.remove(id, m.config.HealthInterval) })
+}
+
+// Close ends the member's transactions and its vote, so that a Save after it misses no write that it took part in.
+func (m *Member) Close() {
+	c := m.lock()
+	defer c.mu.Unlock()
+	c.detach(m)
 }

@@ -1,5 +1,5 @@
-// Package lightetcd stands in for an etcd cluster of one member. It keeps
-// Kubernetes objects in memory, and in its data folder when it stops.
+// Package lightetcd stands in for etcd. The running members of a cluster share its
+// Kubernetes objects in memory, and each writes them to its data folder when it stops.
 package lightetcd
 
 import (
@@ -28,10 +28,9 @@ type Change struct {
 	Old, New Object
 }
 
-// Store holds objects by resource, such as "pods". All its other methods must be called within Do.
-type Store struct {
+// keyspace holds objects by resource, such as "pods".
+type keyspace struct {
 	mu       sync.Mutex
-	closed   bool
 	revision int64
 	objects  map[string]map[types.NamespacedName]Object
 	// written holds the revision of each resource's latest change.
@@ -40,17 +39,36 @@ type Store struct {
 	listeners map[*func(Change)]bool
 }
 
-// ErrStopped is the error of a member that takes no more requests.
-var ErrStopped = errors.New("etcdserver: server stopped")
+// Store is the objects as one member serves them, until that stops or loses its quorum.
+// Its methods other than Done and Nudge must be called within Do.
+type Store struct {
+	*keyspace
+	done chan struct{}
+}
+
+// ErrUnavailable is the error of a member that takes no requests.
+var ErrUnavailable = errors.New("etcdserver: the member has stopped, is a learner or has no quorum")
 
 // Do runs a transaction.
 func (s *Store) Do(transaction func() error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.closed {
-		return ErrStopped
+	select {
+	case <-s.done:
+		return ErrUnavailable
+	default:
+		return transaction()
 	}
-	return transaction()
+}
+
+// Done is closed once all further transactions fail.
+func (s *Store) Done() <-chan struct{} { return s.done }
+
+// Nudge gives the listeners an empty change. It works after Done too, since other members may still have listeners.
+func (s *Store) Nudge() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.announce(Change{})
 }
 
 // Revision counts the writes.
@@ -93,7 +111,7 @@ func (s *Store) Delete(resource string, object Object) {
 	s.commit(Change{Resource: resource, Old: object})
 }
 
-func (s *Store) hold(resource string, object Object) {
+func (s *keyspace) hold(resource string, object Object) {
 	if s.objects[resource] == nil {
 		s.objects[resource] = map[types.NamespacedName]Object{}
 	}
@@ -103,11 +121,10 @@ func (s *Store) hold(resource string, object Object) {
 func (s *Store) commit(change Change) {
 	s.revision++
 	change.Revision, s.written[change.Resource] = s.revision, s.revision
-	s.Announce(change)
+	s.announce(change)
 }
 
-// Announce tells the listeners.
-func (s *Store) Announce(change Change) {
+func (s *Store) announce(change Change) {
 	for listener := range s.listeners {
 		(*listener)(change)
 	}

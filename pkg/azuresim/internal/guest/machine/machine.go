@@ -4,7 +4,6 @@ package machine
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -18,9 +17,6 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/fabric"
 	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/guest/disk"
 )
-
-// ErrOneMaster is why a second master cannot join on light machines.
-var ErrOneMaster = errors.New("a light etcd has one member only: more masters need the real programs")
 
 // Machine is a machine between power-on and power-off.
 type Machine struct {

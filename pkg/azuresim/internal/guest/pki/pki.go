@@ -60,6 +60,23 @@ func encode(der []byte) []byte {
 	return pem.EncodeToMemory(&pem.Block{Type: cert.CertificateBlockType, Bytes: der})
 }
 
+// Split returns each certificate of a bundle in PEM, or none if the bundle cannot be read.
+func Split(bundle []byte) (all [][]byte) {
+	parsed, _ := cert.ParseCertsPEM(bundle)
+	for _, certificate := range parsed {
+		all = append(all, encode(certificate.Raw))
+	}
+	return all
+}
+
+// First returns the first certificate of a bundle in PEM, or nil.
+func First(bundle []byte) []byte {
+	if all := Split(bundle); len(all) > 0 {
+		return all[0]
+	}
+	return nil
+}
+
 // Client returns the template of a client certificate.
 func Client(user string, groups ...string) *x509.Certificate {
 	return &x509.Certificate{

@@ -44,7 +44,7 @@ func (c *container) etcdVersion() (*version.Version, error) {
 }
 
 // runVersionedEtcd runs the real or the light etcd as the release that its image names.
-func (c *container) runVersionedEtcd(ctx context.Context, run func(context.Context) error) error {
+func (c *container) runVersionedEtcd(ctx context.Context) error {
 	own, versionErr := c.etcdVersion()
 	dir, dirErr := c.hostPath(c.flags.Get("data-dir"))
 	if err := errors.Join(versionErr, dirErr); err != nil {
@@ -62,16 +62,17 @@ func (c *container) runVersionedEtcd(ctx context.Context, run func(context.Conte
 
 	c.config.Members.minors.Store(c.Loopback.String(), own.Minor())
 	defer c.config.Members.minors.Delete(c.Loopback.String())
-	switch {
-	case own.Minor() == uint(cluster):
-	case c.Light:
-		if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), writeClusterVersion(file, own.Minor())); err != nil {
-			return err
-		}
-	default:
+	if c.Light {
+		return c.runLightEtcd(ctx, func(peerURLs []string) {
+			if oldest, err := c.oldestOf(peerURLs, own.Minor()); err == nil && oldest > uint(cluster) && writeClusterVersion(file, oldest) == nil {
+				cluster = uint64(oldest)
+			}
+		})
+	}
+	if own.Minor() > uint(cluster) {
 		defer c.Go(func(ctx context.Context) { c.raiseClusterVersion(ctx, file, uint(cluster), own.Minor()) }).Stop()
 	}
-	return run(ctx)
+	return c.runEtcd(ctx)
 }
 
 func writeClusterVersion(file string, minor uint) error {
@@ -90,7 +91,7 @@ func (c *container) raiseClusterVersion(ctx context.Context, file string, cluste
 	}
 }
 
-// oldestMember returns the least minor version among the members, and an error while one is down.
+// oldestMember is oldestOf for the members that the real etcd lists.
 func (c *container) oldestMember(ctx context.Context, oldest uint) (uint, error) {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
@@ -107,14 +108,23 @@ func (c *container) oldestMember(ctx context.Context, oldest uint) (uint, error)
 	if err != nil {
 		return 0, err
 	}
+	var peerURLs []string
 	for _, member := range list.Members {
-		peer, err := url.Parse(member.PeerURLs[0])
+		peerURLs = append(peerURLs, member.PeerURLs[0])
+	}
+	return c.oldestOf(peerURLs, oldest)
+}
+
+// oldestOf returns the least minor version among the members, and an error while one is down.
+func (c *container) oldestOf(peerURLs []string, oldest uint) (uint, error) {
+	for _, peerURL := range peerURLs {
+		peer, err := url.Parse(peerURL)
 		if err != nil {
 			return 0, err
 		}
 		minor, runs := c.config.Members.minors.Load(peer.Hostname())
-		if !runs && len(list.Members) > 1 { // A lone member may still have another machine's address.
-			return 0, fmt.Errorf("the member %s is down", member.Name)
+		if !runs && len(peerURLs) > 1 { // A lone member may still have another machine's address.
+			return 0, fmt.Errorf("the member at %s is down", peerURL)
 		} else if runs {
 			oldest = min(oldest, minor.(uint))
 		}

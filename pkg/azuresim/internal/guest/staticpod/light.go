@@ -33,75 +33,68 @@ func (c *container) tlsFrom(caFlag, certFlag, keyFlag string) (*tls.Config, erro
 
 func (c *container) serving() { c.setReady(true) }
 
-func (c *container) runLightEtcd(ctx context.Context) error {
-	secure, tlsErr := c.tlsFrom("trusted-ca-file", "cert-file", "key-file")
-	dir, dirErr := c.hostPath(c.flags.Get("data-dir"))
-	peers, peersErr := c.standInURLs(c.flags.Get("initial-advertise-peer-urls"))
-	if err := errors.Join(tlsErr, dirErr, peersErr); err != nil {
-		return err
-	}
-	if strings.Contains(c.flags.Get("initial-cluster"), ",") {
-		return machine.ErrOneMaster
-	}
-	member, err := lightetcd.Open(dir, lightetcd.Identity{
-		Name: c.flags.Get("name"), PeerURLs: strings.Split(peers, ","), ClientURLs: c.flags.List("advertise-client-urls"),
-	})
-	if err != nil {
-		return err
-	}
-	defer c.Buffer(func() {
-		if err := member.Save(); err != nil {
-			c.Console.Notef("pod "+c.pod.Name, "its data is lost: %v", errors.Unwrap(err))
-		}
-	})()
-	defer member.Close()
-	secure.ClientAuth = tls.RequireAndVerifyClientCert
-	return c.Serve(ctx, "2379", secure, member, c.serving)
-}
-
+// runLightAPIServer serves until its etcd member stops or loses its quorum.
 func (c *container) runLightAPIServer(ctx context.Context) error {
-	secure, err := c.tlsFrom("client-ca-file", "tls-cert-file", "tls-private-key-file")
-	if err != nil {
+	secure, tlsErr := c.tlsFrom("client-ca-file", "tls-cert-file", "tls-private-key-file")
+	keys, keysErr := c.tokenKeys()
+	if err := errors.Join(tlsErr, keysErr); err != nil {
 		return err
 	}
-	etcd, err := c.reachEtcd(ctx)
+	store, err := c.reachEtcd(ctx)
 	if err != nil {
 		return err
-	}
-	member, ok := etcd.Handler.(*lightetcd.Member)
-	if !ok {
-		return errors.New("--etcd-servers names no etcd")
 	}
 	image := c.pod.Spec.Containers[0].Image
-	api, err := lightapi.New(&member.Store, secure.ClientCAs, image[strings.LastIndex(image, ":")+1:])
+	api, err := lightapi.New(store, secure.ClientCAs, keys, image[strings.LastIndex(image, ":")+1:])
 	if err != nil {
 		return err
 	}
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
 	go func() {
 		select {
-		case <-etcd.Done:
-			stop()
+		case <-store.Done():
+			stop(lightetcd.ErrUnavailable)
 		case <-ctx.Done():
 		}
 	}()
 	secure.ClientAuth = tls.RequestClientCert
-	return c.Serve(ctx, cmp.Or(c.flags.Get("secure-port"), "6443"), secure, api, c.serving)
+	err = c.Serve(ctx, cmp.Or(c.flags.Get("secure-port"), "6443"), secure, api, c.serving)
+	return cmp.Or(context.Cause(ctx), err)
 }
 
-func (c *container) reachEtcd(ctx context.Context) (etcd *machine.Server, err error) {
+func (c *container) tokenKeys() (lightapi.TokenKeys, error) {
+	signing, signingErr := c.readFlagFile("service-account-signing-key-file")
+	trusted, trustedErr := c.readFlagFile("service-account-key-file")
+	if err := errors.Join(signingErr, trustedErr); err != nil {
+		return lightapi.TokenKeys{}, err
+	}
+	if len(c.flags.List("service-account-key-file")) > 1 {
+		return lightapi.TokenKeys{}, errors.New("a light API server does not simulate more than one --service-account-key-file")
+	}
+	return lightapi.ParseTokenKeys(signing, trusted)
+}
+
+func (c *container) reachEtcd(ctx context.Context) (store *lightetcd.Store, err error) {
 	secure, tlsErr := c.tlsFrom("etcd-cafile", "etcd-certfile", "etcd-keyfile")
 	server, urlErr := url.Parse(c.flags.Get("etcd-servers"))
 	if err := errors.Join(tlsErr, urlErr); err != nil {
 		return nil, err
 	}
-	err = machine.Retry(ctx, time.Minute, func(ctx context.Context) (err error) {
-		etcd, err = c.Reach(ctx, server.Host, secure)
+	err = machine.Retry(ctx, time.Minute, func(ctx context.Context) error {
+		etcd, err := c.Reach(ctx, server.Host, secure)
+		if err != nil {
+			return err
+		}
+		member, ok := etcd.Handler.(*lightetcd.Member)
+		if !ok {
+			return errors.New("--etcd-servers names no etcd")
+		}
+		store, err = member.Store()
 		return err
 	})
 	if err != nil {
 		return nil, fmt.Errorf("connecting to etcd: %w", err)
 	}
-	return etcd, nil
+	return store, nil
 }

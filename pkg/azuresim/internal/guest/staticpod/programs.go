@@ -118,7 +118,11 @@ func (c *container) runControllers(ctx context.Context) error {
 	if err := errors.Join(accessErr, certErr, keyErr); err != nil {
 		return err
 	}
-	config := controllers.Config{Machine: c.Machine, Registry: c.config.Registry, Access: access, CA: pki.Pair{Cert: cert, Key: key}, Flags: c.flags}
+	ca := pki.Pair{Cert: cert, Key: key}
+	if found := len(pki.Split(ca.Cert)); found != 1 {
+		return fmt.Errorf("error reading CA cert file %q: expected 1 certificate, found %d", c.flags.Get("cluster-signing-cert-file"), found)
+	}
+	config := controllers.Config{Machine: c.Machine, Registry: c.config.Registry, Access: access, CA: ca, Flags: c.flags}
 	if c.config.ControllerManager {
 		config.Real = func(ctx context.Context) error { return c.runControllerManager(ctx, access) }
 	}

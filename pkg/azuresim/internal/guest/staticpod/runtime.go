@@ -129,14 +129,14 @@ func (c *container) run(ctx context.Context) error {
 	if err := commandline.Check(name, tag, c.flags); err != nil {
 		return err
 	}
-	etcd, apiServer := c.runEtcd, c.runAPIServer
+	apiServer := c.runAPIServer
 	if c.Light {
-		etcd, apiServer = c.runLightEtcd, c.runLightAPIServer
+		apiServer = c.runLightAPIServer
 	}
 	switch name {
 	case "etcd":
 		c.bindClientURLs()
-		return c.runVersionedEtcd(ctx, etcd)
+		return c.runVersionedEtcd(ctx)
 	case "kube-apiserver":
 		if err := c.checkFamilies(); err != nil {
 			return err
