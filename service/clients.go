@@ -55,6 +55,7 @@ var requiredKinds = []schema.GroupVersionKind{
 	capz.GroupVersion.WithKind("AzureMachinePool"),
 	capz.GroupVersion.WithKind("AzureMachineTemplate"),
 	v1alpha1.GroupVersion.WithKind("AddressRange"),
+	v1alpha1.GroupVersion.WithKind("EtcdBackup"),
 	azurev1.GroupVersion.WithKind("ResourceGroup"),
 	azurev1.GroupVersion.WithKind("MySQLServer"),
 	azurev1.GroupVersion.WithKind("MySQLFirewallRule"),

@@ -18,6 +18,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/flag"
 	"github.com/azure-operator/azure-operator/pkg/apis"
+	"github.com/azure-operator/azure-operator/pkg/apis/v1alpha1"
 	"github.com/azure-operator/azure-operator/service/internal/logging"
 	"github.com/azure-operator/azure-operator/service/internal/state"
 )
@@ -65,7 +66,7 @@ func cacheOptions(watched flag.Kubernetes) (cache.Options, error) {
 		shard := cache.ByObject{Label: labels.SelectorFromSet(labels.Set{capi.WatchLabel: watched.WatchFilter})}
 		for _, kind := range append(reconciledKinds(), &capi.MachineSet{}) {
 			switch kind.(type) {
-			case *capi.MachineHealthCheck, *capz.AzureMachineTemplate: // They need no label: each shard reads those of its clusters.
+			case *capi.MachineHealthCheck, *capz.AzureMachineTemplate, *v1alpha1.EtcdBackup: // They need no label: each shard reads those of its clusters.
 			default:
 				options.ByObject[kind] = shard
 			}

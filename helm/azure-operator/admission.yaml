@@ -31,6 +31,10 @@
       apiVersions: [v1alpha1]
       resources: [resourcegroups, mysqlservers, mysqlfirewallrules]
       operations: [CREATE, UPDATE]
+    - apiGroups: [azure-operator.dev]
+      apiVersions: [v1alpha1]
+      resources: [etcdbackups]
+      operations: [CREATE, UPDATE]
 
 # While no replica answers, a deletion goes through, and the operator then holds it.
 - name: protect.azure-operator.dev

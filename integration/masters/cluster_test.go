@@ -52,8 +52,8 @@ func (c *cluster) awaitStage(stage string) {
 		c.Await(func() error {
 			reached = c.stage() == stage
 			message := world.Condition(c.AzureMachine, "Ready").Message
-			master := masterName.FindString(message)
-			isNew := master != "" && !awaited[master]
+			master := masterName.FindString(message) + fmt.Sprint(c.named("disks"))
+			isNew := !awaited[master]
 			awaited[master] = true
 			return world.Unless(reached || isNew, "the masters are in %s, not %s: %s", c.stage(), stage, message)
 		})
@@ -216,4 +216,28 @@ func (c *cluster) assertOrder(writes ...string) {
 		positions = append(positions, at)
 	}
 	assert.IsIncreasing(c.T, positions, "%q", writes)
+}
+
+// awaitMembers waits until the named masters are all that the cluster has: as Machines, Nodes, members of etcd, and in Azure.
+func (c *cluster) awaitMembers(names ...string) {
+	c.T.Helper()
+	c.awaitMachines(names...)
+	c.awaitStage("DeploymentCompleted")
+	for kind, suffix := range map[string]string{"virtualMachines": "", "disks": "_etcddisk", "networkInterfaces": "-nic"} {
+		var owners []string
+		for _, name := range c.named(kind) {
+			owners = append(owners, strings.TrimSuffix(name, suffix))
+		}
+		assert.Equal(c.T, names, owners, kind)
+	}
+	var nodes []string
+	for _, node := range c.Nodes("demo") {
+		nodes = append(nodes, node.Name)
+		assert.False(c.T, node.Spec.Unschedulable, node.Name)
+	}
+	assert.ElementsMatch(c.T, names, nodes)
+
+	const list = `cd /etc/kubernetes/pki; curl -s --cacert etcd/ca.crt --cert apiserver-etcd-client.crt --key apiserver-etcd-client.key -d {} https://127.0.0.1:2379/v3/cluster/member/list`
+	members := string(c.Post(c.Compute("demo", "virtualMachines/"+names[0]+"/runCommand"), fmt.Sprintf(`{"commandId": "RunShellScript", "script": [%q]}`, list)))
+	assert.Equal(c.T, len(names), strings.Count(members, "peerURLs"), members)
 }

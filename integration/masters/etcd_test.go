@@ -39,15 +39,14 @@ func TestOneOfThreeMembersGoesBackToAnOlderEtcdByJoiningAgain(t *testing.T) {
 	}
 	world.SetAnnotation(c.AzureMachine, "kubernetes-version", "v1.33.5")
 	world.SetAnnotation(c.AzureMachine, "replicas", "3")
+	world.SetAnnotation(c.AzureMachine, "max-surge", "0")
 	c.create()
 	c.awaitMachines("demo-master-0", "demo-master-1", "demo-master-2")
 	c.awaitStage("DeploymentCompleted")
 
 	// The image holds no Kubernetes, so the first new master never joins.
-	stop, patched := c.keepWriting(), c.StopAfterWrite("patch etcd demo-master-0")
-	ask("v1.34.3", &infrav1.Image{Marketplace: &infrav1.AzureMarketplaceImage{
-		ImagePlan: infrav1.ImagePlan{Publisher: "Canonical", Offer: "ubuntu-24_04-lts", SKU: "server"}, Version: "latest",
-	}})
+	stop, patched := c.KeepWriting("demo"), c.StopAfterWrite("patch etcd demo-master-0")
+	ask("v1.34.3", noKubernetes)
 	c.Await(func() error { return world.Unless(patched(), "the first master's etcd is not patched") })
 	c.Stop()
 	// This is what a patch leaves that is killed half-way.
@@ -61,7 +60,7 @@ func TestOneOfThreeMembersGoesBackToAnOlderEtcdByJoiningAgain(t *testing.T) {
 	ask("v1.33.5", nil)
 	c.awaitEtcd("3.5.21-0 3.5.26-0 3.5.26-0")
 	c.awaitStage("DeploymentCompleted")
-	c.written = stop()
+	c.written = stop().Acknowledged
 	c.assertNothingWasLost()
 	c.assertOrder("PUT "+c.named("snapshots")[1], "DELETE /demo-master-0", "DELETE /demo-master-0_etcddisk", "PUT /deployments/demo-masters")
 	assert.NotContains(t, strings.Join(c.AzureWrites(), "\n"), "DELETE "+c.Compute("demo", "virtualMachines/demo-master-1"))

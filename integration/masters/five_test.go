@@ -45,13 +45,14 @@ func TestFiveMastersServeAndRecoverWhileTwoAreDown(t *testing.T) {
 		return world.Unless(*status.DesiredReplicas == 5 && *status.ReadyReplicas == 5, "%d of %d are Ready", *status.ReadyReplicas, *status.DesiredReplicas)
 	})
 
-	// Two lose their disks, which is no way to become three.
+	// Two lose their disks. etcd must stop counting on them for the rest to be three.
 	c.Stop()
 	c.lose("demo-master-3", true)
 	c.lose("demo-master-4", true)
 	c.Annotate(c.AzureMachine, "replicas", "3")
 	c.Start()
-	assert.Contains(t, c.AwaitStalled(c.AzureMachine, "UnsupportedChange"), "five masters cannot become three")
+	c.awaitCompletedAgain()
+	c.awaitMembers("demo-master-0", "demo-master-1", "demo-master-2")
 	c.write()
 	c.Annotate(c.AzureMachine, "replicas", "5")
 	awaitFive("demo-master-%d")
@@ -67,14 +68,14 @@ func TestFiveMastersServeAndRecoverWhileTwoAreDown(t *testing.T) {
 	awaitFive("demo-master-%d")
 
 	// This upgrade changes etcd's minor version.
-	stop := c.keepWriting()
+	stop := c.KeepWriting("demo")
 	c.Annotate(c.AzureMachine, "kubernetes-version", "v1.34.3")
 	c.awaitCompletedAgain()
 	assertUpgraded(c, "v1.34.3")
 	c.awaitEtcd(strings.TrimSpace(strings.Repeat("3.6.5-0 ", 5)))
 
 	// What was written after the migration would not be in its snapshots.
-	c.written = append(c.written, stop()...)
+	c.written = append(c.written, stop().Acknowledged...)
 	c.setImage(flatcar)
 	c.confirm("WaitForBackupConfirmation")
 	c.awaitCompletedAgain()

@@ -11,7 +11,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -42,7 +41,8 @@ func TestOneMasterIsUpgradedAndMigratedByOperatorsThatDieInEveryState(t *testing
 	c.awaitCompletedAgain()
 	c.assertNothingWasLost()
 	assertUpgraded(c, "v1.36.3")
-	c.assertOrder("PUT "+c.named("snapshots")[0], "DELETE /demo-master-0")
+	c.assertOrder("PUT "+c.named("snapshots")[0], "PUT /deployments/demo-masters", "DELETE /demo-master-0", "DELETE /demo-master-0_etcddisk")
+	c.awaitMachines("demo-master-1")
 
 	c.setImage(flatcar)
 	c.awaitStage("WaitForBackupConfirmation")
@@ -54,7 +54,7 @@ func TestOneMasterIsUpgradedAndMigratedByOperatorsThatDieInEveryState(t *testing
 	assert.Equal(t, []string{"demo-master-flatcar-0"}, c.named("virtualMachines"))
 	assert.Equal(t, []string{"demo-master-flatcar-0_etcddisk"}, c.named("disks"))
 	assert.Equal(t, []string{"demo-masters-flatcar", "demo-workers"}, c.named("virtualMachineScaleSets"))
-	c.assertOrder("POST /demo-master-0/deallocate", "PUT "+c.named("snapshots")[1], "PUT /azure-operator-block-api", "PUT /deployments/demo-masters",
+	c.assertOrder("POST /demo-master-1/deallocate", "PUT "+c.named("snapshots")[1], "PUT /azure-operator-block-api", "PUT /deployments/demo-masters",
 		"DELETE /demo-master-0_etcddisk", "DELETE /azure-operator-block-api", "POST /virtualMachines/1/runCommand")
 	c.AwaitReady(c.Cluster)
 	assert.Len(t, c.Nodes("demo"), 3)
@@ -89,9 +89,7 @@ func TestAMigrationIsWithdrawnRolledBackAndDisproved(t *testing.T) {
 	c := newCluster(t)
 	world.SetAnnotation(c.AzureMachine, "pause-after-restore", "true")
 	// The first image holds no Kubernetes, and mending it still founds the cluster.
-	c.AzureMachine.Spec.Image = &infrav1.Image{Marketplace: &infrav1.AzureMarketplaceImage{
-		ImagePlan: infrav1.ImagePlan{Publisher: "Canonical", Offer: "ubuntu-24_04-lts", SKU: "server"}, Version: "latest",
-	}}
+	c.AzureMachine.Spec.Image = noKubernetes
 	c.create()
 	c.awaitStage("WaitForMastersToBecomeReady")
 	c.setImage(nil)
@@ -178,6 +176,8 @@ func TestOneMasterIsRepairedRenewedAndRestored(t *testing.T) {
 	world.Long(t)
 	const year = 365 * 24 * time.Hour
 	c := newCluster(t, func(w *world.World) { w.Clock.Skip(-year * 3 / 4) })
+	world.SetAnnotation(c.AzureMachine, "max-surge", "0")
+	world.SetAnnotation(c.Cluster, "backup-schedule", "off")
 	c.Sim.FailAllocations(c.Subscription, 1)
 	c.create()
 	assert.Contains(t, c.AwaitStalled(c.AzureMachine, "AllocationFailed"), "wait for capacity")
@@ -215,12 +215,14 @@ func TestOneMasterIsRepairedRenewedAndRestored(t *testing.T) {
 	c.assertNothingWasLost()
 
 	c.Annotate(c.AzureMachine, "restore-from", snapshot)
-	c.AwaitStalled(c.AzureMachine, "RestoreRefused")
+	assert.Contains(t, c.AwaitStalled(c.AzureMachine, "WaitForBackupConfirmation"), "beyond "+snapshot)
+	c.Annotate(c.AzureMachine, "restore-from", "")
+	c.awaitStage("DeploymentCompleted")
 	c.Stop()
 	c.lose("demo-master-0", true)
 	c.Start()
 	c.AwaitStalled(c.AzureMachine, "EtcdDataLost")
-	assert.Empty(t, c.named("virtualMachines"), "the refused restore must stay refused, and nothing be started empty")
+	assert.Empty(t, c.named("virtualMachines"), "nothing must be started empty")
 
 	// An AzureMachine that has lost its records does not start the cluster empty either.
 	c.Stop()

@@ -1,15 +1,10 @@
 package masters_test
 
 import (
-	"context"
-	"fmt"
-	"sync"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -21,6 +16,7 @@ func TestThreeMastersKeepEveryAcknowledgedWrite(t *testing.T) {
 	world.Long(t)
 	c := newCluster(t)
 	world.SetAnnotation(c.AzureMachine, "kubernetes-version", "v1.35.4")
+	world.SetAnnotation(c.AzureMachine, "max-surge", "0")
 	c.create()
 	c.AwaitReady(c.Cluster)
 	c.write()
@@ -35,7 +31,7 @@ func TestThreeMastersKeepEveryAcknowledgedWrite(t *testing.T) {
 
 	// The target changes while the first master is down, and the API answers while each is.
 	// The window closes meanwhile, so the roll goes on only because all Machines are deleted.
-	stop := c.keepWriting()
+	stop := c.KeepWriting("demo")
 	c.stopIn("DeploymentInitialized", func() { c.Annotate(c.AzureMachine, "kubernetes-version", "v1.36.3") })
 	c.write()
 	c.Edit(c.AzureMachine, func() { c.AzureMachine.Spec.VMSize = "Standard_D2s_v5" })
@@ -77,35 +73,10 @@ func TestThreeMastersKeepEveryAcknowledgedWrite(t *testing.T) {
 	c.setImage(flatcar)
 	c.confirm("WaitForBackupConfirmation")
 	c.awaitCompletedAgain()
-	c.written = append(c.written, stop()...)
+	c.written = append(c.written, stop().Acknowledged...)
 	c.assertNothingWasLost()
 	c.assertOpen()
 	assert.Equal(t, []string{"demo-master-flatcar-0", "demo-master-flatcar-1", "demo-master-flatcar-2"}, c.named("virtualMachines"))
 	assert.Len(t, c.Nodes("demo"), 3)
 	assert.Len(t, c.named("snapshots"), 6)
-}
-
-// keepWriting writes until it is stopped, and then returns what the API acknowledged.
-func (c *cluster) keepWriting() (stop func() []string) {
-	ctx, cancel := context.WithCancel(c.T.Context())
-	workload := c.Workload("demo")
-	var acknowledged []string
-	var writer sync.WaitGroup
-	writer.Go(func() {
-		tick := time.NewTicker(200 * time.Millisecond)
-		defer tick.Stop()
-		for i := 0; ctx.Err() == nil; i++ {
-			item := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: fmt.Sprintf("stream-%d", i)}}
-			if workload.Create(ctx, item) == nil {
-				acknowledged = append(acknowledged, item.Name)
-			}
-			<-tick.C
-		}
-	})
-	return func() []string {
-		cancel()
-		writer.Wait()
-		assert.NotEmpty(c.T, acknowledged)
-		return acknowledged
-	}
 }

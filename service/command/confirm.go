@@ -13,7 +13,6 @@ import (
 	capz "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/azure-operator/azure-operator/pkg/apis"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 )
 
@@ -25,14 +24,9 @@ func newConfirm() *cobra.Command {
 		Example: "  azure-operator confirm demo -n shop",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			config, namespace, err := where.resolveQuietly(cmd.ErrOrStderr())
+			c, namespace, err := where.connect(cmd.ErrOrStderr())
 			if err != nil {
 				return err
-			}
-			config.Timeout = statusTimeout
-			c, err := client.New(config, client.Options{Scheme: apis.NewScheme()})
-			if err != nil {
-				return microerror.Mask(err)
 			}
 			return confirm(cmd.Context(), c, client.ObjectKey{Namespace: namespace, Name: strings.ToLower(args[0])}, cmd.OutOrStdout())
 		},

@@ -55,7 +55,8 @@ func newRoot() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(newDaemon(), newSandbox(), newStatus(), newWait(), newPlan(), newConfirm(), newVersion())
+	root.AddCommand(newDaemon(), newSandbox(), newStatus(), newWait(), newPlan(), newConfirm(), newVersion(),
+		newKubeconfig(), newBackup(), newRestore(), newStop(), newStart(), newRotate())
 	return root
 }
 

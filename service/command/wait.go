@@ -7,12 +7,9 @@ import (
 	"io"
 	"time"
 
-	"github.com/giantswarm/microerror"
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/azure-operator/azure-operator/pkg/apis"
 	"github.com/azure-operator/azure-operator/service/command/internal/tree"
 )
 
@@ -51,21 +48,20 @@ func (c *waitCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	config, namespace, err := c.target.resolveQuietly(cmd.ErrOrStderr())
+	live, namespace, err := c.target.connect(cmd.ErrOrStderr())
 	if err != nil {
 		return err
 	}
 	if c.allNamespaces {
 		namespace = ""
 	}
-	config.QPS, config.Timeout = -1, statusTimeout
-	live, err := client.New(config, client.Options{Scheme: apis.NewScheme()})
-	if err != nil {
-		return microerror.Mask(err)
-	}
-	return poll(cmd.Context(), c.timeout, cmd.OutOrStdout(), func(ctx context.Context) (string, error) {
+	err = poll(cmd.Context(), c.timeout, cmd.OutOrStdout(), func(ctx context.Context) (string, error) {
 		return tree.Awaited(ctx, live, namespace, targets)
 	})
+	if err == nil {
+		_, err = fmt.Fprintln(cmd.OutOrStdout(), "Ready: everything is as specified.")
+	}
+	return err
 }
 
 func (c *waitCommand) targets(args []string) (targets []tree.Target, err error) {
@@ -99,8 +95,7 @@ func poll(ctx context.Context, timeout time.Duration, out io.Writer, awaited fun
 		_, hopeless := errors.AsType[tree.HopelessError](err)
 		switch {
 		case err == nil && now == "":
-			_, err := fmt.Fprintln(out, "Ready: everything is as specified.")
-			return microerror.Mask(err)
+			return nil
 		case hopeless || apierrors.IsForbidden(err) || (err != nil && last == ""):
 			return err
 		case ctx.Err() != nil:

@@ -16,7 +16,7 @@ func TestAWaitOutlastsAnOutageAndNeverSucceedsByEnding(t *testing.T) {
 		answers          []string
 		printed, failure string
 	}{
-		"an outage on the way":   {answers: []string{"a", "a", "down", "b", ""}, printed: "a\ncannot read the management cluster: down\nb\nReady: everything is as specified.\n"},
+		"an outage on the way":   {answers: []string{"a", "a", "down", "b", ""}, printed: "a\ncannot read the management cluster: down\nb\n"},
 		"an outage at the start": {answers: []string{"down", ""}, failure: "down"},
 		"the timeout":            {answers: []string{"a"}, printed: "a\n", failure: "not Ready after 1m0s: a"},
 		"an interrupt":           {answers: []string{"a", "interrupt"}, printed: "a\n", failure: "context canceled: a"},

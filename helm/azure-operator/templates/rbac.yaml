@@ -10,12 +10,13 @@ metadata:
     {{- include "azure-operator.labels" . | nindent 4 }}
 rules:
   # It creates an object to replace one that was restored with stale owner references, a KubeadmControlPlane's AzureMachine,
-  # a Machine for each VM, and a MachineSet for each revision of a MachineDeployment.
+  # a Machine for each VM, a MachineSet for each revision of a MachineDeployment, and EtcdBackups.
   {{- range $group, $resources := dict
     "cluster.x-k8s.io" (list "clusters" "machinedeployments" "machinepools" "machines" "machinesets")
     "controlplane.cluster.x-k8s.io" (list "kubeadmcontrolplanes")
     "infrastructure.cluster.x-k8s.io" (list "azureclusters" "azureclusteridentities" "azuremachines" "azuremachinepools")
     "azure.microsoft.com" (list "resourcegroups" "mysqlservers" "mysqlfirewallrules")
+    "azure-operator.dev" (list "etcdbackups")
   }}
   - apiGroups: [{{ $group }}]
     resources: [{{ join ", " $resources }}]

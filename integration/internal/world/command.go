@@ -1,6 +1,7 @@
 package world
 
 import (
+	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,7 +19,9 @@ func (w *World) Run(args ...string) string {
 
 // Try is Run for a command that may fail.
 func (w *World) Try(args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(w.T.Context(), 4*patience)
+	defer cancel()
 	binary := filepath.Join(os.Getenv("KUBEBUILDER_ASSETS"), "azure-operator")
-	out, err := exec.CommandContext(w.T.Context(), binary, append(args, "--kubeconfig", box.Kubeconfig(), "-n", w.Namespace)...).CombinedOutput()
+	out, err := exec.CommandContext(ctx, binary, append(args, "--kubeconfig", box.Kubeconfig(), "-n", w.Namespace)...).CombinedOutput()
 	return string(out), err
 }

@@ -33,10 +33,11 @@ func (w *World) SecretsAndRanges() (all []client.Object) {
 	return all
 }
 
-// AssertNothingIsLeft fails the test if the world still has an Azure resource, a Secret, a range, a Machine or a MachineSet.
+// AssertNothingIsLeft fails the test if the world still has an Azure resource, a Secret, a range, a Machine, a MachineSet or a backup.
 func (w *World) AssertNothingIsLeft() {
 	w.T.Helper()
 	assert.Empty(w.T, w.Resources())
 	assert.Empty(w.T, w.SecretsAndRanges())
 	assert.Empty(w.T, w.MachinesAndSets())
+	assert.Empty(w.T, w.Backups())
 }

@@ -46,7 +46,7 @@ type Suite struct {
 // Then adds a check of what all tests did together, which runs if they pass.
 func Then(check func() error) func(*Suite) { return func(s *Suite) { s.check = check } }
 
-// Light gives a suite's workload clusters stand-ins for etcd and kube-apiserver, and so one master at most.
+// Light gives a suite's workload clusters stand-ins for etcd and kube-apiserver.
 func Light(s *Suite) { s.Sandbox.Light = true }
 
 // Containers makes a suite's machines containers. Real programs take minutes, which the speed must leave to a run command.

@@ -2,6 +2,7 @@ package azure
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/azure-operator/azure-operator/service/internal/model"
 )
@@ -24,6 +25,8 @@ func (r Resource) Copied() bool {
 	case r.ID.Is(model.Disks):
 		fromAnother := !slices.Contains([]string{"", "Empty", "FromImage"}, r.Properties.CreationData.CreateOption)
 		return (fromAnother || r.OfVolume()) && !at().IsEtcdDisk(r.ID)
+	case r.ID.Is(model.Snapshots) && r.Tag(kindTag) == model.KindEtcdBackup:
+		return !strings.EqualFold(r.ID.Name(), model.BackupSnapshotName(r.Tag(namespaceTag), r.Tag(nameTag)))
 	case r.ID.Is(model.Snapshots):
 		taken := at().EtcdSnapshotTime(r.ID)
 		return taken == "" || taken != r.Tag(model.TakenTag)

@@ -33,9 +33,11 @@ type Cluster struct {
 }
 
 // Authorities are the keys that all masters of a cluster share. The Cert of
-// ServiceAccount is a public key.
+// ServiceAccount is a public key. During a rotation each Cert holds two, of which the first signs.
 type Authorities struct {
 	Cluster, Etcd, FrontProxy, ServiceAccount certs.KeyPair
+	// Signer is the first certificate of Cluster, if that has two.
+	Signer []byte
 }
 
 // Master describes one control plane machine.

@@ -37,7 +37,7 @@ var (
 func CheckMaster(spec bootstrapv1.KubeadmConfigSpec, ignition bool) error {
 	_, err := Master{
 		Cluster: anyCluster, Version: anyVersion, Spec: withoutSecrets(spec), Ignition: ignition,
-		Name: "any", Address: netip.MustParseAddr("10.0.0.4"), Authorities: Authorities{anyPair, anyPair, anyPair, anyPair},
+		Name: "any", Address: netip.MustParseAddr("10.0.0.4"), Authorities: Authorities{Cluster: anyPair, Etcd: anyPair, FrontProxy: anyPair, ServiceAccount: anyPair},
 	}.CustomData()
 	return invalid(model.MastersKubeadmPath, err)
 }

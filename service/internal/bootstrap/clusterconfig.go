@@ -39,6 +39,9 @@ func (m Master) clusterConfig(version, kubeadm semver.Version) (string, error) {
 	cluster.Etcd.Local.DataDir = etcdDataDir
 	cluster.ControllerManager.ExtraArgs = withDefault(cluster.ControllerManager.ExtraArgs, "cloud-provider", "external")
 	cluster.ControllerManager.ExtraArgs = withDefault(cluster.ControllerManager.ExtraArgs, "cluster-name", m.Cluster.Name)
+	if len(m.Authorities.Signer) > 0 {
+		cluster.ControllerManager.ExtraArgs = withDefault(cluster.ControllerManager.ExtraArgs, "cluster-signing-cert-file", signerPath)
+	}
 	return kubeadmtypes.MarshalClusterConfigurationForVersion(cluster, kubeadm, &upstream.AdditionalData{
 		KubernetesVersion: ptr.To("v" + version.String()),
 		ClusterName:       ptr.To(m.Cluster.Name),

@@ -25,6 +25,8 @@ const (
 	azureJSONPath = "/etc/kubernetes/azure.json"
 	adminConfPath = "/etc/kubernetes/admin.conf"
 	pkiDir        = "/etc/kubernetes/pki"
+	// signerPath is for the controller manager, which signs only with a file of one certificate.
+	signerPath = pkiDir + "/ca-signer.crt"
 )
 
 // machine says what a VM needs at its first boot, in no particular format.
@@ -133,7 +135,7 @@ func newMachine(cluster Cluster, spec bootstrapv1.KubeadmConfigSpec, cloudFiles 
 }
 
 func (a Authorities) files() []bootstrapv1.File {
-	return []bootstrapv1.File{
+	files := []bootstrapv1.File{
 		publicFile(pkiDir+"/ca.crt", string(a.Cluster.Cert)),
 		privateFile(pkiDir+"/ca.key", string(a.Cluster.Key)),
 		publicFile(pkiDir+"/etcd/ca.crt", string(a.Etcd.Cert)),
@@ -143,6 +145,10 @@ func (a Authorities) files() []bootstrapv1.File {
 		publicFile(pkiDir+"/sa.pub", string(a.ServiceAccount.Cert)),
 		privateFile(pkiDir+"/sa.key", string(a.ServiceAccount.Key)),
 	}
+	if len(a.Signer) > 0 {
+		files = append(files, publicFile(signerPath, string(a.Signer)))
+	}
+	return files
 }
 
 func publicFile(name, content string) bootstrapv1.File {

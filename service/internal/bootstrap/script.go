@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	_ "embed"
 	"fmt"
-	"reflect"
 	"strconv"
 	"strings"
 
@@ -28,7 +27,7 @@ func (m Master) script(initPath, joinPath string) string {
 	return shell.Script([]string{
 		shell.Assign("DONE", donePath),
 		shell.Assign("MAY_INIT", strconv.FormatBool(m.MayInit && m.Restore == "")),
-		shell.Assign("CUSTOM", strconv.FormatBool(!reflect.ValueOf(m.Spec).IsZero())),
+		shell.Assign("ROTATING", strconv.FormatBool(len(m.Authorities.Signer) > 0)),
 		shell.Assign("RESTORE", m.restoreMarker()),
 		shell.Assign("ETCD_UPGRADE", m.EtcdUpgrade),
 		shell.Assign("PEER_URL", shell.PeerURL(m.Address)),

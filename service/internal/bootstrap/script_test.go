@@ -151,8 +151,7 @@ func TestValuesInTheScriptStayText(t *testing.T) {
 	var machine vm
 	require.NoError(t, machine.boot(t, master))
 	assert.Equal(t, []string{
-		"kubeadm init phase kubeconfig admin", "kubeadm init phase upload-config kubeadm --kubeconfig /run/kubeadm-admin.conf",
-		"kubeadm join phase preflight", "systemctl stop kubelet",
+		"kubeadm init phase kubeconfig admin", "kubeadm join phase preflight", "systemctl stop kubelet",
 		"kubeadm join --skip-phases=preflight," + hostile + " --v=5", "/etc/hosts: 127.0.0.1 " + hostile,
 	}, machine.acts)
 }

@@ -4,11 +4,13 @@ package connectivity
 
 import (
 	"context"
+	"net/netip"
 	"slices"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8"
 	"k8s.io/utils/ptr"
 
+	"github.com/azure-operator/azure-operator/pkg/ipam"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 )
@@ -37,6 +39,17 @@ func Attach(c model.Cluster, subnet *armnetwork.Subnet) model.Attachment {
 func hasIPv6(subnet *armnetwork.Subnet) bool {
 	p := ptr.Deref(subnet.Properties, armnetwork.SubnetPropertiesFormat{})
 	return slices.ContainsFunc(values(p.AddressPrefix, p.AddressPrefixes), model.IsIPv6Text)
+}
+
+// FreeAddresses returns how many IPv4 addresses a subnet has left, at least: Azure does not say which of its users have IPv6 ones.
+func FreeAddresses(subnet *armnetwork.Subnet) (free int) {
+	p := ptr.Deref(subnet.Properties, armnetwork.SubnetPropertiesFormat{})
+	for _, text := range values(p.AddressPrefix, p.AddressPrefixes) {
+		if prefix, err := netip.ParsePrefix(text); err == nil && prefix.Addr().Is4() {
+			free += 1<<(32-prefix.Bits()) - ipam.ReservedAddresses
+		}
+	}
+	return max(0, free-len(p.IPConfigurations))
 }
 
 // ReadAttachment is Attach for a subnet that is yet to be read.

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	azurev1 "github.com/azure-operator/azure-operator/pkg/apis/azure/v1alpha1"
+	"github.com/azure-operator/azure-operator/pkg/apis/v1alpha1"
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/resource/hold"
@@ -23,7 +24,7 @@ type azureClusterIdentityReconciler struct{ *common }
 func (r azureClusterIdentityReconciler) controller() reconcile.Reconciler {
 	return newController(r.common, []chain.Resource[*scope.Identity]{
 		hold.New(r.deps, &infrav1.AzureClusterList{}, &infrav1.AzureMachineList{}, &expv1.AzureMachinePoolList{}, &clusterv1.MachineDeploymentList{},
-			&azurev1.ResourceGroupList{}, &azurev1.MySQLServerList{}, &azurev1.MySQLFirewallRuleList{}),
+			&v1alpha1.EtcdBackupList{}, &azurev1.ResourceGroupList{}, &azurev1.MySQLServerList{}, &azurev1.MySQLFirewallRuleList{}),
 	}, r.begin, nil)
 }
 

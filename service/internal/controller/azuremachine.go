@@ -15,6 +15,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
@@ -43,21 +44,24 @@ func (r azureMachineReconciler) controller() reconcile.Reconciler {
 		identity.New(r.deps),
 		azurejson.Masters(r.deps),
 		image.Watch(),
+		masters.Hibernation(r.deps),
 		masters.New(r.deps),
 		masters.KubeletAccess(r.deps),
 		addons.New(r.deps),
+		certificates.Rotation(r.deps),
 		dependents.Masters(r.deps),
 	}, r.begin, reportAzureMachine)
 }
 
 func (r azureMachineReconciler) watches(mgr manager.Manager) *builder.Builder {
 	list := &infrav1.AzureMachineList{}
+	rotatedOrGone := predicate.And(notCreated, annotationChanged(model.RotationStepAnnotation))
 	return r.watchMachines(r.watch(mgr, &infrav1.AzureMachine{}), &infrav1.AzureMachine{}, list).
 		Watches(&clusterv1.Cluster{}, r.related(list, byCluster), builder.WithPredicates(beyondStatus)).
 		Watches(&infrav1.AzureCluster{}, r.related(list, byCluster), builder.WithPredicates(becameUsable)).
 		Watches(&controlplanev1.KubeadmControlPlane{}, r.related(list, byCluster), builder.WithPredicates(beyondStatus)).
-		Watches(&expv1.AzureMachinePool{}, r.related(list, byCluster), builder.WithPredicates(deleted)).
-		Watches(&clusterv1.MachineDeployment{}, r.related(list, byCluster), builder.WithPredicates(deleted)).
+		Watches(&expv1.AzureMachinePool{}, r.related(list, byCluster), builder.WithPredicates(rotatedOrGone)).
+		Watches(&clusterv1.MachineDeployment{}, r.related(list, byCluster), builder.WithPredicates(rotatedOrGone)).
 		Watches(&corev1.Secret{}, r.related(list, byCluster))
 }
 
@@ -80,6 +84,8 @@ func (r azureMachineReconciler) begin(ctx context.Context, obj *infrav1.AzureMac
 		return p, err
 	}
 
+	p.Owner = cluster
+
 	// A mistake here is reported at once, not after the wait for the infrastructure.
 	var waiting error
 	p.Cluster, _, waiting = r.readyInfrastructure(ctx, cluster)
@@ -96,7 +102,7 @@ func (r azureMachineReconciler) begin(ctx context.Context, obj *infrav1.AzureMac
 	announce := r.announceRepairs(&p.Base)
 	r.placeFor(&p.Base, p.Spec.Placement, mastersHash(p), func(w azure.Write) {
 		// In every other state, the state machine has events of its own.
-		if obj.Annotations[model.StageAnnotation] == string(masters.DeploymentCompleted) && (!p.ChangingRoles || !w.ID.Is(model.RoleAssignments)) {
+		if obj.Annotations[model.StageAnnotation] == string(masters.DeploymentCompleted) && model.HibernationPhaseOf(obj) == "" && (!p.ChangingRoles || !w.ID.Is(model.RoleAssignments)) {
 			announce(w)
 		}
 	})
@@ -117,6 +123,7 @@ func reportAzureMachine(obj *infrav1.AzureMachine, p *scope.Masters, outcome cha
 	reportRights(p)
 	reportImage(p)
 	reportAddOns(p)
+	reportAuthorities(p)
 	if stage, known := p.Stage.Lookup(); known {
 		conditions := scope.ConditionsOf(obj).GetConditions()
 		meta.SetStatusCondition(&conditions, metav1.Condition{
@@ -133,7 +140,7 @@ func reportAzureMachine(obj *infrav1.AzureMachine, p *scope.Masters, outcome cha
 		return
 	}
 	obj.Status.VMState = stateOf(machines)
-	for i := range model.MaxMasters {
+	for i := range model.MasterIndexes {
 		ready, upToDate := scope.MasterConditions(i)
 		at := slices.IndexFunc(machines, func(m scope.Machine) bool { return m.Index == i })
 		if at < 0 {
@@ -150,7 +157,7 @@ func reportAzureMachine(obj *infrav1.AzureMachine, p *scope.Masters, outcome cha
 }
 
 func reportDeletedMasters(obj *infrav1.AzureMachine) {
-	for i := range model.MaxMasters {
+	for i := range model.MasterIndexes {
 		if ready, _ := scope.MasterConditions(i); meta.FindStatusCondition(scope.ConditionsOf(obj).GetConditions(), ready) != nil {
 			setCondition(obj, ready, false, "the masters are being deleted")
 		}

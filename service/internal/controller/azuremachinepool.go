@@ -129,6 +129,9 @@ func reportAzureMachinePool(obj *expv1.AzureMachinePool, p *scope.NodeGroup, out
 	if !observed {
 		return
 	}
+	if _, known := p.Hibernation.Lookup(); known {
+		reportWorkersOff(obj, p.WorkersOff())
+	}
 	var machines []scope.Machine
 	for _, w := range status.Workers {
 		machines = append(machines, w.Machine)

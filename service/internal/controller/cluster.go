@@ -14,12 +14,15 @@ import (
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/azure-operator/azure-operator/pkg/apis/v1alpha1"
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/resource/backup"
 	"github.com/azure-operator/azure-operator/service/internal/resource/dependents"
 	"github.com/azure-operator/azure-operator/service/internal/resource/ownerreference"
 	"github.com/azure-operator/azure-operator/service/internal/resource/summary"
@@ -32,6 +35,7 @@ type clusterReconciler struct{ *common }
 func (r clusterReconciler) controller() reconcile.Reconciler {
 	return newController(r.common, []chain.Resource[*scope.Cluster]{
 		ownerreference.Cluster(r.deps),
+		backup.Schedule(r.deps),
 		summary.Cluster(),
 		dependents.Cluster(r.deps),
 	}, r.begin, reportCluster)
@@ -43,6 +47,7 @@ func (r clusterReconciler) watches(mgr manager.Manager) *builder.Builder {
 		Watches(&infrav1.AzureCluster{}, r.related(list, byInfrastructure)).
 		Watches(&controlplanev1.KubeadmControlPlane{}, r.related(list, byControlPlane)).
 		Watches(&infrav1.AzureMachine{}, r.named(kind, byCluster)).
+		Watches(&v1alpha1.EtcdBackup{}, r.named(kind, byCluster)).
 		Watches(&clusterv1.MachineDeployment{}, r.named(kind, byCluster)).
 		Watches(&clusterv1.MachinePool{}, r.named(kind, byCluster))
 }
@@ -53,11 +58,14 @@ func (r clusterReconciler) begin(ctx context.Context, obj *clusterv1.Cluster) (*
 		return p, chain.ErrNotOurs
 	}
 
-	var errs [4]error
+	var errs [5]error
 	p.AzureCluster, errs[0] = find[infrav1.AzureCluster](ctx, r.deps.Client, obj.Namespace, obj.Spec.InfrastructureRef.Name)
 	p.AzureMachine, errs[1] = find[infrav1.AzureMachine](ctx, r.deps.Client, obj.Namespace, obj.Name+model.MastersSuffix)
 	p.Pools, p.Deployments, errs[2] = r.groupsOf(ctx, obj.Namespace, obj.Name)
 	p.ControlPlane, errs[3] = find[controlplanev1.KubeadmControlPlane](ctx, r.deps.Client, obj.Namespace, model.ControlPlaneOf(obj))
+	var backups v1alpha1.EtcdBackupList
+	errs[4] = r.deps.Client.List(ctx, &backups, client.InNamespace(obj.Namespace), client.MatchingFields{byCluster.name: obj.Name})
+	p.Backups = backups.Items
 	if err := errors.Join(errs[:]...); err != nil || obj.DeletionTimestamp != nil {
 		return p, microerror.Mask(err)
 	}
@@ -91,7 +99,7 @@ func reportCluster(obj *clusterv1.Cluster, p *scope.Cluster, _ chain.Outcome) {
 	reportVersion(obj, p.AzureMachine)
 	if model.ControlPlaneOf(obj) != "" {
 		setCondition(obj, clusterv1.ClusterControlPlaneInitializedCondition, ptr.Deref(status.Initialization.ControlPlaneInitialized, false), neverAnswered)
-		setCondition(obj, clusterv1.ClusterControlPlaneAvailableCondition, masters.HasQuorum(), tooFewServe)
+		setCondition(obj, clusterv1.ClusterControlPlaneAvailableCondition, masters.HasQuorum(wanted), tooFewServe)
 	}
 
 	var lacking []string
@@ -99,7 +107,14 @@ func reportCluster(obj *clusterv1.Cluster, p *scope.Cluster, _ chain.Outcome) {
 		lacking = append(lacking, "the masters")
 	}
 	lacking = append(lacking, unavailableGroups(p)...)
-	setCondition(obj, clusterv1.AvailableCondition, len(lacking) == 0, "too few nodes are Ready in "+scope.Some(lacking))
+	if !reportHibernation(obj, p.Hibernation()) {
+		setCondition(obj, clusterv1.AvailableCondition, len(lacking) == 0, "too few nodes are Ready in "+scope.Some(lacking))
+	}
+	if backedUp, known := p.BackedUp.Lookup(); known && backedUp.Type == "" {
+		removeConditions(obj, scope.ConditionBackedUp)
+	} else if known {
+		putCondition(obj, backedUp)
+	}
 	switch {
 	case obj.DeletionTimestamp != nil:
 		status.SetTypedPhase(clusterv1.ClusterPhaseDeleting)

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	azurev1 "github.com/azure-operator/azure-operator/pkg/apis/azure/v1alpha1"
+	"github.com/azure-operator/azure-operator/pkg/apis/v1alpha1"
 )
 
 // Kind is one kind of object and its controller.
@@ -42,6 +43,7 @@ func (r Controllers) Kinds() []Kind {
 		kindOf(&clusterv1.MachineDeployment{}, machineDeploymentReconciler(r)),
 		kindOf(&clusterv1.Machine{}, machineReconciler(r)),
 		kindOf(&clusterv1.MachineHealthCheck{}, healthCheckReconciler(r)),
+		kindOf(&v1alpha1.EtcdBackup{}, etcdBackupReconciler(r)),
 		kindOf(&azurev1.ResourceGroup{}, resourceGroupReconciler(r)),
 		kindOf(&azurev1.MySQLServer{}, mysqlServerReconciler(r)),
 		kindOf(&azurev1.MySQLFirewallRule{}, mysqlFirewallRuleReconciler(r)),

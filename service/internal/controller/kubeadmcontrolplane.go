@@ -126,7 +126,7 @@ func reportControlPlane(obj *controlplanev1.KubeadmControlPlane, p *scope.Contro
 
 	// As upstream has it, neither needs a Ready node: tools wait for them before they install a pod network.
 	setCondition(obj, controlplanev1.KubeadmControlPlaneInitializedCondition, ptr.Deref(status.Initialization.ControlPlaneInitialized, false), neverAnswered)
-	setCondition(obj, clusterv1.AvailableCondition, masters.HasQuorum(), tooFewServe)
+	setCondition(obj, clusterv1.AvailableCondition, masters.HasQuorum(ptr.Deref(obj.Spec.Replicas, 1)), tooFewServe)
 }
 
 const (

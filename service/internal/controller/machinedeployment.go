@@ -123,6 +123,12 @@ func reportMachineDeployment(obj *clusterv1.MachineDeployment, p *scope.NodeGrou
 		setCondition(obj, clusterv1.AvailableCondition, observed && counts.Ready >= least, fmt.Sprintf("fewer than %d nodes are Ready", least))
 		setCondition(obj, clusterv1.RemediatingCondition, slices.ContainsFunc(group.Workers, func(w scope.Worker) bool { return w.Record.Deletion.Cause == model.Unhealthy }), "")
 	}
+	if _, known := p.Hibernation.Lookup(); known && observed {
+		reportWorkersOff(obj, p.WorkersOff())
+	}
+	if meta.IsStatusConditionTrue(status.Conditions, scope.ConditionHibernated) {
+		wanted = 0
+	}
 	setCondition(obj, clusterv1.MachinesReadyCondition, counts.Ready == counts.Existing, "not all nodes are Ready")
 	setCondition(obj, clusterv1.MachinesUpToDateCondition, counts.UpToDate == counts.Existing, "not all machines are as specified")
 	setCondition(obj, clusterv1.RollingOutCondition, counts.UpToDate < counts.Existing, "")

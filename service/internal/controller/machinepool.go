@@ -4,6 +4,7 @@ import (
 	"context"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/utils/ptr"
 	expv1 "sigs.k8s.io/cluster-api-provider-azure/exp/api/v1beta1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -67,6 +68,7 @@ func reportMachinePool(obj *clusterv1.MachinePool, p *scope.MachinePool, _ chain
 			}
 		}
 		counts.Ready = infra.Status.Replicas
+		reportWorkersOff(obj, meta.IsStatusConditionTrue(scope.ConditionsOf(infra).GetConditions(), scope.ConditionHibernated))
 		if infra.Status.Ready {
 			status.Initialization = clusterv1.MachinePoolInitializationStatus{InfrastructureProvisioned: new(true), BootstrapDataSecretCreated: new(true)}
 		}
@@ -77,6 +79,9 @@ func reportMachinePool(obj *clusterv1.MachinePool, p *scope.MachinePool, _ chain
 
 	provisioned := ptr.Deref(status.Initialization.InfrastructureProvisioned, false)
 	setCondition(obj, clusterv1.AvailableCondition, provisioned && counts.Ready >= wanted, "fewer nodes are Ready than wanted")
+	if meta.IsStatusConditionTrue(status.Conditions, scope.ConditionHibernated) {
+		wanted = 0
+	}
 	switch {
 	case obj.DeletionTimestamp != nil:
 		status.SetTypedPhase(clusterv1.MachinePoolPhaseDeleting)

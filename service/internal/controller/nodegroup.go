@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 	expv1 "sigs.k8s.io/cluster-api-provider-azure/exp/api/v1beta1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/secret"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -49,6 +51,7 @@ func (r *common) nodeGroupResources(owners, results []chain.Resource[*scope.Node
 		workers.Machines(r.deps),
 		scaleset.Model(r.deps),
 		rollout.New(r.deps),
+		only(withSpec, workers.Rotation(r.deps)),
 		only(withSpec, workers.Diagnosis(r.deps)),
 		vmo.CleanUp(r.deps),
 		only(withSpec, identity.NodeGroup(r.deps)),
@@ -60,13 +63,11 @@ func (r *common) nodeGroupResources(owners, results []chain.Resource[*scope.Node
 
 // watchNodeGroups starts the controller of a kind of node group, with the watches that both kinds need.
 func (r *common) watchNodeGroups(mgr manager.Manager, kind client.Object, list client.ObjectList) *builder.Builder {
-	newVersion := updated(func(before, after *infrav1.AzureMachine) bool {
-		return before.Annotations[model.RunningVersionAnnotation] != after.Annotations[model.RunningVersionAnnotation]
-	})
+	followed := annotationChanged(model.RunningVersionAnnotation, model.HibernationAnnotation)
 	return r.watchMachines(r.watch(mgr, kind), kind, list).
 		Watches(&clusterv1.Cluster{}, r.related(list, byCluster), builder.WithPredicates(beyondStatus)).
 		Watches(&infrav1.AzureCluster{}, r.related(list, byCluster), builder.WithPredicates(becameUsable)).
-		Watches(&infrav1.AzureMachine{}, r.related(list, byCluster), builder.WithPredicates(newVersion)).
+		Watches(&infrav1.AzureMachine{}, r.related(list, byCluster), builder.WithPredicates(followed)).
 		Watches(&corev1.Secret{}, r.related(list, byCluster)).
 		Watches(&v1alpha1.AddressRange{}, r.rangeFreed(list, kind), builder.WithPredicates(deleted))
 }
@@ -110,7 +111,7 @@ func (r *common) readGroup(ctx context.Context, p *scope.NodeGroup, read groupRe
 	if err := read.whole(ctx, p); err != nil {
 		return err
 	}
-	if err := r.readBootstrapData(ctx, p); err != nil || !groupIsBuilt(p) {
+	if err := cmp.Or(r.readRotation(ctx, p), r.readBootstrapData(ctx, p)); err != nil || !groupIsBuilt(p) {
 		return err
 	}
 	if name := p.Spec.BootstrapSecret; name != "" && len(p.BootstrapData) == 0 {
@@ -122,7 +123,7 @@ func (r *common) readGroup(ctx context.Context, p *scope.NodeGroup, read groupRe
 	return nil
 }
 
-// placeGroup gives a group its Azure client, and the masters' version.
+// placeGroup gives a group its Azure client, and the masters' version and hibernation.
 func (r *common) placeGroup(ctx context.Context, p *scope.NodeGroup, specHash string) error {
 	announce := r.announceRepairs(&p.Base)
 	r.placeFor(&p.Base, p.Spec.Placement, specHash, func(w azure.Write) {
@@ -134,10 +135,24 @@ func (r *common) placeGroup(ctx context.Context, p *scope.NodeGroup, specHash st
 
 	masters, err := find[infrav1.AzureMachine](ctx, r.deps.Client, p.Object.GetNamespace(), p.Placement.Cluster+model.MastersSuffix)
 	if masters != nil {
+		p.Hibernation.Set(model.HibernationPhaseOf(masters))
 		if running, err := model.ParseVersion(masters.Annotations[model.RunningVersionAnnotation]); err == nil {
 			p.MastersVersion.Set(running)
 		}
 	}
+	return err
+}
+
+// readRotation completes a group's spec with the step of a rotation that workers are to have.
+// While the CA's Secret is missing, as during a restore, that is the one they had.
+func (r *common) readRotation(ctx context.Context, p *scope.NodeGroup) error {
+	p.Spec.Authorities = p.Record().NodeGroup.Authorities
+	var ca corev1.Secret
+	if err := r.deps.Client.Get(ctx, client.ObjectKey{Namespace: p.Object.GetNamespace(), Name: secret.Name(p.Cluster.Key.Name, secret.ClusterCA)}, &ca); err != nil {
+		return microerror.Mask(client.IgnoreNotFound(err))
+	}
+	rotation, err := state.RotationOf(&ca)
+	p.Spec.Authorities = max(p.Spec.Authorities, rotation.Value().Workers)
 	return err
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -93,6 +94,8 @@ func clusterOf(obj client.Object) string {
 		return o.Spec.ClusterName
 	case *clusterv1.MachineHealthCheck:
 		return o.Spec.ClusterName
+	case *v1alpha1.EtcdBackup:
+		return o.Spec.ClusterName
 	case *infrav1.AzureMachine:
 		return strings.TrimSuffix(o.Name, model.MastersSuffix)
 	}
@@ -114,6 +117,7 @@ func AddIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 	add(&infrav1.AzureCluster{}, byCluster, byStall)
 	add(&infrav1.AzureMachine{}, byCluster)
 	add(&expv1.AzureMachinePool{}, byCluster, byStall)
+	add(&v1alpha1.EtcdBackup{}, byCluster)
 	add(&azurev1.MySQLServer{}, byGroup)
 	add(&azurev1.MySQLFirewallRule{}, byGroup, byServer, byFollowed)
 	return errors.Join(errs...)
@@ -188,9 +192,18 @@ var becameUsable = predicate.Or(beyondStatus, updated(func(before, after *infrav
 	return before.Status.Ready != after.Status.Ready
 }))
 
+var notCreated = predicate.Funcs{CreateFunc: func(event.CreateEvent) bool { return false }}
+
 var deleted = predicate.Funcs{
 	CreateFunc: func(event.CreateEvent) bool { return false },
 	UpdateFunc: func(event.UpdateEvent) bool { return false },
+}
+
+// annotationChanged passes creations, deletions, and changes of the named annotations.
+func annotationChanged(keys ...string) predicate.Predicate {
+	return updated(func(before, after client.Object) bool {
+		return slices.ContainsFunc(keys, func(key string) bool { return before.GetAnnotations()[key] != after.GetAnnotations()[key] })
+	})
 }
 
 // updated passes creations, deletions, and the updates that matter accepts.

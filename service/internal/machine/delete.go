@@ -43,7 +43,11 @@ func (c Client) Drain(ctx context.Context, m *Machine, node string, since time.T
 		return err
 	}
 	if _, excluded := m.Annotations[clusterv1.ExcludeNodeDrainingAnnotation]; !excluded && node != "" {
-		err := workload.Drain(ctx, c.deps.Workload, c.base.ClusterKey(), node)
+		drain := workload.Drain
+		if c.IgnoreBudgets {
+			drain = workload.DeletePods
+		}
+		err := drain(ctx, c.deps.Workload, c.base.ClusterKey(), node)
 		if err == nil {
 			err = c.awaitVolumes(ctx, m, node)
 		}

@@ -60,12 +60,15 @@ type Desired struct {
 
 // Client reads and writes the Machines that one object manages.
 type Client struct {
+	// IgnoreBudgets makes Drain delete pods, whatever their disruption budgets.
+	IgnoreBudgets bool
+
 	deps *scope.Deps
 	base *scope.Base
 }
 
 // For returns the client for the Machines of the scope's object.
-func For(deps *scope.Deps, p scope.Placed) Client { return Client{deps, p.Common()} }
+func For(deps *scope.Deps, p scope.Placed) Client { return Client{deps: deps, base: p.Common()} }
 
 // Ensure brings a Machine in line with want, and returns it. It creates the Machine if existing is nil.
 func (c Client) Ensure(ctx context.Context, existing *Machine, want Desired) (*Machine, error) {

@@ -3,7 +3,6 @@ package metrics
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -17,8 +16,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	azurev1 "github.com/azure-operator/azure-operator/pkg/apis/azure/v1alpha1"
+	"github.com/azure-operator/azure-operator/pkg/apis/v1alpha1"
 	"github.com/azure-operator/azure-operator/pkg/chain"
-	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -39,6 +38,18 @@ var (
 		"1 while a cluster's masters wait for a confirmation.", []string{"namespace", "cluster_name", "state"}, nil)
 	imageGone = prometheus.NewDesc("azure_operator_masters_image_gone",
 		"1 while the image of a cluster's masters is gone.", []string{"namespace", "cluster_name"}, nil)
+	mastersSurge = prometheus.NewDesc("azure_operator_masters_surplus",
+		"How many masters a cluster has beyond those that it asks for: a successor, or those that are being removed.", []string{"namespace", "cluster_name"}, nil)
+	authoritiesExpiring = prometheus.NewDesc("azure_operator_authorities_expiring",
+		"1 once a certificate authority of a cluster expires within 180 days.", []string{"namespace", "cluster_name"}, nil)
+	rotating = prometheus.NewDesc("azure_operator_authorities_rotating",
+		"1 while a cluster's authorities are being replaced.", []string{"namespace", "cluster_name", "phase"}, nil)
+	hibernation = prometheus.NewDesc("azure_operator_cluster_hibernation_seconds",
+		"How long a cluster has been stopping, stopped or starting.", []string{"namespace", "cluster_name", "phase"}, nil)
+	backupFailing = prometheus.NewDesc("azure_operator_backup_failing",
+		"1 while a cluster's latest backup has failed or is overdue.", []string{"namespace", "cluster_name", "reason"}, nil)
+	backupAge = prometheus.NewDesc("azure_operator_backup_age_seconds",
+		"How old a cluster's newest backup that can be restored is.", []string{"namespace", "cluster_name"}, nil)
 )
 
 // ranked are the conditions that can describe an object. The first that holds does.
@@ -54,7 +65,9 @@ type Objects struct {
 
 // Describe implements prometheus.Collector.
 func (o Objects) Describe(descriptions chan<- *prometheus.Desc) {
-	for _, description := range []*prometheus.Desc{leader, objects, unready, mastersState, mastersGate, imageGone} {
+	for _, description := range []*prometheus.Desc{
+		leader, objects, unready, mastersState, mastersGate, imageGone, mastersSurge, authoritiesExpiring, rotating, hibernation, backupFailing, backupAge,
+	} {
 		descriptions <- description
 	}
 }
@@ -81,6 +94,10 @@ func (o Objects) Collect(metrics chan<- prometheus.Metric) {
 		if o.Cache.List(ctx, list, client.UnsafeDisableDeepCopy) == nil {
 			s.list(list)
 		}
+	}
+	var backups v1alpha1.EtcdBackupList
+	if o.Cache.List(ctx, &backups, client.UnsafeDisableDeepCopy) == nil {
+		s.backups(backups.Items)
 	}
 }
 
@@ -109,11 +126,11 @@ func (s scrape) list(list client.ObjectList) {
 // object reports one object and returns its condition: none if it is new, or another provider's.
 func (s scrape) object(obj client.Object) string {
 	conditions := scope.ConditionsOf(obj).GetConditions()
-	if masters, ok := obj.(*infrav1.AzureMachine); ok {
-		s.masters(masters, meta.FindStatusCondition(conditions, "Stage"))
-		if meta.IsStatusConditionFalse(conditions, scope.ConditionImageAvailable) {
-			s.gauge(imageGone, 1, obj.GetNamespace(), strings.TrimSuffix(obj.GetName(), model.MastersSuffix))
-		}
+	switch o := obj.(type) {
+	case *infrav1.AzureMachine:
+		s.masters(o, conditions)
+	case *clusterv1.Cluster:
+		s.cluster(o)
 	}
 	for _, name := range ranked {
 		c := meta.FindStatusCondition(conditions, name)
@@ -126,17 +143,6 @@ func (s scrape) object(obj client.Object) string {
 		return name
 	}
 	return ""
-}
-
-func (s scrape) masters(obj *infrav1.AzureMachine, stage *metav1.Condition) {
-	cluster, named := strings.CutSuffix(obj.Name, model.MastersSuffix)
-	if stage == nil || !named {
-		return
-	}
-	s.gauge(mastersState, s.age(stage), obj.Namespace, cluster, stage.Reason)
-	if gate := obj.Annotations[model.GateAnnotation]; gate != "" && gate != obj.Annotations[model.ConfirmAnnotation] {
-		s.gauge(mastersGate, 1, obj.Namespace, cluster, stage.Reason)
-	}
 }
 
 func (s scrape) age(c *metav1.Condition) float64 {

@@ -11,4 +11,6 @@ const (
 	Evicted   Cause = "Evicted"
 	// Deleted means that someone deleted the Machine.
 	Deleted Cause = "Deleted"
+	// Stopped means that the cluster hibernates.
+	Stopped Cause = "Stopped"
 )

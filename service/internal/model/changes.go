@@ -131,6 +131,8 @@ var machineSettings = []setting{
 		refusal: Refusal{"spec.template.spotVMOptions", fixedInUniform}},
 	{name: "bootstrap configuration", effects: effects{Rolls, Rolls, Rolls},
 		changed: func(was, is NodeGroup) bool { return was.Bootstrap != is.Bootstrap }},
+	{name: "set of certificate authorities", effects: effects{Rolls, Rolls, Rolls},
+		changed: func(was, is NodeGroup) bool { return was.Authorities != is.Authorities }},
 	{name: "diagnostics", effects: effects{InPlace, NewMachinesOnly, NewMachinesOnly},
 		changed: func(was, is NodeGroup) bool { return was.NoBootDiagnostics != is.NoBootDiagnostics }},
 	{name: "additionalTags", effects: effects{InPlace, InPlace, InPlace},

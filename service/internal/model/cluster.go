@@ -198,7 +198,10 @@ func CheckCluster(cluster *clusterv1.Cluster) error {
 	var p validator
 	p.kubernetes(cluster)
 	p.deletionPolicy(cluster)
-	p.window(cluster)
+	p.window(cluster, WindowAnnotation)
+	p.backups(cluster)
+	p.hibernation(cluster)
+	p.time(cluster, RotateAfterAnnotation)
 	return p.err()
 }
 

@@ -156,9 +156,8 @@ func (p *validator) controlPlane(obj *controlplanev1.KubeadmControlPlane) Contro
 	if TemplateOf(obj) == "" {
 		p.add(specPath.Child("machineTemplate", "spec", "infrastructureRef"), "name an %s", KindMachineTemplate)
 	}
-	// 1 is the schema's default. A master is recreated around its disk, which is a surge of 0.
 	if surge := spec.Rollout.Strategy.RollingUpdate.MaxSurge; surge != nil {
-		oneOf(p, specPath.Child("rollout", "strategy", "rollingUpdate", "maxSurge"), surge.String(), "0", "1")
+		c.template.NoSurge = oneOf(p, specPath.Child("rollout", "strategy", "rollingUpdate", "maxSurge"), surge.String(), "0", "1") == "0"
 	}
 	p.kubeadm(MastersKubeadmPath, spec.KubeadmConfigSpec)
 	p.imageTags(MastersKubeadmPath.Child("clusterConfiguration"), spec.KubeadmConfigSpec.ClusterConfiguration)

@@ -48,7 +48,7 @@ func (p Placement) EtcdSnapshotTime(id ID) string {
 // masters names all that the cluster can have.
 func (p Placement) masters() (all []Master) {
 	for _, os := range []OS{Ubuntu, Flatcar} {
-		for i := range MaxMasters {
+		for i := range MasterIndexes {
 			all = append(all, MasterSet{p, os}.Master(i))
 		}
 	}

@@ -27,6 +27,15 @@ func EtcdMinorOf(release string) EtcdMinor {
 	return EtcdMinor(v.Minor())
 }
 
+// EtcdPatchOf reads the patch number of a release. It is zero for a minor version alone.
+func EtcdPatchOf(release string) uint {
+	v, err := version.ParseGeneric(release)
+	if err != nil {
+		return 0
+	}
+	return v.Patch()
+}
+
 // LeastPatch returns the patch release that etcd's upgrade guide asks of all members before any runs
 // the next minor version, or zero if there is none. kubeadm's own releases stay below both.
 func (m EtcdMinor) LeastPatch() uint {

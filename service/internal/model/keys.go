@@ -58,6 +58,7 @@ const MastersSuffix = "-master-0"
 // Records are the annotations in which the operator keeps what it knows of one object.
 var Records = []string{
 	PlacementAnnotation, StageAnnotation, MastersAnnotation, GateAnnotation, ClusterUIDAnnotation, RunningVersionAnnotation,
+	HibernationAnnotation, RotationStepAnnotation,
 }
 
 // KindOf returns an object's kind, which typed clients leave out of the object itself.

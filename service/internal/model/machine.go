@@ -47,6 +47,8 @@ type Machine struct {
 	TerminateNotificationMinutes int         `json:"terminateNotificationMinutes,omitempty"`
 	Extensions                   []Extension `json:"extensions,omitempty"`
 	SystemIdentity               bool        `json:"systemIdentity,omitempty"`
+	// Authorities says which of the cluster's the machine trusts, and has its certificates from.
+	Authorities RotationStep `json:"authorities,omitempty"`
 
 	// Role is that of the system-assigned identity.
 	Role              Role `json:"-"`

@@ -19,16 +19,27 @@ const (
 	ConfirmAnnotation           = Prefix + "confirm"
 	PauseAfterRestoreAnnotation = Prefix + "pause-after-restore"
 	RestoreAnnotation           = Prefix + "restore-from"
+	// RestoreRequestAnnotation asks for the same restore again whenever its value changes.
+	RestoreRequestAnnotation = Prefix + "restore-request"
 )
 
-// MaxMasters is the most that a cluster can have.
-const MaxMasters = 5
+// MaxSurgeAnnotation on an AzureMachine is 1 or 0: whether a master's successor joins before it leaves.
+const MaxSurgeAnnotation = Prefix + "max-surge"
+
+const (
+	// MaxMasters is the most that a cluster can ask for.
+	MaxMasters = 5
+	// MasterIndexes is how many names masters can have: a successor needs one beside those in use.
+	MasterIndexes = MaxMasters + 1
+)
 
 // Masters is what an AzureMachine asks for: all of a cluster's masters.
 type Masters struct {
 	Machine
 	Placement Placement
 	Replicas  int
+	// Surge says that a master's successor joins before it leaves. Otherwise it gets a new VM around its etcd disk.
+	Surge bool
 	// EtcdDisk outlives the VMs, so it is no part of Machine.
 	EtcdDisk Disk
 	// Template is zero without a KubeadmControlPlane.
@@ -38,8 +49,8 @@ type Masters struct {
 	Confirmed string
 	// PauseAfterRestore puts a gate after the restore of etcd.
 	PauseAfterRestore bool
-	// RestoreFrom names a snapshot in the cluster's group to start again from.
-	RestoreFrom string
+	// RestoreFrom names an EtcdBackup or a snapshot to start again from, and RestoreRequest tells one such request from the next.
+	RestoreFrom, RestoreRequest string
 }
 
 // NewMasters reads a cluster's AzureMachine. Its error is an *InvalidError.
@@ -55,10 +66,12 @@ func NewMasters(c Cluster, obj *infrav1.AzureMachine) (Masters, error) {
 	oneOf(&p, annotationPath.Key(ReplicasAnnotation), obj.Annotations[ReplicasAnnotation], "1", "3", "5")
 	m.Confirmed = strings.TrimSpace(obj.Annotations[ConfirmAnnotation])
 	m.PauseAfterRestore = oneOf(&p, annotationPath.Key(PauseAfterRestoreAnnotation), obj.Annotations[PauseAfterRestoreAnnotation], "true", "false") == "true"
-	m.RestoreFrom = p.nameOr(annotationPath.Key(RestoreAnnotation), obj.Annotations[RestoreAnnotation], "", networkName)
+	m.RestoreFrom = p.nameOr(annotationPath.Key(RestoreAnnotation), obj.Annotations[RestoreAnnotation], "", backupName)
+	m.RestoreRequest = strings.TrimSpace(obj.Annotations[RestoreRequestAnnotation])
 	if obj.Annotations[KubeadmAnnotation] != "" && ReadAnnotation(obj, MasterTemplateAnnotation, &m.Template) != nil {
 		p.add(annotationPath.Key(MasterTemplateAnnotation), "the operator writes this annotation: write your settings in the KubeadmControlPlane's spec.machineTemplate, and delete the annotation to have it written again")
 	}
+	m.Surge = oneOf(&p, annotationPath.Key(MaxSurgeAnnotation), obj.Annotations[MaxSurgeAnnotation], "1", "0") != "0" && !m.Template.NoSurge
 	return m, p.err()
 }
 

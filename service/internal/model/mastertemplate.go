@@ -23,6 +23,8 @@ type MasterTemplate struct {
 	DrainSeconds *int32                   `json:"nodeDrainTimeoutSeconds,omitempty"`
 	// RolloutAfter is when the VMs that are older become outdated.
 	RolloutAfter time.Time `json:"rolloutAfter,omitzero"`
+	// NoSurge is a maxSurge of 0.
+	NoSurge bool `json:"noSurge,omitempty"`
 	// SkipCoreDNS and SkipKubeProxy leave those add-ons' images to the user.
 	SkipCoreDNS   bool `json:"skipCoreDNS,omitempty"`
 	SkipKubeProxy bool `json:"skipKubeProxy,omitempty"`

@@ -3,9 +3,7 @@ package model
 import (
 	"strings"
 	"time"
-	_ "time/tzdata" // Not every computer that runs the commands has time zones.
 
-	"github.com/robfig/cron/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -13,12 +11,9 @@ import (
 // cron fields, a duration, and optionally a time zone, as in "0 2 * * SAT 4h Europe/Berlin".
 const WindowAnnotation = Prefix + "maintenance-window"
 
-const cronFields = 5
-
-// Window is a recurring time for maintenance. The zero Window is always open.
+// Window is a recurring span of time. The zero Window is always open.
 type Window struct {
-	// schedule is text, with its time zone, so that windows compare and print by value.
-	schedule string
+	schedule Schedule
 	length   time.Duration
 	never    bool
 }
@@ -26,7 +21,7 @@ type Window struct {
 // WindowOf reads a Cluster's maintenance window. Its error is an *InvalidError.
 func WindowOf(obj metav1.Object) (Window, error) {
 	var p validator
-	w := p.window(obj)
+	w := p.window(obj, WindowAnnotation)
 	return w, p.err()
 }
 
@@ -39,25 +34,30 @@ func windowOrClosed(obj metav1.Object) Window {
 
 // Opens returns now while the window is open, and otherwise when it next opens, in its time zone.
 func (w Window) Opens(now time.Time) time.Time {
-	if w.never {
+	switch {
+	case w.never:
 		return time.Date(9999, time.December, 31, 0, 0, 0, 0, time.UTC)
+	case w.schedule == "":
+		return now
 	}
-	schedule, err := cron.ParseStandard(w.schedule)
-	if err != nil {
-		return now // Only the zero Window has no schedule.
-	}
-	if spec, ok := schedule.(*cron.SpecSchedule); ok {
-		if start := spec.Next(now.In(spec.Location).Add(-w.length)); start.After(now) {
-			return start
-		}
+	if start := w.schedule.Next(now.Add(-w.length)); start.After(now) {
+		return start
 	}
 	return now
 }
 
-func (p *validator) window(obj metav1.Object) Window {
-	value := obj.GetAnnotations()[WindowAnnotation]
+// closes returns when the latest opening of the window ends. It is zero while the window is closed.
+func (w Window) closes(now time.Time) time.Time {
+	if start := w.schedule.Latest(now.Add(-w.length), now); !start.IsZero() {
+		return start.Add(w.length)
+	}
+	return time.Time{}
+}
+
+func (p *validator) window(obj metav1.Object, key string) Window {
+	value := obj.GetAnnotations()[key]
 	refuse := func(why string) Window {
-		p.add(annotationPath.Key(WindowAnnotation),
+		p.add(annotationPath.Key(key),
 			`%q %s: write five cron fields, a duration and a time zone, such as "0 2 * * SAT 4h Europe/Berlin"`, value, why)
 		return Window{}
 	}
@@ -69,28 +69,16 @@ func (p *validator) window(obj metav1.Object) Window {
 		words = append(words, "UTC")
 	case cronFields + 2:
 	default:
-		return refuse("is not a maintenance window")
+		return refuse("is not a " + strings.ReplaceAll(strings.TrimPrefix(key, Prefix), "-", " "))
 	}
 
 	length, err := time.ParseDuration(strings.ToLower(words[cronFields]))
 	if err != nil || length < time.Minute {
 		return refuse("has no duration of a minute or more")
 	}
-	zone := words[cronFields+1]
-	if strings.EqualFold(zone, "UTC") {
-		zone = "UTC"
-	}
-	if _, err := time.LoadLocation(zone); err != nil || zone == "Local" {
-		return refuse("names no time zone of the IANA database, in its letter case")
-	}
-	w := Window{schedule: "CRON_TZ=" + zone + " " + strings.Join(words[:cronFields], " "), length: length}
-	schedule, err := cron.ParseStandard(w.schedule)
+	schedule, err := parseSchedule(words[:cronFields], words[cronFields+1])
 	if err != nil {
-		return refuse("has a wrong schedule (" + err.Error() + ")")
+		return refuse(err.Error())
 	}
-	// The library looks five years ahead, and so finds any day that exists.
-	if schedule.Next(time.Unix(0, 0)).IsZero() {
-		return refuse("never opens")
-	}
-	return w
+	return Window{schedule: schedule, length: length}
 }

@@ -30,6 +30,7 @@ func (p *Planner) liftHolds(ctx context.Context, key memory.Key) error {
 		case *clusterv1.Cluster:
 			paused, o.Spec.Paused = paused || ptr.Deref(o.Spec.Paused, false), nil
 			p.liftWindow(key, o)
+			p.noteSchedules(key, o)
 		case *clusterv1.MachineDeployment:
 			paused, o.Spec.Paused = paused || ptr.Deref(o.Spec.Paused, false), nil
 		}
@@ -75,7 +76,8 @@ type warnings struct{ planner *Planner }
 // Eventf implements events.EventRecorder.
 func (w warnings) Eventf(regarding, _ runtime.Object, _, why, _, note string, args ...any) {
 	switch obj, _ := regarding.(client.Object); reason.Reason(why) {
-	case reason.Repaired, reason.NotChecked, reason.RangeOverlaps, reason.OpenToAllOfAzure, reason.LeftInAzure, reason.PatchingEtcd, reason.RevertingEtcd:
+	case reason.Repaired, reason.NotChecked, reason.RangeOverlaps, reason.OpenToAllOfAzure, reason.LeftInAzure, reason.PatchingEtcd, reason.RevertingEtcd,
+		reason.ReplacingInPlace, reason.RotatingAuthorities:
 		remark := w.planner.remark(w.planner.memory.KeyOf(obj), reason.Reason(why), note, args...)
 		remark.Message = w.planner.azure.Reveal(remark.Message)
 		w.planner.note(remark)

@@ -1,12 +1,16 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/plan/memory"
 	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
@@ -32,4 +36,30 @@ func (p *Planner) noteLaterRollouts(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// noteSchedules tells when a Cluster is backed up and stopped, if the request changes that. The plan holds neither.
+func (p *Planner) noteSchedules(key memory.Key, cluster *clusterv1.Cluster) {
+	var was metav1.Object = &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
+	if live := p.memory.Original(key); live != nil {
+		was = live
+	}
+	now := p.deps.Clock.Now()
+	before, _ := model.BackupsOf(was)
+	switch after, err := model.BackupsOf(cluster); {
+	case err != nil || after == before:
+	case after.Schedule == "":
+		p.note(p.remark(key, reason.BackupScheduled, "it is no longer backed up on a schedule"))
+	default:
+		p.note(p.remark(key, reason.BackupScheduled, "it is next backed up at %s, into %s, and %d scheduled backups are kept",
+			after.Schedule.Next(now).Format(time.RFC3339), cmp.Or(after.Group, "its own group"), after.Keep))
+	}
+	hibernation, err := model.HibernationOf(cluster)
+	switch stopped, until := hibernation.At(now); {
+	case err != nil:
+	case stopped:
+		p.note(p.remark(key, reason.Hibernated, "it hibernates: other changes to its machines are made once it has started, and the plan leaves them out"))
+	case !until.IsZero() && cluster.Annotations[model.HibernationWindowAnnotation] != was.GetAnnotations()[model.HibernationWindowAnnotation]:
+		p.note(p.remark(key, reason.Hibernated, "its hibernation window next opens at %s", hibernation.Window.Opens(until).Format(time.RFC3339)))
+	}
 }

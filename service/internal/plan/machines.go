@@ -26,8 +26,11 @@ func (p *Planner) reportMachines(reasons map[string]string) {
 		if deletion.Why == model.EarlierSpec {
 			deletion.Why = cmp.Or(reasons[m.Object], deletion.Why)
 		}
-		i := slices.IndexFunc(made, func(n overlay.Machine) bool { return n.ID.Equal(old.ID) })
+		i := slices.IndexFunc(made, func(n overlay.Machine) bool { return n.ID.Equal(deletion.Successor) })
 		if i < 0 && deletion.Cause != model.ScaledIn {
+			i = slices.IndexFunc(made, func(n overlay.Machine) bool { return n.ID.Equal(old.ID) })
+		}
+		if i < 0 && deletion.Cause != model.ScaledIn && deletion.Cause != model.Stopped {
 			i = slices.IndexFunc(made, func(n overlay.Machine) bool { return n.Owner == old.Owner })
 		}
 		if m.Why = deletion.Why; i >= 0 {
@@ -89,7 +92,11 @@ func (p *Planner) watchAPI(key memory.Key, obj client.Object, moves []overlay.Mo
 	masters := p.azure.Machines(func(m overlay.Machine) bool { return ownerName(m.Owner) == key.String() })
 	running := slices.DeleteFunc(slices.Clone(masters), func(m overlay.Machine) bool { return m.Off })
 	for _, move := range moves {
-		if !move.Created {
+		switch {
+		case move.Created:
+		case p.deletions[move.ID.Key()].LeavesEtcd && obj != nil && obj.GetDeletionTimestamp() == nil:
+			p.masters[key.ObjectKey]--
+		default:
 			masters = append(masters, move.Machine)
 		}
 	}
@@ -102,6 +109,10 @@ func (p *Planner) watchAPI(key memory.Key, obj client.Object, moves []overlay.Mo
 	switch {
 	case obj == nil || obj.GetDeletionTimestamp() != nil:
 		outage.When = "for good, and etcd's data is deleted"
+	case model.HibernationPhaseOf(obj) == model.StartingMasters || model.HibernationPhaseOf(obj) == model.WaitingForAPI:
+		return
+	case model.HibernationPhaseOf(obj).MastersOff():
+		outage.When = "until the cluster is started again"
 	case slices.ContainsFunc(masters, func(m overlay.Machine) bool { return m.Off }):
 		outage.When = "while " + moving
 	case members == 1:

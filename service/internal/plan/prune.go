@@ -94,6 +94,8 @@ func prunable(obj metav1.Object, shard string) bool {
 	switch {
 	case obj.GetDeletionTimestamp() != nil:
 		return false
+	case obj.GetLabels()[model.BackupTriggerLabel] != "": // An EtcdBackup that the operator or its command made.
+		return false
 	case derived && controller != nil && controller.Kind == model.KindControlPlane: // The AzureMachine that the operator makes for it.
 		return false
 	case shard != "" && otherShard != "" && otherShard != shard:

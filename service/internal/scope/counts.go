@@ -19,8 +19,10 @@ type Counts struct {
 // ReasonLacksAddOn is that of such a master's condition.
 const ReasonLacksAddOn = "WaitingForAddOn"
 
-// HasQuorum reports whether most masters serve the API.
-func (c Counts) HasQuorum() bool { return c.Ready+c.LackingAddOn > c.Existing/2 }
+// HasQuorum reports whether most masters serve the API. One beyond those that are wanted is joining or leaving, and is not missed.
+func (c Counts) HasQuorum(wanted int32) bool {
+	return c.Ready+c.LackingAddOn > min(c.Existing, wanted)/2
+}
 
 // MasterConditions returns the types of the two conditions that describe the
 // i-th master. An AzureMachine's status has no other place for several machines.
@@ -31,7 +33,7 @@ func MasterConditions(i int) (ready, upToDate string) {
 // CountMasters reads an AzureMachine's conditions.
 func CountMasters(obj *infrav1.AzureMachine) (c Counts) {
 	conditions := ConditionsOf(obj).GetConditions()
-	for i := range model.MaxMasters {
+	for i := range model.MasterIndexes {
 		ready, upToDate := MasterConditions(i)
 		found := meta.FindStatusCondition(conditions, ready)
 		if found == nil {

@@ -8,6 +8,10 @@ type Deletion struct {
 	Cause   model.Cause
 	// Why completes the sentence "it is deleted because".
 	Why string
+	// LeavesEtcd says that a master's member is removed first, so that the others do not miss it.
+	LeavesEtcd bool
+	// Successor is the master that has joined in its place, if any.
+	Successor model.ID
 }
 
 // AnnounceDeletion tells whoever listens of a decision that has just been recorded.

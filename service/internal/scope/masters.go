@@ -5,25 +5,34 @@ import (
 	"time"
 
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
+	"github.com/azure-operator/azure-operator/service/internal/authority"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/bootstrap"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/reason"
+	"github.com/azure-operator/azure-operator/service/internal/state"
+	"github.com/azure-operator/azure-operator/service/internal/workload"
 )
 
 // Masters is the scope of an AzureMachine. It begins once the infrastructure is ready.
 type Masters struct {
 	Base
 	AzureMachine *infrav1.AzureMachine
-	Cluster      model.Cluster
-	Spec         model.Masters
+	// Owner is the Cluster, whose annotations ask for backups, hibernation and rotations.
+	Owner   *clusterv1.Cluster
+	Cluster model.Cluster
+	Spec    model.Masters
 	// Kubeadm and Template, a name, are those of the KubeadmControlPlane, if there is one.
 	Kubeadm  model.Kubeadm
 	Template string
 
 	Authorities chain.Value[bootstrap.Authorities]
+	// Rotation is known with the Authorities, and so is when the first of them expires.
+	Rotation          chain.Value[state.Rotation]
+	AuthoritiesExpire chain.Value[time.Time]
 	// SSHKey is the cluster's generated public key, as a line of authorized_keys.
 	// Machines get it unless their spec has one.
 	SSHKey chain.Value[string]
@@ -39,6 +48,8 @@ type Masters struct {
 	Stage chain.Value[Stage]
 	// Machines are the masters that exist.
 	Machines chain.Value[[]Machine]
+	// Settled says that all masters are Ready and as specified.
+	Settled bool
 	// Serving is the version that the masters run, known while their API answers.
 	Serving chain.Value[model.Version]
 	// AddOns is known once each has a pod that is available, or one fails.
@@ -47,6 +58,16 @@ type Masters struct {
 
 // ConditionImageAvailable is false while the masters' image is gone, and absent otherwise.
 const ConditionImageAvailable = "ImageAvailable"
+
+// ConditionAuthoritiesValid is false once one of the cluster's CAs nears its expiry, and absent until then.
+const ConditionAuthoritiesValid = "AuthoritiesValid"
+
+// ConditionRotating is true during a rotation, with the phase as its reason. Afterwards it is false, and says what was asked for.
+const ConditionRotating = "RotatingAuthorities"
+
+// ConditionHibernated is on a Cluster from when it is asked to stop until it has started, and true while it is
+// stopped. Its reason is the phase. On a group of workers it is true while the group is to have none.
+const ConditionHibernated = "Hibernated"
 
 // ConditionLeastPrivilege is false while the masters' identity has more rights than it needs, and absent otherwise.
 const ConditionLeastPrivilege = "LeastPrivilege"
@@ -61,6 +82,25 @@ type Rights struct {
 type Stage struct {
 	Name  string
 	Since time.Time
+}
+
+// Hibernation returns how far the cluster is stopped.
+func (p *Masters) Hibernation() model.HibernationPhase { return p.Record().Masters.Hibernation.Phase }
+
+// PublishAuthorities brings the cluster's own copies of its CAs, and of its endpoint, up to date.
+func (d *Deps) PublishAuthorities(ctx context.Context, p *Masters) error {
+	keys, err := p.Authorities.Get()
+	if err != nil {
+		return err
+	}
+	c, err := d.Workload.Client(ctx, p.ClusterKey())
+	if err != nil {
+		return err
+	}
+	if err := workload.PublishEndpoint(ctx, c, authority.Server(p.Cluster.API.Host), keys.Cluster.Cert); err != nil {
+		return err
+	}
+	return workload.DistrustFormer(ctx, c, keys.Cluster.Cert, keys.FrontProxy.Cert)
 }
 
 // Existed reports whether the cluster has, or ever had, data: its API has been

@@ -31,6 +31,8 @@ type NodeGroup struct {
 	// ClusterOwnedIDs are the AzureCluster's. The group's subnet is among them if it was listed before the group existed.
 	ClusterOwnedIDs []model.ID
 
+	// Hibernation is how far the cluster is stopped. It is known once the masters have been read.
+	Hibernation chain.Value[model.HibernationPhase]
 	// MastersVersion is known once the masters have served.
 	MastersVersion chain.Value[model.Version]
 	// Subnet is the spec's, with all its ranges allocated.
@@ -54,6 +56,18 @@ type NodeGroup struct {
 
 	// Stall is the first that a resource has met and the reconcile has gone on past.
 	Stall error
+}
+
+// WorkersOff reports whether the group is to have no machines, since its cluster is stopped.
+func (p *NodeGroup) WorkersOff() bool {
+	phase, _ := p.Hibernation.Lookup()
+	return phase.WorkersOff()
+}
+
+// APIOff reports whether the cluster's API is not to be asked, since the cluster is stopped.
+func (p *NodeGroup) APIOff() bool {
+	phase, _ := p.Hibernation.Lookup()
+	return phase.APIOff()
 }
 
 // MachineOwner is the controller of a Machine, with the labels by which Cluster API names it.

@@ -38,19 +38,37 @@ func (d *Deps) CheckDeletion(ctx context.Context, obj client.Object) error {
 			"the namespace is being deleted, and the %s %s could never be managed again without its Secrets: copy the namespace's Secrets, and then annotate the %[1]s with %[3]s=%[4]s",
 			Kind(obj), obj.GetName(), model.ConfirmAnnotation, secretsCopied)
 	}
+	with, err := d.deletedWith(ctx, obj, namespace)
+	if with != "" {
+		return chain.Stalled(reason.DeletionProtected,
+			"the %s %s is being deleted with its %s and not by name, so nothing is deleted: "+policyChoice, Kind(obj), obj.GetName(), with)
+	}
+	return err
+}
+
+// DeletedWith returns "namespace" or "CustomResourceDefinition" if an object goes with that, and "" if it was deleted by name.
+func (d *Deps) DeletedWith(ctx context.Context, obj client.Object) (string, error) {
+	namespace, err := d.deletedAt(ctx, &corev1.Namespace{}, obj.GetNamespace())
+	if err != nil {
+		return "", err
+	}
+	return d.deletedWith(ctx, obj, namespace)
+}
+
+func (d *Deps) deletedWith(ctx context.Context, obj client.Object, namespace *metav1.Time) (string, error) {
 	// Kubernetes waits five seconds before it empties a namespace, so what was deleted in the same second was deleted by name.
 	deleted := obj.GetDeletionTimestamp()
 	if namespace != nil && (deleted == nil || namespace.Before(deleted)) {
-		return deletedWith("namespace", obj)
+		return "namespace", nil
 	}
 	if deleted == nil {
-		return nil
+		return "", nil
 	}
 	definition, err := d.deletedAt(ctx, &apiextensionsv1.CustomResourceDefinition{}, d.definitionOf(obj))
 	if definition != nil && !deleted.Before(definition) {
-		return deletedWith("CustomResourceDefinition", obj)
+		return "CustomResourceDefinition", nil
 	}
-	return err
+	return "", err
 }
 
 // CheckProtection returns the stall DeletionProtected if an object's own policy is protect.
@@ -65,10 +83,6 @@ func CheckProtection(obj client.Object) error {
 }
 
 const policyChoice = "set its annotation " + model.DeletionPolicyAnnotation + " to delete to go on, or to orphan to let go of the objects and keep what is in Azure"
-
-func deletedWith(what string, obj client.Object) error {
-	return chain.Stalled(reason.DeletionProtected, "the %s %s is being deleted with its %s and not by name, so nothing is deleted: "+policyChoice, Kind(obj), obj.GetName(), what)
-}
 
 // NamespaceTerminating reports whether a namespace is known to be being deleted.
 func (d *Deps) NamespaceTerminating(ctx context.Context, name string) bool {

@@ -23,6 +23,9 @@ const (
 	managedBy      = "azure-operator"
 )
 
+// MadeByOperator reports whether the operator made the Secret.
+func MadeByOperator(secret *corev1.Secret) bool { return secret.Labels[managedByLabel] == managedBy }
+
 // keptForAnnotation is on a Secret that outlives its cluster, and names what still needs it.
 const keptForAnnotation = model.Prefix + "kept-for"
 
@@ -108,7 +111,7 @@ func (s Secrets) Release(ctx context.Context, secret *corev1.Secret) error {
 	}); err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	if secret.Labels[managedByLabel] != managedBy {
+	if !MadeByOperator(secret) {
 		return nil
 	}
 	return s.deps.Delete(ctx, secret)

@@ -37,7 +37,7 @@ func (e Etcd) validate() error {
 		indexes = append(indexes, e.Revert.Index)
 	}
 	for _, i := range indexes {
-		if i < 0 || i >= model.MaxMasters {
+		if i < 0 || i >= model.MasterIndexes {
 			return fmt.Errorf("masters.etcd: there is no master %d", i)
 		}
 	}

@@ -25,6 +25,8 @@ type Machine struct {
 	Hash string `json:"hash,omitempty"`
 	// Size is the VM size that Azure reports.
 	Size string `json:"size,omitempty"`
+	// PodRanges are those that a worker's node was first given.
+	PodRanges string `json:"podRanges,omitempty"`
 	// UnreadySince is since when the VM has been seen without a Ready node.
 	UnreadySince time.Time `json:"unreadySince,omitzero"`
 	Deletion     Deletion  `json:"deletion,omitzero"`

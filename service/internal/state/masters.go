@@ -1,12 +1,21 @@
 package state
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/azure-operator/azure-operator/service/internal/model"
+)
+
+// The values of Stage that others than the state machine know.
+const (
+	// WaitForBackupConfirmation is the only one of a migration in which the masters are untouched.
+	WaitForBackupConfirmation = "WaitForBackupConfirmation"
+	WaitForRestore            = "WaitForRestore"
+	DeploymentCompleted       = "DeploymentCompleted"
 )
 
 // Masters is the state of a cluster's masters.
@@ -32,11 +41,22 @@ type Masters struct {
 	Deployment  MastersDeployment  `json:"deployment,omitzero"`
 	Unreachable *UnreachableMaster `json:"unreachable,omitempty"`
 	Replacement *Replacement       `json:"replacement,omitempty"`
+	Removal     *Removal           `json:"removal,omitempty"`
+	FailedSurge *FailedSurge       `json:"failedSurge,omitempty"`
 	Migration   *EtcdMigration     `json:"migration,omitempty"`
 	// Restore is the last request for a restore. Each is acted on once.
 	Restore *RestoreRequest `json:"restore,omitempty"`
 	// Finding is why a person must intervene.
 	Finding string `json:"finding,omitempty"`
+
+	Hibernation Hibernation `json:"hibernation,omitzero"`
+}
+
+// Hibernation is zero while the cluster runs.
+type Hibernation struct {
+	Phase model.HibernationPhase `json:"phase"`
+	// Began is when the cluster was asked to stop, which names its backup.
+	Began metav1.Time `json:"began,omitzero"`
 }
 
 // MasterMachine is in the record of a master's Machine: which master it is, and the names of its
@@ -66,17 +86,6 @@ type UnreachableMaster struct {
 	Since metav1.Time `json:"since"`
 }
 
-// Replacement is one master's VM being recreated around its NIC and etcd disk.
-type Replacement struct {
-	Index int `json:"index"`
-	// VMID tells the VM that must go from its successor.
-	VMID    string      `json:"vmID,omitempty"`
-	Started metav1.Time `json:"started"`
-	Cause   model.Cause `json:"cause"`
-	// Cancelled says that the VM stays after all, and only has to be uncordoned.
-	Cancelled bool `json:"cancelled,omitempty"`
-}
-
 // EtcdMigration takes etcd's data to new masters, through a snapshot: for
 // another operating system, or in a restore.
 type EtcdMigration struct {
@@ -84,8 +93,9 @@ type EtcdMigration struct {
 	// From is empty if there are no masters to migrate from.
 	From model.OS `json:"from,omitempty"`
 	To   model.OS `json:"to"`
-	// Restore says that Source was named by the user.
-	Restore bool `json:"restore,omitempty"`
+	// Restore says that Source was named by the user. Backup is the EtcdBackup by which it was, if any.
+	Restore bool   `json:"restore,omitempty"`
+	Backup  string `json:"backup,omitempty"`
 	// Source is the snapshot that the first new master starts from, and Revision
 	// the last that etcd was seen at before it was taken, if known.
 	Source   model.ID `json:"source,omitempty"`
@@ -99,10 +109,16 @@ type EtcdMigration struct {
 	RolledBack bool `json:"rolledBack,omitempty"`
 }
 
-// RestoreRequest is a snapshot that the user has named.
+// Named returns what the user has called the Source of a restore.
+func (m EtcdMigration) Named() string { return cmp.Or(m.Backup, m.Source.Name()) }
+
+// RestoreRequest is an EtcdBackup or a snapshot that the user has named.
 type RestoreRequest struct {
 	Snapshot string `json:"snapshot"`
-	Refused  bool   `json:"refused,omitempty"`
+	// Request is the value of model.RestoreRequestAnnotation.
+	Request string `json:"request,omitempty"`
+	// Refused was set by releases that restored no running cluster. Such a request stays refused.
+	Refused bool `json:"refused,omitempty"`
 }
 
 // validate accepts any Stage: the state machine reports one that it does not know, and deletion needs none.
@@ -113,14 +129,24 @@ func (m Masters) validate() error {
 			errs = append(errs, fmt.Errorf("masters."+format, args...))
 		}
 	}
+	checkIndex := func(path string, i int) {
+		check(i >= 0 && i < model.MasterIndexes, "%s.index: there is no master %d", path, i)
+	}
 	_, err := model.ParseVersion(m.RunningVersion)
 	check(m.RunningVersion == "" || err == nil, "runningVersion: %v", err)
-	check(m.Members >= 0 && m.Members <= model.MaxMasters, "members: a cluster cannot have %d", m.Members)
+	check(m.Members >= 0 && m.Members <= model.MasterIndexes, "members: a cluster cannot have %d", m.Members)
 	check(m.Deployment.Failures >= 0, "deployment.failures is negative")
 	if r := m.Replacement; r != nil {
-		check(r.Index >= 0 && r.Index < model.MaxMasters, "replacement.index: there is no master %d", r.Index)
+		checkIndex("replacement", r.Index)
 		check(r.VMID != "" || r.Cancelled, "replacement.vmID is empty")
+		if r.Surge != nil {
+			checkIndex("replacement.surge", r.Surge.Index)
+		}
 	}
+	if m.Removal != nil {
+		checkIndex("removal", m.Removal.Index)
+	}
+	check(m.FailedSurge == nil || m.FailedSurge.Count > 0, "failedSurge.count is not positive")
 	if e := m.Migration; e != nil {
 		check(isOS(e.To), "migration.to: %q is no operating system", e.To)
 		check(e.From == "" || isOS(e.From), "migration.from: %q is no operating system", e.From)
@@ -141,6 +167,7 @@ func (m Masters) mirror(obj metav1.Object) {
 	model.Annotate(obj, model.GateAnnotation, m.Gate)
 	model.Annotate(obj, model.ClusterUIDAnnotation, m.ClusterUID)
 	model.Annotate(obj, model.RunningVersionAnnotation, m.RunningVersion)
+	model.Annotate(obj, model.HibernationAnnotation, string(m.Hibernation.Phase))
 	model.Annotate(obj, model.MastersAnnotation, "")
 }
 
@@ -148,6 +175,7 @@ func (m Masters) mirror(obj metav1.Object) {
 func migrateMasters(obj metav1.Object) (Masters, error) {
 	annotations := obj.GetAnnotations()
 	mirrored := Masters{Stage: annotations[model.StageAnnotation], Gate: annotations[model.GateAnnotation], ClusterUID: annotations[model.ClusterUIDAnnotation]}
+	mirrored.Hibernation.Phase = model.HibernationPhaseOf(obj)
 	// A version that cannot be read is observed again.
 	if running, err := model.ParseVersion(annotations[model.RunningVersionAnnotation]); err == nil {
 		mirrored.RunningVersion = running.String()

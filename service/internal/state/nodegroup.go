@@ -19,6 +19,9 @@ type NodeGroup struct {
 	// again. A copy from a backup has another UID, and so knows to wait for its Machines.
 	RollingOut types.UID `json:"rollingOut,omitempty"`
 
+	// Authorities is the last step of a rotation that all its machines have had.
+	Authorities model.RotationStep `json:"authorities,omitempty"`
+
 	// Model is the hash of a Uniform set's model when its instances were last listed.
 	Model string `json:"model,omitempty"`
 	// Added is how many machines the operator had by then added to an autoscaled set.
@@ -62,7 +65,7 @@ type Repairs struct {
 
 func (g NodeGroup) validate() error {
 	var errs []error
-	if g.Size < 0 || g.Serial < 0 || g.Repairs.Count < 0 {
+	if g.Size < 0 || g.Serial < 0 || g.Authorities < 0 || g.Repairs.Count < 0 {
 		errs = append(errs, errors.New("nodeGroup has a negative count"))
 	}
 	for _, m := range g.Pending {

@@ -38,6 +38,15 @@ type Record struct {
 
 	NodeGroup NodeGroup `json:"nodeGroup,omitzero"`
 	Masters   Masters   `json:"masters,omitzero"`
+	Backup    Backup    `json:"backup,omitzero"`
+}
+
+// Backup is the state of an EtcdBackup.
+type Backup struct {
+	// Taken says that its snapshot has been complete. One that is gone since is not taken again under the same name.
+	Taken bool `json:"taken,omitempty"`
+	// Failures counts the members that were asked, and were not healthy.
+	Failures uint `json:"failures,omitempty"`
 }
 
 // Predecessor holds the OwnedIDs of a deleted object, until an object with the same placement adopts them.
@@ -68,6 +77,7 @@ func (r Record) Mirror(obj client.Object) {
 	model.WriteAnnotation(obj, model.PlacementAnnotation, r.Placement)
 	model.Annotate(obj, Annotation, SecretName(obj))
 	r.Masters.mirror(obj)
+	r.NodeGroup.Authorities.Annotate(obj)
 	for _, key := range []string{ownedIDsAnnotation, operationAnnotation, poolAnnotation} {
 		model.Annotate(obj, key, "")
 	}

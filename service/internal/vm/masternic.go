@@ -2,6 +2,7 @@ package vm
 
 import (
 	"net/netip"
+	"slices"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8"
 	"k8s.io/utils/ptr"
@@ -28,6 +29,15 @@ func (s Spec) RepairMasterNIC(nic *armnetwork.Interface, apiPool model.ID) error
 	return azure.Merge(nic, armnetwork.Interface{Properties: &armnetwork.InterfacePropertiesFormat{
 		IPConfigurations: want.IPConfigurations, NetworkSecurityGroup: want.NetworkSecurityGroup,
 	}})
+}
+
+// LeavePools takes a NIC out of backend pools. Connections that are open stay so.
+func LeavePools(nic *armnetwork.Interface, pools ...model.ID) {
+	if config := configOf(nic, primaryConfig); config != nil {
+		config.LoadBalancerBackendAddressPools = slices.DeleteFunc(config.LoadBalancerBackendAddressPools, func(pool *armnetwork.BackendAddressPool) bool {
+			return slices.ContainsFunc(pools, model.IDOf(pool.ID).Equal)
+		})
+	}
 }
 
 func (s Spec) masterNIC(live *armnetwork.Interface, apiPool model.ID, former Addresses) *armnetwork.InterfacePropertiesFormat {

@@ -21,8 +21,10 @@ const maxTypos = 2
 var userAnnotations = []string{
 	model.DeletionPolicyAnnotation, model.WindowAnnotation, model.CloudProviderAnnotation, model.PodNetworkAnnotation, model.DiskDriverAnnotation,
 	model.ForeignResourcesAnnotation, model.VNetPrefixAnnotation, model.SubnetPrefixAnnotation, model.OutboundAnnotation, model.DefaultRouteAnnotation,
-	model.VersionAnnotation, model.ReplicasAnnotation, model.ConfirmAnnotation, model.PauseAfterRestoreAnnotation, model.RestoreAnnotation,
+	model.VersionAnnotation, model.ReplicasAnnotation, model.MaxSurgeAnnotation, model.ConfirmAnnotation, model.PauseAfterRestoreAnnotation, model.RestoreAnnotation,
 	model.RepairAnnotation, model.JoinTimeoutAnnotation, model.NotReadyTimeoutAnnotation, model.MaxUnhealthyAnnotation,
+	model.BackupScheduleAnnotation, model.BackupKeepAnnotation, model.BackupGroupAnnotation, model.RestoreRequestAnnotation, model.RotateAfterAnnotation,
+	model.HibernateAnnotation, model.HibernationWindowAnnotation, model.RunUntilAnnotation,
 	model.AdoptAnnotation, azure.SharedWithAnnotation,
 }
 

@@ -30,6 +30,8 @@ func (r *review) cluster(ctx context.Context, stored, obj *clusterv1.Cluster) {
 	default:
 		wanted, _ := model.NewCluster(r.settings, obj, infra)
 		r.refuseMove(recorded, wanted.Placement)
+		backups, _ := model.BackupsOf(obj)
+		r.add(backups.CheckGroup(*recorded))
 	}
 }
 

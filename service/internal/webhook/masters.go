@@ -1,26 +1,51 @@
 package webhook
 
 import (
-	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
+	"context"
+	"slices"
+	"strings"
 
+	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/azure-operator/azure-operator/pkg/apis/v1alpha1"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
-func (r *review) azureMachine(stored, obj *infrav1.AzureMachine) {
+func (r *review) azureMachine(ctx context.Context, stored, obj *infrav1.AzureMachine) {
 	r.add(model.CheckMastersName(obj.Name))
 	wanted, err := model.NewMasters(model.Cluster{}, obj)
 	r.add(err)
 	if err == nil {
-		r.mastersChange(stored, wanted.Version, wanted.Replicas, annotation(model.VersionAnnotation), annotation(model.ReplicasAnnotation))
+		r.mastersVersion(stored, wanted.Version, annotation(model.VersionAnnotation))
+		r.restoreSource(ctx, obj, wanted.RestoreFrom)
 	}
 }
 
-// mastersChange refuses a version or a count that the running masters cannot go to.
-func (r *review) mastersChange(masters *infrav1.AzureMachine, version model.Version, replicas int, versionPath, replicasPath string) {
-	if err := model.CheckScaling(int(scope.CountMasters(masters).Existing), replicas); err != nil {
-		r.refuse(replicasPath, "%v", err)
+// restoreSource refuses a backup of another cluster, and a mistyped one of the operator's. Any other name may be a snapshot's.
+func (r *review) restoreSource(ctx context.Context, masters *infrav1.AzureMachine, name string) {
+	cluster, path := strings.TrimSuffix(masters.Name, model.MastersSuffix), annotation(model.RestoreAnnotation)
+	switch named := sibling[v1alpha1.EtcdBackup](ctx, r, masters.Namespace, strings.ToLower(name)); {
+	case named.Name != "" && named.Spec.ClusterName != cluster:
+		r.refuse(path, "the EtcdBackup %s is of the cluster %s: name one of %s, such as %s", name, named.Spec.ClusterName, cluster, r.exampleBackup(ctx, masters.Namespace, cluster))
+	case named.Name == "" && model.IsBackupName(cluster, name):
+		r.refuse(path, "there is no EtcdBackup %s: name one that `kubectl get etcdbackups` lists, such as %s", name, r.exampleBackup(ctx, masters.Namespace, cluster))
 	}
+}
+
+// exampleBackup names the cluster's newest backup, if it has any.
+func (r *review) exampleBackup(ctx context.Context, namespace, cluster string) string {
+	var list v1alpha1.EtcdBackupList
+	r.read(r.reader.List(ctx, &list, client.InNamespace(namespace)))
+	backups := slices.DeleteFunc(list.Items, func(b v1alpha1.EtcdBackup) bool { return b.Spec.ClusterName != cluster })
+	if len(backups) == 0 {
+		return cluster + "-before-upgrade"
+	}
+	return slices.MaxFunc(backups, func(a, b v1alpha1.EtcdBackup) int { return a.Status.TakenAt.Compare(b.Status.TakenAt.Time) }).Name
+}
+
+// mastersVersion refuses a version that the running masters cannot go to.
+func (r *review) mastersVersion(masters *infrav1.AzureMachine, version model.Version, versionPath string) {
 	running, err := model.ParseVersion(masters.Annotations[model.RunningVersionAnnotation])
 	if err != nil {
 		return

@@ -3,7 +3,6 @@ package webhook
 import (
 	"context"
 
-	"k8s.io/utils/ptr"
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
@@ -22,7 +21,7 @@ func (r *review) controlPlane(ctx context.Context, stored, obj *controlplanev1.K
 	version, err := model.ParseVersion(obj.Spec.Version)
 	if cluster := clusterOf(stored); cluster != "" && err == nil {
 		masters := sibling[infrav1.AzureMachine](ctx, r, obj.Namespace, cluster+model.MastersSuffix)
-		r.mastersChange(masters, version, int(ptr.Deref(obj.Spec.Replicas, 1)), "spec.version", "spec.replicas")
+		r.mastersVersion(masters, version, "spec.version")
 	}
 }
 

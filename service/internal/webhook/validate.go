@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/azure-operator/azure-operator/pkg/apis"
+	"github.com/azure-operator/azure-operator/pkg/apis/v1alpha1"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 )
 
@@ -74,7 +75,7 @@ func (r *review) check(ctx context.Context, stored, obj client.Object) field.Err
 	case *infrav1.AzureCluster:
 		r.azureCluster(ctx, like(o, stored), o)
 	case *infrav1.AzureMachine:
-		r.azureMachine(like(o, stored), o)
+		r.azureMachine(ctx, like(o, stored), o)
 	case *clusterv1.MachinePool:
 		r.machinePool(ctx, like(o, stored), o)
 	case *expv1.AzureMachinePool:
@@ -94,6 +95,8 @@ func (r *review) check(ctx context.Context, stored, obj client.Object) field.Err
 		r.machineDeployment(ctx, like(o, stored), o)
 	case *clusterv1.MachineHealthCheck:
 		r.healthCheck(ctx, o)
+	case *v1alpha1.EtcdBackup:
+		r.add(model.CheckBackup(o))
 	default:
 		r.database(ctx, stored, obj)
 	}

@@ -22,6 +22,17 @@ import (
 // It returns nil once they are gone, and until then a pending outcome that
 // names one, with the disruption budget that holds it if there is one.
 func Drain(ctx context.Context, clusters Clusters, cluster types.NamespacedName, name string) error {
+	return drainBy(ctx, clusters, cluster, name, evict)
+}
+
+// DeletePods is Drain, but asks no disruption budget. The pods still get their grace periods.
+func DeletePods(ctx context.Context, clusters Clusters, cluster types.NamespacedName, name string) error {
+	return drainBy(ctx, clusters, cluster, name, func(ctx context.Context, clientset kubernetes.Interface, pod corev1.Pod) error {
+		return Explain(client.IgnoreNotFound(clientset.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, metav1.DeleteOptions{})))
+	})
+}
+
+func drainBy(ctx context.Context, clusters Clusters, cluster types.NamespacedName, name string, remove func(context.Context, kubernetes.Interface, corev1.Pod) error) error {
 	helper, node, err := cordon(ctx, clusters, cluster, name, true)
 	if node == nil {
 		return err
@@ -37,7 +48,7 @@ func Drain(ctx context.Context, clusters Clusters, cluster types.NamespacedName,
 	var held, leaving []error
 	for _, pod := range pods.Pods() {
 		if pod.DeletionTimestamp == nil {
-			held = append(held, evict(ctx, helper.Client, pod))
+			held = append(held, remove(ctx, helper.Client, pod))
 		}
 		leaving = append(leaving, chain.Pending(reason.Draining, "draining %s: waiting for the pod %s/%s to end", name, pod.Namespace, pod.Name))
 	}

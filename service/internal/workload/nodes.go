@@ -24,6 +24,8 @@ type Node struct {
 	// SystemUUID is the ID of the VM that last reported as this node.
 	SystemUUID string
 	Cordoned   bool
+	// PodRanges are the node's podCIDRs, joined by commas.
+	PodRanges string
 	// DeleteFirst says that a user wants this node to be the first to go.
 	DeleteFirst bool
 	// Unreachable says that the kubelet has stopped reporting.
@@ -100,7 +102,7 @@ func summaryOf(node *corev1.Node) Node {
 		},
 		Name: node.Name, UID: node.UID, Version: node.Status.NodeInfo.KubeletVersion,
 		SystemUUID: node.Status.NodeInfo.SystemUUID, Cordoned: node.Spec.Unschedulable, Unreachable: problem == notReporting,
-		ControlPlane: controlPlane, Ready: problem == "", Problem: problem, DeleteFirst: marked,
+		ControlPlane: controlPlane, Ready: problem == "", Problem: problem, DeleteFirst: marked, PodRanges: strings.Join(node.Spec.PodCIDRs, ","),
 	}
 }
 

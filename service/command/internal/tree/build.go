@@ -119,19 +119,25 @@ func (o *objects) parts() map[key]part {
 	return parts
 }
 
-// describeMasters shows a failing add-on and a withdrawn image, which do not keep them from being Ready.
+// describeMasters shows a failing add-on, a withdrawn image and an expiring CA, which do not keep them from being Ready.
 func describeMasters(masters *capz.AzureMachine) Node {
 	conditions := standard(masters.Status.Conditions)
 	node := describe(kindAzureMachine, masters, conditions)
-	warn := func(conditionType, subject string) {
-		if c := meta.FindStatusCondition(conditions, conditionType); c != nil && c.Status == metav1.ConditionFalse && c.Reason != node.Reason {
-			node.Reason = cmp.Or(node.Reason, c.Reason)
-			node.Message = strings.TrimPrefix(node.Message+"; "+subject+c.Message, "; ")
-		}
+	if node.State == Ready && model.HibernationPhaseOf(masters) == model.Hibernated {
+		node.State = Hibernated
 	}
-	warn(scope.ConditionAddOnsHealthy, "the add-on ")
-	warn(scope.ConditionImageAvailable, "warning: ")
+	node.warn(conditions, scope.ConditionAddOnsHealthy, "the add-on ")
+	node.warn(conditions, scope.ConditionImageAvailable, "warning: ")
+	node.warn(conditions, scope.ConditionAuthoritiesValid, "warning: ")
 	return node
+}
+
+// warn adds the message of a condition that is false.
+func (n *Node) warn(conditions []metav1.Condition, conditionType, subject string) {
+	if c := meta.FindStatusCondition(conditions, conditionType); c != nil && c.Status == metav1.ConditionFalse && c.Reason != n.Reason {
+		n.Reason = cmp.Or(n.Reason, c.Reason)
+		n.Message = strings.TrimPrefix(n.Message+"; "+subject+c.Message, "; ")
+	}
 }
 
 func (f forest) addPool(pool *capi.MachinePool) {
@@ -156,6 +162,10 @@ func (f forest) addCluster(cluster *capi.Cluster) {
 	workers := ptr.Deref(cluster.Status.Workers, capi.WorkersStatus{})
 	node.Progress = join(count("masters", masters.ReadyReplicas, masters.DesiredReplicas), count("workers", workers.ReadyReplicas, workers.DesiredReplicas))
 	node.Progress = cmp.Or(node.Progress, cluster.Status.Phase)
+	if c := meta.FindStatusCondition(cluster.Status.Conditions, scope.ConditionBackedUp); c != nil && c.Status == metav1.ConditionTrue {
+		node.Progress = join(node.Progress, "backed up "+c.Message[strings.LastIndexByte(c.Message, ' ')+1:])
+	}
+	node.warn(cluster.Status.Conditions, scope.ConditionBackedUp, "warning: ")
 	node.Children = []Node{f.take(cluster, kindAzureCluster, infrastructure.Name), f.takeMasters(cluster)}
 	f.clusters[node.key()] = &node
 }

@@ -34,6 +34,7 @@ const (
 	Stalled     State = "Stalled"
 	Pending     State = "Pending"
 	Paused      State = "Paused"
+	Hibernated  State = "Hibernated"
 	Deleting    State = "Deleting"
 	Missing     State = "Missing"
 	Gone        State = "Gone"
@@ -90,6 +91,8 @@ func judge(object metav1.Object, conditions []metav1.Condition) (State, *metav1.
 		return Stalled, stalled
 	case waiting != nil:
 		return Reconciling, waiting
+	case find(Hibernated, metav1.ConditionTrue) != nil:
+		return Hibernated, nil
 	}
 	return Ready, nil
 }

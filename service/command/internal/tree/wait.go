@@ -42,7 +42,8 @@ func ParseTarget(text string) (Target, error) {
 // HopelessError says why waiting longer would not help.
 type HopelessError struct{ error }
 
-func hopeless(format string, args ...any) error { return HopelessError{fmt.Errorf(format, args...)} }
+// Hopeless returns a HopelessError.
+func Hopeless(format string, args ...any) error { return HopelessError{fmt.Errorf(format, args...)} }
 
 // Awaited returns what keeps the targets, or without any all that is in the namespace, from being as their
 // manifests now say. It returns "" if nothing does. live must not read from a cache.
@@ -81,7 +82,7 @@ func Awaited(ctx context.Context, live client.Reader, namespace string, targets 
 func choose(roots []Node, namespace string, targets []Target) (chosen []Node, err error) {
 	all := flatten(roots...)
 	if len(targets) == 0 && len(all) == 0 {
-		return nil, hopeless("there are %s, and no databases", Scope{Namespace: namespace}.Nothing())
+		return nil, Hopeless("there are %s, and no databases", Scope{Namespace: namespace}.Nothing())
 	} else if len(targets) == 0 {
 		return all, nil
 	}
@@ -89,9 +90,9 @@ func choose(roots []Node, namespace string, targets []Target) (chosen []Node, er
 		i := slices.IndexFunc(all, func(n Node) bool { return n.key() == key{target.Kind, namespace, target.Name} })
 		switch {
 		case i < 0 || all[i].State == Missing || all[i].State == Gone:
-			return nil, hopeless("the namespace %s has no %s %s: check its name, and -n", namespace, target.Kind, target.Name)
+			return nil, Hopeless("the namespace %s has no %s %s: check its name, and -n", namespace, target.Kind, target.Name)
 		case all[i].State == Deleting:
-			return nil, hopeless("the %s %s is being deleted, so it will not become Ready", target.Kind, target.Name)
+			return nil, Hopeless("the %s %s is being deleted, so it will not become Ready", target.Kind, target.Name)
 		}
 		chosen = append(chosen, flatten(all[i])...)
 	}
@@ -134,7 +135,7 @@ func (w waiter) check(ctx context.Context, node Node) (string, error) {
 		return w.name(node) + " does not exist", nil
 	}
 	if paused(obj) {
-		return "", hopeless("%s is paused, so the operator applies no change to it", w.name(node))
+		return "", Hopeless("%s is paused, so the operator applies no change to it", w.name(node))
 	}
 	conditions := scope.ConditionsOf(obj).GetConditions()
 	ready := meta.FindStatusCondition(conditions, string(Ready))
@@ -145,7 +146,7 @@ func (w waiter) check(ctx context.Context, node Node) (string, error) {
 		if what, err := w.unobserved(ctx, node); what != "" || err != nil {
 			return what, err
 		}
-		return "", hopeless("%s is stalled (%s): %s", w.name(node), ready.Reason, oneLine(ready.Message))
+		return "", Hopeless("%s is stalled (%s): %s", w.name(node), ready.Reason, oneLine(ready.Message))
 	case !meta.IsStatusConditionTrue(conditions, string(Ready)):
 		return w.name(node) + ": " + ready.Message, nil
 	case obj.GetDeletionTimestamp() != nil:

@@ -31,8 +31,11 @@ func StopAPIServer() string { return script("stop-apiserver") }
 // write, and reports its Revision. Freeze all masters first.
 func SyncMember() string { return script("sync-member") }
 
+// Leave stops a master's kubelet and API server, and has another member lead etcd, so that Forget disturbs no client.
+func Leave() string { return script("leave") }
+
 // Forget removes, on a healthy master, another master's Node and the etcd
-// member that has its name or address, so that it can join with an empty disk.
+// member that has its name or address, so that it can be deleted, or join with an empty disk.
 // The masters named in alsoLost go too, since etcd adds no member while it counts on one that is gone.
 func Forget(name string, address netip.Addr, alsoLost ...string) string {
 	names := strings.ToLower(strings.Join(append([]string{name}, alsoLost...), " "))

@@ -10,11 +10,11 @@ init_cluster() {
   retry kubeadm init --config "$INIT_CONFIG" "${INIT_FLAGS[@]}"
 }
 
-# kubeadm joins with the cluster's copy of the settings, which the user may have changed since it was made.
-# With admin.conf at its usual path, a phase of init calls this machine's own API server, which does not exist yet.
-upload_settings() {
-  ln -sf /etc/kubernetes/admin.conf /run/kubeadm-admin.conf
-  retry kubeadm init phase upload-config kubeadm --kubeconfig /run/kubeadm-admin.conf --config "$INIT_CONFIG"
+# kubeadm puts only the first CA into a kubeconfig, and during a rotation other masters may serve with the second.
+trust_both() {
+  if [[ "$ROTATING" == true ]]; then
+    sed -i "s|certificate-authority-data: .*|certificate-authority-data: $(base64 -w0 /etc/kubernetes/pki/ca.crt)|" "/etc/kubernetes/$1.conf"
+  fi
 }
 
 # resume rebuilds what lived on the OS disk around an existing etcd member.
@@ -22,6 +22,8 @@ upload_settings() {
 resume() {
   kubeadm init phase certs all --config "$INIT_CONFIG"
   kubeadm init phase kubeconfig all --config "$INIT_CONFIG"
+  trust_both admin
+  trust_both kubelet
   if [[ -n "$RESTORE" && ! -e "$RESTORES/$RESTORE" ]]; then
     force_new_cluster
   elif [[ -n "$ETCD_UPGRADE" && ! -e "$UPGRADES/$ETCD_UPGRADE" ]]; then
@@ -77,9 +79,7 @@ elif [[ "$MAY_INIT" == true ]]; then
 else
   # admin.conf, signed with the CA's key, stands in for a join token.
   kubeadm init phase kubeconfig admin --config "$INIT_CONFIG"
-  if [[ "$CUSTOM" == true ]]; then
-    upload_settings
-  fi
+  trust_both admin
   join_cluster
   call_own_api
 fi

@@ -47,6 +47,10 @@ func (r *resource) EnsureCreated(ctx context.Context, p *scope.Masters) error {
 		p.AddOns.Set(scope.AddOnHealth{})
 		return nil
 	}
+	if p.Hibernation().MastersOff() {
+		p.AddOns.Set(scope.AddOnHealth{})
+		return nil
+	}
 	serving, err := p.Serving.Get()
 	if err != nil {
 		return err

@@ -3,44 +3,69 @@
 package certificates
 
 import (
+	"bytes"
 	"context"
 	"strings"
+	"time"
 
-	"github.com/giantswarm/microerror"
 	corev1 "k8s.io/api/core/v1"
-	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
-	"sigs.k8s.io/cluster-api/util/certs"
 	"sigs.k8s.io/cluster-api/util/secret"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
+	"github.com/azure-operator/azure-operator/service/internal/authority"
 	"github.com/azure-operator/azure-operator/service/internal/bootstrap"
 	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
-var authorityPurposes = []secret.Purpose{secret.ClusterCA, secret.EtcdCA, secret.FrontProxyCA, secret.ServiceAccount}
-
 // New returns the resource that provides a reconcile's Authorities and SSHKey. It
-// generates what a new cluster lacks, and never replaces an authority.
+// generates what a new cluster lacks, and replaces an authority only in a rotation.
 func New(deps *scope.Deps) chain.Resource[*scope.Masters] { return keys{deps} }
 
 type keys struct{ deps *scope.Deps }
 
 func (keys) Name() string { return "certificates" }
 
+// authorities are a cluster's Secrets, by their purpose.
+type authorities map[secret.Purpose]*corev1.Secret
+
 func (r keys) EnsureCreated(ctx context.Context, p *scope.Masters) error {
-	pairs, err := r.load(ctx, p)
+	stored, err := r.load(ctx, p)
 	if err != nil {
 		return err
 	}
-	if err := r.generateMissing(ctx, p, pairs); err != nil {
+	if err := r.generateMissing(ctx, p, stored); err != nil {
 		return err
 	}
-	p.Authorities.Set(bootstrap.Authorities{
-		Cluster: pairs[secret.ClusterCA], Etcd: pairs[secret.EtcdCA],
-		FrontProxy: pairs[secret.FrontProxyCA], ServiceAccount: pairs[secret.ServiceAccount],
-	})
+	rotation, err := r.followRotation(ctx, stored)
+	if err != nil {
+		return chain.Halt(err)
+	}
+	p.Authorities.Set(stored.bundles())
+	p.AuthoritiesExpire.Set(stored.expiry())
+	p.Rotation.Set(rotation)
+	p.Spec.Authorities = rotation.Step
 	return r.ensureSSHKey(ctx, p)
+}
+
+func (a authorities) bundles() bootstrap.Authorities {
+	bundles := bootstrap.Authorities{
+		Cluster: authority.Bundle(a[secret.ClusterCA]), Etcd: authority.Bundle(a[secret.EtcdCA]),
+		FrontProxy: authority.Bundle(a[secret.FrontProxyCA]), ServiceAccount: authority.Bundle(a[secret.ServiceAccount]),
+	}
+	if signer := authority.Signer(a[secret.ClusterCA]).Cert; !bytes.Equal(signer, bundles.Cluster.Cert) {
+		bundles.Signer = signer
+	}
+	return bundles
+}
+
+func (a authorities) expiry() (first time.Time) {
+	for _, stored := range a {
+		if at := authority.Expiry(authority.Signer(stored)); !at.IsZero() && (first.IsZero() || at.Before(first)) {
+			first = at
+		}
+	}
+	return first
 }
 
 // EnsureDeleted leaves the authorities to Release.
@@ -50,10 +75,10 @@ func (r keys) EnsureDeleted(ctx context.Context, p *scope.Masters) error {
 
 // load returns the authorities that exist. One that someone tried to delete is
 // still there, held by the finalizer, and still counts.
-func (r keys) load(ctx context.Context, p *scope.Masters) (map[secret.Purpose]certs.KeyPair, error) {
+func (r keys) load(ctx context.Context, p *scope.Masters) (authorities, error) {
 	secrets := r.deps.Secrets(p)
-	pairs := map[secret.Purpose]certs.KeyPair{}
-	for _, purpose := range authorityPurposes {
+	found := authorities{}
+	for _, purpose := range authority.Purposes {
 		stored, err := secrets.Get(ctx, secretName(p, purpose))
 		if err != nil {
 			return nil, err
@@ -61,23 +86,26 @@ func (r keys) load(ctx context.Context, p *scope.Masters) (map[secret.Purpose]ce
 		if stored == nil {
 			continue
 		}
-		pair := certs.KeyPair{Cert: stored.Data[corev1.TLSCertKey], Key: stored.Data[corev1.TLSPrivateKeyKey]}
-		if err := checkAuthority(purpose, pair, r.deps.Clock.Now()); err != nil {
-			return nil, chain.Stalled(reason.AuthorityUnusable, "the Secret %s is unusable: %v; correct it or restore it from a backup", stored.Name, err)
+		if err := authority.Check(purpose, authority.Signer(stored), r.deps.Clock.Now()); err != nil {
+			return nil, unusable(stored, err)
 		}
 		if err := secrets.Keep(ctx, stored); err != nil {
 			return nil, err
 		}
-		pairs[purpose] = pair
+		found[purpose] = stored
 	}
-	return pairs, nil
+	return found, nil
 }
 
-func (r keys) generateMissing(ctx context.Context, p *scope.Masters, pairs map[secret.Purpose]certs.KeyPair) error {
+func unusable(stored *corev1.Secret, why error) error {
+	return chain.Stalled(reason.AuthorityUnusable, "the Secret %s is unusable: %v; correct it or restore it from a backup", stored.Name, why)
+}
+
+func (r keys) generateMissing(ctx context.Context, p *scope.Masters, stored authorities) error {
 	var missing []secret.Purpose
 	var names []string
-	for _, purpose := range authorityPurposes {
-		if _, ok := pairs[purpose]; !ok {
+	for _, purpose := range authority.Purposes {
+		if stored[purpose] == nil {
 			missing, names = append(missing, purpose), append(names, secretName(p, purpose))
 		}
 	}
@@ -93,19 +121,14 @@ func (r keys) generateMissing(ctx context.Context, p *scope.Masters, pairs map[s
 	}
 
 	for i, purpose := range missing {
-		// An RSA key takes a tenth of a second. Only the two that outsiders check, such as Microsoft Entra, are worth it.
-		made := secret.Certificate{Purpose: purpose}
-		if purpose == secret.EtcdCA || purpose == secret.FrontProxyCA {
-			made.KeyEncryptionAlgorithm = bootstrapv1.EncryptionAlgorithmECDSAP256
-		}
-		if err := made.Generate(); err != nil {
-			return microerror.Mask(err)
-		}
-		data := map[string][]byte{corev1.TLSCertKey: made.KeyPair.Cert, corev1.TLSPrivateKeyKey: made.KeyPair.Key}
-		if _, err := r.deps.Secrets(p).Create(ctx, names[i], data); err != nil {
+		made, err := authority.Generate(purpose)
+		if err != nil {
 			return err
 		}
-		pairs[purpose] = *made.KeyPair
+		data := map[string][]byte{corev1.TLSCertKey: made.Cert, corev1.TLSPrivateKeyKey: made.Key}
+		if stored[purpose], err = r.deps.Secrets(p).Create(ctx, names[i], data); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -98,7 +98,7 @@ func TestNoAuthorityIsMadeWhileAzureCannotSay(t *testing.T) {
 
 func TestADamagedAuthorityStallsAndIsLeftAlone(t *testing.T) {
 	other := authority(t, secret.ClusterCA).Data
-	leaf, err := access{ca: pairOf(other)}.issue(time.Now())
+	leaf, err := authority.Access{CA: pairOf(other)}.Issue(authority.User{Name: "someone"}, time.Now().Add(time.Hour))
 	require.NoError(t, err)
 	for _, tc := range []struct {
 		purpose secret.Purpose

@@ -2,8 +2,7 @@ package certificates
 
 import (
 	"context"
-	"net"
-	"strconv"
+	"time"
 
 	"github.com/giantswarm/microerror"
 	corev1 "k8s.io/api/core/v1"
@@ -11,9 +10,15 @@ import (
 	"sigs.k8s.io/cluster-api/util/secret"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
-	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/authority"
 	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
+)
+
+// A kubeconfig that someone fetches is thus good for half a year at least.
+const (
+	clientLife  = 365 * 24 * time.Hour
+	renewBefore = clientLife / 2
 )
 
 // Kubeconfig returns the resource that keeps a working administrator's
@@ -32,11 +37,7 @@ func (r kubeconfig) EnsureCreated(ctx context.Context, p *scope.Masters) error {
 	if p.Cluster.API.Host == "" {
 		return chain.Pending(reason.WaitingForEndpoint, "waiting for the AzureCluster's spec.controlPlaneEndpoint")
 	}
-	want := access{
-		cluster: p.ClusterKey().Name,
-		server:  "https://" + net.JoinHostPort(p.Cluster.API.Host, strconv.Itoa(model.APIPort)),
-		ca:      authorities.Cluster,
-	}
+	want := authority.Access{Cluster: p.ClusterKey().Name, Server: authority.Server(p.Cluster.API.Host), CA: authorities.Cluster}
 	stored, err := r.current(ctx, p)
 	if err != nil {
 		return err
@@ -44,11 +45,13 @@ func (r kubeconfig) EnsureCreated(ctx context.Context, p *scope.Masters) error {
 
 	now := r.deps.Clock.Now()
 	if stored != nil {
-		if due := want.renewalTime(stored.Data[secret.KubeconfigDataName]); now.Before(due) {
+		if due := want.Expiry(stored.Data[secret.KubeconfigDataName]).Add(-renewBefore); now.Before(due) {
 			return chain.Join(r.deps.Secrets(p).Keep(ctx, stored), chain.WakeAfter(due.Sub(now)))
 		}
 	}
-	value, err := want.kubeconfig(now)
+	// This group needs no role binding, which a broken cluster may have lost.
+	admin := authority.User{Alias: want.Cluster + "-admin", Name: "kubernetes-admin", Groups: []string{"system:masters"}}
+	value, err := want.Kubeconfig(admin, now.Add(clientLife))
 	if err != nil {
 		return microerror.Mask(err)
 	}

@@ -63,6 +63,12 @@ func Cluster(deps *scope.Deps) chain.Resource[*scope.Cluster] {
 		if policy, _ := model.DeletionPolicyOf(p.Object); policy == model.PolicyOrphan {
 			return cmp.Or(leaveSecrets(ctx, deps, p.Object), orphan(ctx, deps, children))
 		}
+		backups, err := backupsOf(ctx, deps, p)
+		if err != nil {
+			return err
+		}
+		// They go with the masters, whose own data is just as final.
+		stages[2] = append(stages[2], backups...)
 		if err := deleteInOrder(ctx, deps, stages[:]...); err != nil {
 			return err
 		}

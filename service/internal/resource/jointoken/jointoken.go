@@ -49,6 +49,10 @@ func (r resource) EnsureCreated(ctx context.Context, p *scope.NodeGroup) error {
 	if err := r.deps.Secrets(p).Keep(ctx, stored); err != nil {
 		return err
 	}
+	if p.APIOff() { // It is prolonged, or registered again, before the next machine is made.
+		p.JoinToken.Set(t.id + "." + t.secret)
+		return nil
+	}
 	due, err := r.register(ctx, p, t)
 	if err != nil {
 		return err

@@ -37,27 +37,37 @@ func (in *input) isNew() bool {
 	return in.record.ClusterUID == "" && !in.seen.inUse() && !in.seen.other.inUse()
 }
 
-// wanted returns the masters that should exist. Those that etcd counts on are never given up.
+// wanted returns the masters that should exist: the members, as many more as the spec asks for, and a successor.
 func (in *input) wanted() []master {
-	return in.seen.where(func(m master) bool { return m.Index < in.spec.Replicas || exists(m) })
+	if in.record.Migration != nil {
+		return in.seen.where(func(m master) bool { return m.Index < in.spec.Replicas || exists(m) })
+	}
+	unused := in.seen.where(func(m master) bool { return !exists(m) && !in.comingOrGoing(m) })
+	// One that was lost still has its Machine and its NIC, and gets its name again.
+	unused = slices.Concat(slices.DeleteFunc(slices.Clone(unused), lacksMachine), slices.DeleteFunc(unused, hasMachine))
+	members := in.members()
+	wanted := slices.Concat(members, unused[:min(len(unused), max(0, in.spec.Replicas-len(members)))], in.seen.where(in.isSuccessor))
+	return slices.SortedFunc(slices.Values(wanted), func(a, b master) int { return a.Index - b.Index })
 }
 
-// due returns the wanted masters that have no VM and may get one now.
+// due returns the masters that have no VM and may get one now.
 func (in *input) due() []master {
 	missing := slices.DeleteFunc(in.wanted(), hasVM)
 	// Members that only lack their VMs come back together: there may be no quorum until they do.
-	if members := slices.DeleteFunc(slices.Clone(missing), func(m master) bool { return !hasDisk(m) }); len(members) > 0 {
+	if members := append(slices.DeleteFunc(slices.Clone(missing), func(m master) bool { return !hasDisk(m) }), in.seen.where(in.neededForQuorum)...); len(members) > 0 {
 		return members
 	}
 	existing, migration := in.seen.where(hasVM), in.record.Migration
 	switch {
-	case len(missing) == 0:
+	case len(missing) == 0 || in.record.Removal != nil:
 		return nil
 	case migration != nil && migration.Joined < len(existing):
 		return nil
 	// etcd adds no member while another is down, and a new VM that cannot join would hold up that one's repair.
 	case migration == nil && slices.ContainsFunc(existing, unreachable):
 		return nil
+	case in.surge() != nil:
+		return slices.DeleteFunc(missing, func(m master) bool { return !in.isSuccessor(m) })
 	case migration == nil && in.rollsBeforeGrowing(missing):
 		return nil
 	}
@@ -71,16 +81,25 @@ func (in *input) whyOutdated(m master) string {
 		return ""
 	}
 	after := in.spec.Template.RolloutAfter
-	created, err := time.Parse(time.RFC3339, m.vm.Tag(createdTag))
+	created, known := m.created()
 	switch why := in.revisions.WhyOutdated(m.vm.Tag(vm.HashTag), in.spec.Machine); {
 	case why != "":
 		return why
-	case err == nil && in.now.Sub(created) > renewalAge:
-		return "its certificates are due for renewal"
-	case err == nil && created.Before(after) && !after.After(in.now):
+	case in.hasInterimEtcd(m):
+		return "its etcd changes from " + m.vm.Tag(etcdTag) + " to " + in.wantedEtcd().String()
+	case in.dueForRenewal(m):
+		return renewalIsDue
+	case known && created.Before(after) && !after.After(in.now):
 		return "it is older than the KubeadmControlPlane's spec.rollout.after"
 	}
 	return ""
+}
+
+const renewalIsDue = "its certificates are due for renewal"
+
+func (in *input) dueForRenewal(m master) bool {
+	created, known := m.created()
+	return known && in.now.Sub(created) > renewalAge
 }
 
 func (in *input) outdated(m master) bool { return in.whyOutdated(m) != "" }
@@ -102,10 +121,11 @@ func (in *input) nextCheck() error {
 	return chain.WakeAfter(slices.Min(delays))
 }
 
-// rolling reports whether a roll has yet to begin, or to end.
+// rolling reports whether a roll or a scale-in has yet to begin, or to end.
 func (in *input) rolling() bool {
 	running, known := in.runningVersion()
-	return in.record.Replacement != nil || slices.ContainsFunc(in.seen.masters, in.mustGo) || (known && running != in.spec.Version)
+	return in.record.Replacement != nil || in.record.Removal != nil || in.shrinking() ||
+		slices.ContainsFunc(in.seen.masters, in.mustGo) || (known && running != in.spec.Version)
 }
 
 // wantsMigration reports whether a migration or a restore has yet to be begun.
@@ -114,12 +134,13 @@ func (in *input) wantsMigration() bool {
 }
 
 func (in *input) wantsRestore() bool {
-	return in.spec.RestoreFrom != "" && (in.record.Restore == nil || in.record.Restore.Snapshot != in.spec.RestoreFrom)
+	last := in.record.Restore
+	return in.spec.RestoreFrom != "" && (last == nil || last.Snapshot != in.spec.RestoreFrom || last.Request != in.spec.RestoreRequest)
 }
 
-// hasWork reports whether there is something to make, replace or migrate, which the spec allows.
+// hasWork reports whether there is something to make, replace or migrate, which the spec allows. A removal needs no spec.
 func (in *input) hasWork() bool {
-	return in.refusal() == nil && (in.wantsMigration() || len(in.due()) > 0 || in.rolling())
+	return in.record.Removal != nil || in.refusal() == nil && (in.wantsMigration() || len(in.due()) > 0 || in.rolling())
 }
 
 // afterDeployment chooses between restoring, rolling and waiting.

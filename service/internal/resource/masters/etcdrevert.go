@@ -48,7 +48,7 @@ func (r etcdReverter) decide(ctx context.Context, m master) error {
 
 func (r etcdReverter) checkSnapshot(ctx context.Context, id model.ID) error {
 	snapshot, err := find[armcompute.Snapshot](ctx, r.scope.Azure, id)
-	if err == nil && (snapshot == nil || !complete(snapshot)) {
+	if err == nil && (snapshot == nil || !azure.SnapshotComplete(snapshot)) {
 		r.in.record.Etcd.Snapshot = metav1.Time{}
 		return chain.Join(r.store.save(ctx), r.in.refuseGoingBack(noSnapshot))
 	}

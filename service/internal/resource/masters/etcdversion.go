@@ -3,6 +3,7 @@ package masters
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
@@ -11,7 +12,7 @@ import (
 )
 
 // etcdTag is on a master's VM, and holds its model.EtcdRelease.
-const etcdTag = model.TagPrefix + "etcd"
+const etcdTag = model.EtcdTag
 
 // Why a lone member cannot go back by itself.
 const (
@@ -39,7 +40,26 @@ func (in *input) etcdOf(m master) model.EtcdMinor {
 }
 
 func (in *input) hasNewerEtcd(m master) bool {
-	return in.record.Etcd.Minor != 0 && in.etcdOf(m) > in.record.Etcd.Minor
+	return in.record.Etcd.Minor != 0 && in.etcdOf(m) > in.record.Etcd.Minor && !in.comingOrGoing(m)
+}
+
+// interimEtcd returns the patch release that a lone member's successor must run first, or "" if it can have the spec's.
+// Patching the member in place would stop the API, so such an upgrade takes two successors.
+func (in *input) interimEtcd(m master) string {
+	from := in.record.Etcd.Minor
+	if len(in.members()) > 1 || !in.upgradingEtcd() || model.EtcdPatchOf(m.vm.Tag(etcdTag)) >= from.LeastPatch() {
+		return ""
+	}
+	// Kubernetes' registry has tags such as 3.5.26-0, and etcd's own such as v3.5.26.
+	if strings.HasPrefix(in.etcdImageTag, "v") {
+		return fmt.Sprintf("v%s.%d", from, from.LeastPatch())
+	}
+	return fmt.Sprintf("%s.%d-0", from, from.LeastPatch())
+}
+
+// hasInterimEtcd reports whether the master was made with an interimEtcd, and the next step is due.
+func (in *input) hasInterimEtcd(m master) bool {
+	return !in.comingOrGoing(m) && model.EtcdPatchOf(m.vm.Tag(etcdTag)) > 0 && in.etcdOf(m) < in.wantedEtcd()
 }
 
 // loneMember returns the master that has the only etcd disk, or false if there are more or none.
@@ -58,7 +78,7 @@ func (in *input) observedEtcd() state.Etcd {
 		return e
 	case migration != nil && migration.Restore && migration.Serving:
 		return state.Etcd{Minor: in.etcdOf(vms[0])}
-	case migration != nil:
+	case migration != nil || in.surge() != nil || in.record.Removal != nil:
 		return e
 	}
 

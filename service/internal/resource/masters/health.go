@@ -87,7 +87,7 @@ func (in *input) nextToRepair() (master, string) {
 
 func (in *input) whyRepair(m master) string {
 	switch {
-	case m.machine != nil && m.machine.SkipsRemediation():
+	case in.comingOrGoing(m) || (m.machine != nil && m.machine.SkipsRemediation()):
 		return ""
 	// A new VM would lack the add-on too.
 	case m.health.Blocked != "" || (joined(m) && m.node.LacksAddOn()):

@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/netip"
 	"path"
+	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -17,11 +18,16 @@ import (
 	kubeadmtypes "sigs.k8s.io/cluster-api/bootstrap/kubeadm/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/azure-operator/azure-operator/service/internal/bootstrap"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/workload"
 )
 
-const clusterConfigurationKey = "ClusterConfiguration"
+const (
+	clusterConfigurationKey = "ClusterConfiguration"
+	// previousConfigurationKey is in the ConfigMap during a roll, and holds what the other key did before it.
+	previousConfigurationKey = "PreviousClusterConfiguration"
+)
 
 // kubeadmObjects does in the cluster what `kubeadm upgrade` does, once all
 // masters are as specified. What the user has removed stays removed.
@@ -52,28 +58,57 @@ func (k kubeadmObjects) pinCoreDNS(ctx context.Context) error {
 	return dns.apply(ctx, c, &deployment, &deployment.Spec.Template.Spec)
 }
 
+// prepareJoin gives the ConfigMap a new master's settings: kubeadm joins with the cluster's, and not with the machine's own.
+func (k kubeadmObjects) prepareJoin(ctx context.Context, boot bootstrap.Master) error {
+	if !slices.ContainsFunc(k.in.seen.masters, joined) {
+		return nil
+	}
+	return k.editConfig(ctx, func(_ client.Client, data map[string]string) (err error) {
+		current, found := data[clusterConfigurationKey]
+		if !found {
+			return nil
+		}
+		if k.in.rolling() {
+			data[previousConfigurationKey] = cmp.Or(data[previousConfigurationKey], current)
+		}
+		data[clusterConfigurationKey], err = boot.ClusterConfiguration(current)
+		return err
+	})
+}
+
+// undoJoin takes back what prepareJoin did during a roll.
+func (k kubeadmObjects) undoJoin(ctx context.Context) error {
+	return k.editConfig(ctx, func(_ client.Client, data map[string]string) error {
+		if previous, found := data[previousConfigurationKey]; found {
+			data[clusterConfigurationKey] = previous
+			delete(data, previousConfigurationKey)
+		}
+		return nil
+	})
+}
+
 func (k kubeadmObjects) write(ctx context.Context, running model.Version, upgradeTo *model.Version) error {
+	return k.editConfig(ctx, func(c client.Client, data map[string]string) (err error) {
+		current, found := data[clusterConfigurationKey]
+		// The add-ons come first, since only the ConfigMap tells which repository they were given.
+		if err := k.updateAddOns(ctx, c, cmp.Or(data[previousConfigurationKey], current), upgradeTo); err != nil || !found {
+			return err
+		}
+		boot := bootData(k.deps.Settings, k.scope, k.in.seen.masters[0], netip.Addr{})
+		boot.Version = running.String()
+		delete(data, previousConfigurationKey)
+		data[clusterConfigurationKey], err = boot.ClusterConfiguration(current)
+		return err
+	})
+}
+
+// editConfig changes the data of the ConfigMap kubeadm-config, which is nil if there is none.
+func (k kubeadmObjects) editConfig(ctx context.Context, edit func(client.Client, map[string]string) error) error {
 	c, err := k.deps.Workload.Client(ctx, k.scope.ClusterKey())
 	if err != nil {
 		return err
 	}
-	var config corev1.ConfigMap
-	if err := c.Get(ctx, client.ObjectKey{Namespace: metav1.NamespaceSystem, Name: "kubeadm-config"}, &config); client.IgnoreNotFound(err) != nil {
-		return workload.Explain(err)
-	}
-	current, found := config.Data[clusterConfigurationKey]
-	// The add-ons come first, since only the ConfigMap tells which repository they were given.
-	if err := k.updateAddOns(ctx, c, current, upgradeTo); err != nil || !found {
-		return err
-	}
-	boot := bootData(k.deps.Settings, k.scope, k.in.seen.masters[0], netip.Addr{})
-	boot.Version = running.String()
-	wanted, err := boot.ClusterConfiguration(current)
-	if err != nil || wanted == current {
-		return err
-	}
-	config.Data[clusterConfigurationKey] = wanted
-	return workload.Explain(c.Update(ctx, &config))
+	return workload.EditConfigMap(ctx, c, metav1.NamespaceSystem, "kubeadm-config", func(data map[string]string) error { return edit(c, data) })
 }
 
 func (k kubeadmObjects) updateAddOns(ctx context.Context, c client.Client, current string, upgradeTo *model.Version) error {

@@ -37,7 +37,7 @@ func (l legacyMasters) stop(ctx context.Context) (stage, error) {
 	if err != nil || m.From != m.To {
 		return BlockAPICalls, err
 	}
-	if err := l.snapshots.checkSource(ctx, m.Source); err != nil {
+	if _, err := sources(l).check(ctx, m.Source); err != nil {
 		return stay, err
 	}
 	if err := l.store.once(ctx, "preflight", func() error { return successors(l).checkNewSet(ctx, l.in.spec.Replicas) }); err != nil {

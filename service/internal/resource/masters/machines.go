@@ -71,11 +71,11 @@ func (in *input) needsMachine(m master) bool {
 	switch {
 	case exists(m):
 		return true
-	case m.os != in.seen.OS || m.Index >= in.spec.Replicas:
+	case m.os != in.seen.OS || !slices.ContainsFunc(in.wanted(), m.is):
 		return false
 	}
 	deploying := stage(in.record.Stage) == DeploymentUninitialized && !in.wantsMigration()
-	return m.machine != nil || (deploying && slices.ContainsFunc(in.due(), func(due master) bool { return due.Index == m.Index }))
+	return m.machine != nil || (deploying && slices.ContainsFunc(in.due(), m.is))
 }
 
 func (o machineObjects) ensure(ctx context.Context, m *master) error {
@@ -128,9 +128,7 @@ func (in *input) desiredMachine(m master, obj *infrav1.AzureMachine) machine.Des
 	if hasVM(m) {
 		want.ProviderID, want.Version = m.VM.ProviderID(), m.version().String()
 	}
-	if len(m.zones) > 0 {
-		want.FailureDomain = m.zones[0]
-	}
+	want.FailureDomain = m.zone()
 	return want
 }
 
@@ -158,5 +156,6 @@ func (in *input) observedMachine(m master) machine.Observed {
 	if r := in.record.Replacement; r != nil && r.VMID == m.vmID && !r.Cancelled {
 		o.Deleting = true
 	}
+	o.Deleting = o.Deleting || in.isLeaving(m)
 	return o
 }

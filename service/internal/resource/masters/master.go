@@ -3,6 +3,8 @@ package masters
 import (
 	"context"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
 	"k8s.io/utils/ptr"
@@ -16,7 +18,7 @@ import (
 
 // The tags, beside vm.HashTag, that say what a master's VM was made from, and when.
 const (
-	versionTag = model.TagPrefix + "version"
+	versionTag = model.VersionTag
 	createdTag = model.TagPrefix + "created"
 )
 
@@ -26,6 +28,8 @@ type master struct {
 	// vm and disk, which is etcd's, are nil if there is none. So is liveVM, which has all of the VM.
 	vm, disk *azure.Resource
 	liveVM   *armcompute.VirtualMachine
+	// nameTaken says that a VM of its name exists, and is not ours.
+	nameTaken bool
 	// otherDisks are those that go with the VM.
 	otherDisks []azure.Resource
 	// encryption is the etcd disk's, if that has a disk encryption set.
@@ -42,15 +46,23 @@ type master struct {
 	health  model.Health
 }
 
-func hasVM(m master) bool   { return m.vm != nil }
-func hasDisk(m master) bool { return m.disk != nil }
-func exists(m master) bool  { return hasVM(m) || hasDisk(m) }
-func joined(m master) bool  { return m.node.ControlPlane }
-func healthy(m master) bool { return awaitHealthy(m) == nil }
+func hasVM(m master) bool        { return m.vm != nil }
+func hasDisk(m master) bool      { return m.disk != nil }
+func exists(m master) bool       { return hasVM(m) || hasDisk(m) }
+func hasMachine(m master) bool   { return m.machine != nil }
+func lacksMachine(m master) bool { return m.machine == nil }
+func absent(m master) bool       { return !exists(m) && !m.nameTaken }
+func joined(m master) bool       { return m.node.ControlPlane }
+func healthy(m master) bool      { return awaitHealthy(m) == nil }
 
 func unreachable(m master) bool { return !joined(m) || m.node.Unreachable }
 
 func (m master) name() string { return m.VM.Name() }
+
+func (m master) is(other master) bool { return m.Index == other.Index }
+
+// zone is "" in a region without zones.
+func (m master) zone() string { return strings.Join(m.zones, "") }
 
 // ephemeral reports whether the master has a VM with an ephemeral OS disk.
 func (m master) ephemeral() bool {
@@ -67,6 +79,12 @@ func (m master) outlivedVM() bool {
 		return recorded != m.vmID
 	}
 	return m.machine.DeletionTimestamp != nil && !hasVM(m)
+}
+
+// created returns when the master's VM was made, if its tag tells.
+func (m master) created() (time.Time, bool) {
+	t, err := time.Parse(time.RFC3339, m.vm.Tag(createdTag))
+	return t, err == nil
 }
 
 // version is zero for a master without a VM.

@@ -1,6 +1,6 @@
 // Package masters runs a cluster's control plane machines through a table of
 // states. A master is a plain VM in a Flexible scale set, built around a NIC and
-// an etcd disk that outlive it. The methods of input decide, and have no effects.
+// an etcd disk that can outlive it. The methods of input decide, and have no effects.
 package masters
 
 import (
@@ -71,6 +71,10 @@ func reconcile(ctx context.Context, deps *scope.Deps, p *scope.Masters) (err err
 	c.in.spec.Version = p.Spec.Version
 	c.unrevised = reviser{c}.revise(ctx)
 	p.Machines.Set(c.in.machines())
+	if c.in.record.Hibernation.Phase.MastersOff() {
+		c.reportStage()
+		return machineObjects{c}.sync(ctx)
+	}
 	if err := (identity{c}).noteServing(ctx); err != nil {
 		return err
 	}
@@ -87,6 +91,9 @@ func reconcile(ctx context.Context, deps *scope.Deps, p *scope.Masters) (err err
 	if err := objects.read(ctx); err != nil {
 		return err
 	}
+	if err := (surger{c}).review(ctx); err != nil {
+		return err
+	}
 	// A Machine that cannot be written must not keep a master from getting its VM back.
 	synced := objects.sync(ctx)
 	return chain.Join(step(ctx, c), synced, diagnose(ctx, c))
@@ -94,24 +101,29 @@ func reconcile(ctx context.Context, deps *scope.Deps, p *scope.Masters) (err err
 
 // step runs the current state. A wait gets the state's name as its reason.
 func step(ctx context.Context, c *common) error {
-	since := c.in.record.Since
 	from, to, err := table.Step(ctx, c.store, c)
 	if unknown, ok := errors.AsType[statemachine.UnknownStateError](err); ok {
 		return chain.Stalled(reason.UnknownState, "the Secret %s has the masters in %q, which is no state of this release: run the release that wrote it, or restore the Secret from a backup",
 			state.SecretName(c.scope.Object), unknown.State)
 	}
 	if from != to {
-		since, err = c.in.record.Since, chain.Pending(string(to), "the masters have reached %s", to)
+		err = chain.Pending(string(to), "the masters have reached %s", to)
 		c.events.emit(corev1.EventTypeNormal, reason.Reason(to), "the masters went from %s to %s", from, to)
 	}
-	if !since.IsZero() {
-		c.scope.Stage.Set(scope.Stage{Name: string(to), Since: since.Time})
-	}
+	c.reportStage()
+	c.scope.Settled = to == DeploymentCompleted && from == to && !c.in.hasWork() && c.in.refusal() == nil && c.in.ready() == nil
 	if outcome := chain.OutcomeOf(err); outcome.State == chain.StatePending && to != DeploymentCompleted && outcome.Reason != string(reason.WaitingForWindow) {
 		outcome.Reason = string(to)
 		return outcome
 	}
 	return err
+}
+
+// reportStage gives the scope the state that is stored.
+func (c *common) reportStage() {
+	if r := c.scope.Record().Masters; !r.Since.IsZero() {
+		c.scope.Stage.Set(scope.Stage{Name: r.Stage, Since: r.Since.Time})
+	}
 }
 
 // remove deletes the masters with all their data. Only the cluster's own deletion gets this far.
@@ -123,7 +135,11 @@ func remove(ctx context.Context, deps *scope.Deps, p *scope.Masters) error {
 	if err := chain.Join(sweep(model.VirtualMachines), azure.DeleteOwned(ctx, p.Azure, p.Placement.MastersDeployment())); err != nil {
 		return err
 	}
-	return chain.Join(sweep(model.ScaleSets), sweep(model.NetworkInterfaces), sweep(model.Disks), sweep(model.Snapshots),
+	// An EtcdBackup may have gone with its namespace, and left its snapshot.
+	snapshots := azure.DeleteAll(ctx, p.Azure, model.Snapshots, func(r azure.Resource) bool {
+		return p.Azure.Owns(r) || (p.Azure.InCluster(r) && p.Placement.IsEtcdDisk(r.Properties.CreationData.SourceResourceID))
+	})
+	return chain.Join(sweep(model.ScaleSets), sweep(model.NetworkInterfaces), sweep(model.Disks), snapshots,
 		deps.OwnedIDs(p).Delete(ctx, isSecurityRule))
 }
 

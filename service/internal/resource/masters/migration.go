@@ -30,7 +30,7 @@ func (in *input) wantsRollback() bool {
 	if m == nil {
 		return false
 	}
-	renamed := m.Restore && in.spec.RestoreFrom != "" && in.spec.RestoreFrom != m.Source.Name()
+	renamed := m.Restore && in.spec.RestoreFrom != "" && in.spec.RestoreFrom != m.Named()
 	return renamed || (m.From != m.To && in.spec.Image.OS() == m.From)
 }
 
@@ -77,13 +77,13 @@ func (g migrator) check(ctx context.Context) (stage, error) {
 	if g.in.wantsRestore() {
 		return restorer(g).begin(ctx, m)
 	}
-	g.in.record.Migration, g.in.record.Replacement = m, nil
+	g.in.record.Migration, g.in.record.Replacement, g.in.record.Removal = m, nil, nil
 	return WaitForBackupConfirmation, nil
 }
 
 func (g migrator) awaitConfirmation(ctx context.Context) (stage, error) {
 	m := g.in.record.Migration
-	if g.in.spec.Image.OS() != m.To || (m.Restore && g.in.spec.RestoreFrom != m.Source.Name()) {
+	if g.in.spec.Image.OS() != m.To || (m.Restore && (g.in.spec.RestoreFrom != m.Named() || g.in.wantsRestore())) {
 		g.in.record.Migration = nil
 		if m.Restore {
 			g.in.record.Restore = nil
@@ -92,7 +92,7 @@ func (g migrator) awaitConfirmation(ctx context.Context) (stage, error) {
 	}
 	why := fmt.Sprintf("the masters are to move from %s to %s, and the API will be down meanwhile; back up what you must", m.From, m.To)
 	if m.Restore {
-		why = fmt.Sprintf("the masters still have VMs, and what they hold beyond the snapshot %s will be lost", m.Source.Name())
+		why = fmt.Sprintf("the masters still have VMs: their API will be down, and what they hold beyond %s will be lost", m.Named())
 	}
 	if err := g.in.refusal(); err != nil {
 		return stay, err
@@ -101,7 +101,13 @@ func (g migrator) awaitConfirmation(ctx context.Context) (stage, error) {
 		return stay, err
 	}
 	// The spec and the quotas have had any time to change at the gate.
-	return DeallocateLegacyInstance, successors(g).checkNewSet(ctx, g.in.spec.Replicas)
+	if err := successors(g).checkNewSet(ctx, g.in.spec.Replicas); err != nil || !m.Restore {
+		return DeallocateLegacyInstance, err
+	}
+	if _, err := sources(g).check(ctx, m.Source); err != nil {
+		return stay, err
+	}
+	return DeallocateLegacyInstance, restorer(g).backUp(ctx)
 }
 
 // awaitIntervention touches nothing, and leaves when what it found no longer holds.
@@ -119,8 +125,8 @@ func (g migrator) finish(ctx context.Context) (stage, error) {
 		return stay, err
 	}
 	if first := g.in.seen.masters[0]; hasVM(first) && !g.in.record.Migration.RolledBack {
-		// A snapshot can be from before the last upgrade.
-		if err := chain.Join(kubeadmObjects(g).upgrade(ctx, first.version()), g.snapshots.prune(ctx)); err != nil {
+		// A snapshot can be from before the last upgrade or rotation.
+		if err := chain.Join(kubeadmObjects(g).upgrade(ctx, first.version()), g.deps.PublishAuthorities(ctx, g.scope), g.snapshots.prune(ctx)); err != nil {
 			return stay, err
 		}
 	}

@@ -103,3 +103,18 @@ func checkAddresses(spec model.Masters, n model.Network, count int) error {
 	}
 	return nil
 }
+
+// checkFreeAddresses returns a stall unless a subnet has so many IPv4 addresses left, whoever uses the others.
+func checkFreeAddresses(ctx context.Context, client *azure.Client, id model.ID, needed int) error {
+	if needed == 0 {
+		return nil
+	}
+	subnet, err := azure.Get[armnetwork.Subnet](ctx, client, id)
+	if err != nil {
+		return err
+	}
+	if free := connectivity.FreeAddresses(subnet); free < needed {
+		return chain.Stalled(reason.SubnetTooSmall, "the subnet %s has %d free addresses, and a master needs %d", id.Name(), free, needed)
+	}
+	return nil
+}

@@ -65,6 +65,8 @@ func observe(ctx context.Context, deps *scope.Deps, p *scope.Masters, r *state.M
 	o = observation{set: setOf(p, wanted, machines, vms, disks), other: setOf(p, other, machines, vms, disks), machines: machines}
 
 	switch {
+	case r.Hibernation.Phase.MastersOff():
+		o.unreachable = waiting("the cluster hibernates")
 	case apiClosed(r):
 		o.unreachable = waiting("the API is closed until the masters are migrated")
 	case len(o.inBothSets(hasVM)) == 0:
@@ -86,13 +88,14 @@ func apiClosed(r *state.Masters) bool {
 // setOf picks a set's masters out of the group's resources. Namesakes that are not ours are not masters.
 func setOf(p *scope.Masters, os model.OS, machines []*machine.Machine, vms []*armcompute.VirtualMachine, disks []*armcompute.Disk) set {
 	s := set{MasterSet: model.MasterSet{Placement: p.Placement, OS: os}}
-	for i := range model.MaxMasters {
+	for i := range model.MasterIndexes {
 		m := masterOf(s.MasterSet, i, machines)
 		if at := slices.IndexFunc(vms, func(vm *armcompute.VirtualMachine) bool { return model.IDOf(vm.ID).Equal(m.VM) }); at >= 0 {
 			if vm := azure.ResourceOf(vms[at]); p.Azure.Owns(vm) {
 				m.vm, m.liveVM, m.vmID = &vm, vms[at], ptr.Deref(vms[at].Properties.VMID, "")
 				m.size = string(ptr.Deref(ptr.Deref(vms[at].Properties.HardwareProfile, armcompute.HardwareProfile{}).VMSize, ""))
 			}
+			m.nameTaken = !hasVM(m)
 		}
 		others := []model.ID{vm.OSDisk(m.VM)}
 		for _, disk := range p.Spec.DataDisks {
@@ -106,9 +109,7 @@ func setOf(p *scope.Masters, os model.OS, machines []*machine.Machine, vms []*ar
 		var etcd *armcompute.Disk
 		if m.disk, etcd = ownDisk(p, disks, m.EtcdDisk); etcd != nil {
 			m.zones, m.diskType = azure.Strings(etcd.Zones), string(ptr.Deref(ptr.Deref(etcd.SKU, armcompute.DiskSKU{}).Name, ""))
-			if e := ptr.Deref(etcd.Properties, armcompute.DiskProperties{}).Encryption; e != nil && e.DiskEncryptionSetID != nil {
-				m.encryption = e
-			}
+			m.encryption = azure.CustomerEncryption(etcd)
 		}
 		s.masters = append(s.masters, m)
 	}

@@ -46,6 +46,21 @@ func (s successors) checkReplacing(ctx context.Context, leaving ...master) error
 	return s.check(ctx, size, request, leaving)
 }
 
+// checkSurge is for one more master beside those that exist. It follows checkReplacing.
+func (s successors) checkSurge(ctx context.Context) error {
+	size, err := sku(ctx, s.scope)
+	if err != nil {
+		return err
+	}
+	for i, subnet := range s.in.cluster.Network.Subnets() {
+		if err := checkFreeAddresses(ctx, s.scope.Azure, subnet.ID, s.in.spec.AddressesIn(subnet.ID.Name(), i == 0)); err != nil {
+			return err
+		}
+	}
+	disk := s.in.spec.EtcdDisk
+	return s.check(ctx, size, preflight.Request{Count: 1, EtcdDisks: []string{disk.StorageType}, EtcdEncryptionSet: disk.EncryptionSet}, nil)
+}
+
 // checkNewSet is for count masters with new etcd disks, in the place of all that exist.
 func (s successors) checkNewSet(ctx context.Context, count int) error {
 	size, err := sku(ctx, s.scope)

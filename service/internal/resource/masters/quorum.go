@@ -29,6 +29,12 @@ func (in *input) awaitOthers(m master) error {
 
 // awaitOtherMembers is awaitOthers by etcd and the API servers, of which a Ready node says nothing.
 func (in *input) awaitOtherMembers(m master, members []remote.Member) error {
+	if in.shrinking() { // The members of masters that were lost are removed with this one.
+		lost := in.seen.where(absent)
+		members = slices.DeleteFunc(slices.Clone(members), func(member remote.Member) bool {
+			return member.Name == "" || slices.ContainsFunc(lost, func(m master) bool { return m.name() == member.Name })
+		})
+	}
 	others := slices.DeleteFunc(slices.Clone(members), func(member remote.Member) bool { return member.Name == m.name() })
 	down := slices.DeleteFunc(slices.Clone(others), func(member remote.Member) bool { return member.Healthy })
 	works := healthy(m) && slices.Contains(members, remote.Member{Name: m.name(), Healthy: true})

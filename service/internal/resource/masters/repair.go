@@ -27,12 +27,8 @@ func (r repairer) repairOr(ctx context.Context, wait error) (stage, error) {
 // repair starts masters that were switched off, and reports whether it has marked one for replacement.
 func (r repairer) repair(ctx context.Context) (bool, error) {
 	silent := r.in.seen.unreachableVMs()
-	for _, m := range silent {
-		if power, err := r.vms.power(ctx, m.VM); err != nil {
-			return false, err
-		} else if power == stopped || power == deallocated {
-			return false, r.vms.start(ctx, m)
-		}
+	if err := each(ctx, silent, r.vms.startIfOff); err != nil {
+		return false, err
 	}
 	if len(silent) != 1 {
 		r.in.record.Unreachable = nil
@@ -51,9 +47,8 @@ func (r repairer) repair(ctx context.Context) (bool, error) {
 
 func (r repairer) begin(ctx context.Context, m master, why string) error {
 	if r.in.seen.unreachable != nil {
-		// That we cannot reach the only master does not make it broken. Ask it.
-		if _, err := r.vms.runScript(ctx, m.VM, remote.Inspect()); !broken(err) {
-			return chain.Join(err, waiting("%s is healthy, but the operator cannot reach the API: check the network between them", m.name()))
+		if err := r.confirmBroken(ctx, m); err != nil {
+			return err
 		}
 	}
 	if err := successors(r).checkReplacing(ctx, m); err != nil {
@@ -67,5 +62,13 @@ func (r repairer) begin(ctx context.Context, m master, why string) error {
 	}
 	r.events.emit(corev1.EventTypeWarning, reason.RepairingMaster, "%s %s: its VM is recreated around its etcd disk", m.name(), why)
 	r.in.record.Replacement = &state.Replacement{Index: m.Index, VMID: m.vmID, Started: r.in.timestamp(), Cause: model.Unhealthy}
+	return nil
+}
+
+// confirmBroken returns nil if the only master does not work. That we cannot reach it does not say so.
+func (r repairer) confirmBroken(ctx context.Context, m master) error {
+	if _, err := r.vms.runScript(ctx, m.VM, remote.Inspect()); !broken(err) {
+		return chain.Join(err, waiting("%s is healthy, but the operator cannot reach the API: check the network between them", m.name()))
+	}
 	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
-	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/bootstrap/remote"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/reason"
@@ -17,37 +16,40 @@ import (
 // restorer starts new masters from a snapshot, and verifies their data.
 type restorer struct{ *common }
 
-func (r restorer) begin(ctx context.Context, m *state.EtcdMigration) (stage, error) {
-	// For masters that serve from a newer etcd than the spec's, it is the only way back, and the gate asks first.
-	request := &state.RestoreRequest{Snapshot: r.in.spec.RestoreFrom, Refused: r.in.seen.unreachable == nil && !r.in.etcdAhead()}
-	if request.Refused {
-		// Were it left standing, the next short outage of the API would start the restore.
-		r.in.record.Restore = request
-		return DeploymentUninitialized, nil
-	}
-	m.Restore, m.Source = true, r.scope.Placement.ID(model.Snapshots, request.Snapshot)
-	if err := r.snapshots.checkSource(ctx, m.Source); err != nil {
+func (r restorer) begin(ctx context.Context, m *state.EtcdMigration) (next stage, err error) {
+	if m.Source, m.Backup, err = sources(r).find(ctx, r.in.spec.RestoreFrom); err != nil {
 		return stay, err
 	}
-	if err := r.refuseVolume(ctx, m.Source); err != nil {
+	source, err := sources(r).check(ctx, m.Source)
+	if err != nil {
 		return stay, err
 	}
-	r.in.record.Migration, r.in.record.Restore, r.in.record.Replacement = m, request, nil
+	record := r.in.record
+	if !r.in.seen.inUse() && !r.in.seen.other.inUse() && record.RunningVersion == "" { // The cluster is being made again.
+		record.DiskDriverByDefault = source.Tag(model.DiskDriverTag) == "true"
+	}
+	m.Restore = true
+	record.Migration, record.Replacement, record.Removal = m, nil, nil
+	record.Restore = &state.RestoreRequest{Snapshot: r.in.spec.RestoreFrom, Request: r.in.spec.RestoreRequest}
 	if len(r.in.legacy().where(hasVM)) > 0 {
 		return WaitForBackupConfirmation, nil
 	}
 	return DeallocateLegacyInstance, nil
 }
 
-// refuseVolume returns a stall for the snapshot of a PersistentVolume. The disk driver keeps those in the same group.
-func (r restorer) refuseVolume(ctx context.Context, id model.ID) error {
-	snapshot, err := azure.Get[azure.Resource](ctx, r.scope.Azure, id)
-	if err == nil && snapshot.OfVolume() {
-		return chain.Stalled(reason.SnapshotNotFound, "metadata.annotations[%s]: %s holds a PersistentVolume: name a snapshot of an etcd disk",
-			model.RestoreAnnotation, id.Describe())
+// backUp returns nil once the restore can be undone. Masters that do not serve get only the snapshots of their disks.
+func (r restorer) backUp(ctx context.Context) error {
+	if r.in.seen.unreachable != nil && !r.store.done(stepBackUp) {
+		return nil
 	}
-	return err
+	// From here on, a moment in which the API does not answer is no reason to go without.
+	if err := r.store.once(ctx, stepBackUp, func() error { return nil }); err != nil {
+		return err
+	}
+	return r.deps.AwaitBackup(ctx, r.scope.Owner, model.BeforeRestore, r.in.record.Migration.Started.Time)
 }
+
+const stepBackUp = "back up"
 
 // forgetRequest lets a snapshot be named again once the annotation has been removed.
 func (r restorer) forgetRequest(ctx context.Context) error {
@@ -160,6 +162,6 @@ func (in *input) refusedRestore() error {
 	if in.record.Restore == nil || !in.record.Restore.Refused {
 		return nil
 	}
-	return chain.Stalled(reason.RestoreRefused, "metadata.annotations[%s]: the cluster was serving, and a restore would lose what was written since the snapshot: remove the annotation",
+	return chain.Stalled(reason.RestoreRefused, "metadata.annotations[%s]: the cluster was serving, and a restore would lose what was written since the snapshot: remove the annotation, and set it again to restore",
 		model.RestoreAnnotation)
 }

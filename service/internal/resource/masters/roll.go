@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/reason"
@@ -13,7 +15,7 @@ import (
 type phase int
 
 const (
-	// phasePrepare takes the snapshot, drains the node, checks etcd and deletes the VM.
+	// phasePrepare takes the snapshot, drains the node, checks etcd, and deletes the VM or begins its removal.
 	phasePrepare phase = iota
 	// phaseDeleting waits for a deletion that Azure has begun, which cannot be cancelled.
 	phaseDeleting
@@ -23,18 +25,30 @@ const (
 	phaseFinish
 )
 
+// replaced returns the master of the replacement on record.
+func (in *input) replaced() master { return in.seen.masters[in.record.Replacement.Index] }
+
 func (in *input) replacementPhase() phase {
-	current := in.record.Replacement
-	m := in.seen.masters[current.Index]
+	current, m := in.record.Replacement, in.replaced()
 	switch {
 	case current.Cancelled || !hasVM(m) || m.vmID != current.VMID:
 		return phaseFinish
 	case m.vm.Properties.ProvisioningState == "Deleting":
 		return phaseDeleting
-	case in.mustGo(m) || (current.Cause == model.Unhealthy && suspect(m)):
+	case current.Cause == model.ScaledIn && len(in.members()) <= in.spec.Replicas:
+		return phaseCancel
+	case current.Cause == model.ScaledIn || in.mustGo(m) || (current.Cause == model.Unhealthy && suspect(m)):
 		return phasePrepare
 	}
 	return phaseCancel
+}
+
+// drainingSince returns when the timeout of the replaced master's drain began.
+func (in *input) drainingSince() metav1.Time {
+	if s := in.surge(); s != nil {
+		return s.Healthy
+	}
+	return in.record.Replacement.Started
 }
 
 // nextToReplace returns the master whose turn it is, or false if none must go.
@@ -54,6 +68,9 @@ func (in *input) nextToReplace() (master, bool) {
 
 // mayReplace returns nil if the master's replacement may begin now.
 func (in *input) mayReplace(m master) error {
+	if in.record.Hibernation.Phase != "" {
+		return waiting("%s will be replaced once the cluster has started again", m.name())
+	}
 	others := in.awaitOthers(m)
 	if others != nil && in.etcdAhead() {
 		others = waiting("%v. If that lasts, the masters cannot go back to etcd %s by themselves. %s", others, in.wantedEtcd(), in.waysOut())

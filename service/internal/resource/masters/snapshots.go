@@ -6,10 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
@@ -30,8 +28,7 @@ type snapshots struct {
 	kept int
 }
 
-// stamp turns a time into part of a name. Names sort by age.
-func stamp(t metav1.Time) string { return t.UTC().Format("20060102-150405") }
+func stamp(t metav1.Time) string { return model.Timestamp(t.Time) }
 
 func (s snapshots) id(m master, occasion metav1.Time) model.ID {
 	return m.EtcdSnapshot(stamp(occasion))
@@ -41,14 +38,8 @@ func (s snapshots) id(m master, occasion metav1.Time) model.ID {
 func (s snapshots) take(ctx context.Context, m master, occasion metav1.Time) error {
 	id, tags := s.id(m, occasion), model.Tags{model.TakenTag: stamp(occasion)}
 	maps.Copy(tags, s.tags)
-	snapshot, err := azure.Own(ctx, s.azure, model.Ref{ID: id}, tags, azure.With(armcompute.Snapshot{
-		Properties: &armcompute.SnapshotProperties{
-			CreationData: &armcompute.CreationData{CreateOption: new(armcompute.DiskCreateOptionCopy), SourceResourceID: m.EtcdDisk.Ptr()},
-			Incremental:  new(true),
-			Encryption:   m.encryption,
-		},
-	}))
-	if err == nil && !complete(snapshot) {
+	snapshot, err := azure.Own(ctx, s.azure, model.Ref{ID: id}, tags, azure.With(azure.IncrementalSnapshot(m.EtcdDisk, m.encryption)))
+	if err == nil && !azure.SnapshotComplete(snapshot) {
 		return waiting("waiting for %s to be complete", id.Describe())
 	}
 	return err
@@ -57,10 +48,6 @@ func (s snapshots) take(ctx context.Context, m master, occasion metav1.Time) err
 // takeAll is take for every disk of a set.
 func (s snapshots) takeAll(ctx context.Context, masters set, occasion metav1.Time) error {
 	return each(ctx, masters.where(hasDisk), func(ctx context.Context, m master) error { return s.take(ctx, m, occasion) })
-}
-
-func complete(s *armcompute.Snapshot) bool {
-	return ptr.Deref(s.Properties.ProvisioningState, "") == "Succeeded" && ptr.Deref(s.Properties.CompletionPercent, 100) >= 100
 }
 
 // prune deletes all but the newest of our snapshots. It runs only after
@@ -82,22 +69,4 @@ func (s snapshots) prune(ctx context.Context) error {
 		return nil
 	}
 	return err
-}
-
-// checkSource returns nil if the snapshot that the user named can be restored.
-func (s snapshots) checkSource(ctx context.Context, id model.ID) error {
-	source, err := azure.Get[armcompute.Snapshot](ctx, s.azure, id)
-	switch {
-	case azure.IsNotFound(err):
-		return chain.Stalled(reason.SnapshotNotFound, "metadata.annotations[%s]: the group %s has no snapshot %s: name one that `az snapshot list -g %[2]s` lists",
-			model.RestoreAnnotation, s.placement.ResourceGroup, id.Name())
-	case err != nil:
-		return err
-	case !complete(source):
-		return waiting("waiting for %s to be complete", id.Describe())
-	}
-	if tags := azure.ResourceOf(source); tags.Managed() && !s.azure.HasOwnerTags(tags) {
-		return azure.Foreign(tags)
-	}
-	return nil
 }

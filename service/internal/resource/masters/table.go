@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/azure-operator/azure-operator/pkg/statemachine"
+	"github.com/azure-operator/azure-operator/service/internal/state"
 )
 
 //go:generate go test -run TestTheManualsDiagramIsTheTables -update
@@ -14,7 +15,7 @@ type stage = statemachine.State
 const (
 	Empty                          stage = "Empty"
 	CheckFlatcarMigrationNeeded    stage = "CheckFlatcarMigrationNeeded"
-	WaitForBackupConfirmation      stage = "WaitForBackupConfirmation"
+	WaitForBackupConfirmation      stage = state.WaitForBackupConfirmation
 	DeallocateLegacyInstance       stage = "DeallocateLegacyInstance"
 	BlockAPICalls                  stage = "BlockAPICalls"
 	DeploymentUninitialized        stage = "DeploymentUninitialized"
@@ -22,12 +23,12 @@ const (
 	ProvisioningSuccessful         stage = "ProvisioningSuccessful"
 	ClusterUpgradeRequirementCheck stage = "ClusterUpgradeRequirementCheck"
 	MasterInstancesUpgrading       stage = "MasterInstancesUpgrading"
-	WaitForRestore                 stage = "WaitForRestore"
+	WaitForRestore                 stage = state.WaitForRestore
 	WaitForMastersToBecomeReady    stage = "WaitForMastersToBecomeReady"
 	DeleteLegacyVMSS               stage = "DeleteLegacyVMSS"
 	UnblockAPICalls                stage = "UnblockAPICalls"
 	RestartKubeletOnWorkers        stage = "RestartKubeletOnWorkers"
-	DeploymentCompleted            stage = "DeploymentCompleted"
+	DeploymentCompleted            stage = state.DeploymentCompleted
 	RollingBack                    stage = "RollingBack"
 	ManualInterventionRequired     stage = "ManualInterventionRequired"
 )

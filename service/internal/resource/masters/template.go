@@ -1,6 +1,7 @@
 package masters
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"net/netip"
@@ -88,13 +89,16 @@ func (b *builder) declareMaster(ctx context.Context, m master) error {
 	if err != nil {
 		return err
 	}
-	// kubeadm joins only at the cluster's own version. The roll under way will come to this master too.
-	if running, known := b.in.runningVersion(); known && !hasDisk(m) && b.in.spec.Image.ServesAnyVersion() {
+	// Only a roll prepares the cluster for another version. The one under way will come to this master too.
+	if running, known := b.in.runningVersion(); known && !hasDisk(m) && !b.in.isSuccessor(m) && b.in.spec.Image.ServesAnyVersion() {
 		b.spec.Version = running
 	}
 	version := b.spec.Version.String()
 	boot := bootData(b.deps.Settings, b.scope, m, advertised(b.in.cluster, addresses))
 	boot.Version, boot.EtcdUpgrade = version, b.in.etcdUpgradeName()
+	if b.in.isSuccessor(m) {
+		boot.Spec.ClusterConfiguration.Etcd.Local.ImageTag = cmp.Or(b.in.surge().EtcdTag, b.in.etcdImageTag)
+	}
 	boot.NVMe, boot.HoldsData = b.spec.SKU.NVMe(), b.in.record.ClusterUID != "" && len(b.in.seen.others(m)) == 0
 	if migration := b.in.record.Migration; migration != nil && len(b.in.seen.others(m)) == 0 {
 		boot.Restore = stamp(migration.Started)
@@ -108,9 +112,12 @@ func (b *builder) declareMaster(ctx context.Context, m master) error {
 	if b.spec.BootstrapData, err = boot.CustomData(); err != nil {
 		return scope.Invalid(err)
 	}
+	if err := (kubeadmObjects{b.common}).prepareJoin(ctx, boot); err != nil {
+		return err
+	}
 	tags := model.Tags{
 		vm.HashTag: b.spec.Hash(), versionTag: version, createdTag: b.in.now.UTC().Format(time.RFC3339),
-		etcdTag: model.EtcdRelease(b.spec.Version, b.in.etcdImageTag),
+		etcdTag: model.EtcdRelease(b.spec.Version, boot.Spec.ClusterConfiguration.Etcd.Local.ImageTag),
 	}
 	maps.Copy(tags, b.in.spec.Tags)
 	azure.Declare(b.template, b.scope.Azure, m.VM, tags, b.spec.MasterVM(vm.Master{
@@ -140,7 +147,8 @@ func (b *builder) declareDisk(ctx context.Context, m master, boot bootstrap.Mast
 	var snapshot model.ID
 	switch members := b.in.seen.where(joined); {
 	case boot.Restore != "":
-		snapshot = b.scope.Placement.ID(model.Snapshots, b.in.record.Migration.Source.Name())
+		snapshot = b.in.record.Migration.Source
+		_, err = sources{b.common}.check(ctx, snapshot)
 	case b.in.revertSource(m) != "":
 		snapshot = b.in.revertSource(m)
 	case boot.MayInit:
@@ -151,16 +159,12 @@ func (b *builder) declareDisk(ctx context.Context, m master, boot bootstrap.Mast
 		err = membership{b.common}.forget(ctx, members[0], m, boot.Address)
 	default:
 		err = chain.Stalled(reason.EtcdDataLost, "%s is gone and no other master serves. The cluster had data, so it is not started empty: "+
-			"name a snapshot in the annotation %s, or delete the Cluster", m.EtcdDisk.Describe(), model.RestoreAnnotation)
+			"run `azure-operator restore`, or name a backup or a snapshot in the annotation %s, or delete the Cluster", m.EtcdDisk.Describe(), model.RestoreAnnotation)
 	}
 	if err != nil {
 		return nil, err
 	}
-	var zone string
-	if len(b.zones) > 0 {
-		zone = b.zones[m.Index%len(b.zones)]
-	}
-	disk, tags, err := b.newEtcdDisk(ctx, zone, snapshot, addresses)
+	disk, tags, err := b.newEtcdDisk(ctx, b.in.zoneFor(m, b.zones), snapshot, addresses)
 	if err != nil {
 		return nil, err
 	}

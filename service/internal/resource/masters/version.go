@@ -22,7 +22,7 @@ func (in *input) nextVersion() model.Version {
 	running, known := in.runningVersion()
 	if known && in.spec.Version.Minor == running.Minor+2 && in.spec.Image == (model.Image{}) {
 		for _, m := range in.seen.where(hasVM) {
-			if m.version().Minor == running.Minor+1 {
+			if !in.isLeaving(m) && m.version().Minor == running.Minor+1 {
 				return m.version()
 			}
 		}
@@ -55,8 +55,8 @@ func (in *input) versionRefusal(running model.Version) error {
 	}
 	// A master that never served on a newer version does not keep the user from going back.
 	target, newest := in.spec.Version, running
-	for _, m := range in.seen.where(joined) {
-		if v, err := model.ParseVersion(m.node.Version); err == nil && v.Compare(newest) > 0 && !in.restoresOlderEtcd() {
+	for _, m := range in.members() {
+		if v, err := model.ParseVersion(m.node.Version); err == nil && joined(m) && v.Compare(newest) > 0 && !in.restoresOlderEtcd() {
 			newest = v
 		}
 	}

@@ -44,6 +44,14 @@ func (v vms) switchTo(ctx context.Context, m master, wanted, action string) erro
 
 func (v vms) start(ctx context.Context, m master) error { return v.switchTo(ctx, m, running, "start") }
 
+// startIfOff leaves alone a VM that is on its way up or down.
+func (v vms) startIfOff(ctx context.Context, m master) error {
+	if power, err := v.power(ctx, m.VM); err != nil || (power != stopped && power != deallocated) {
+		return err
+	}
+	return v.start(ctx, m)
+}
+
 // deallocate only stops a VM with an ephemeral OS disk, which keeps its host and its cores.
 func (v vms) deallocate(ctx context.Context, m master) error {
 	if m.ephemeral() {

@@ -14,6 +14,9 @@ import (
 // brokenDrainTimeout bounds the drain of a broken node, which may never end its pods, in a group that has no timeout.
 const brokenDrainTimeout = 10 * time.Minute
 
+// stopDrainTimeout is how long pods have to end, and their volumes to be detached, when the cluster hibernates.
+const stopDrainTimeout = 5 * time.Minute
+
 // drainAndDelete drains the machines whose deletion has begun, and deletes the VMs of those that are drained.
 func (r *run) drainAndDelete(ctx context.Context) error {
 	var drained []model.ID
@@ -50,6 +53,9 @@ func (r *run) drain(ctx context.Context, w scope.Worker) error {
 	timeout, since := r.Spec.DrainTimeout, w.Record.UnreadySince
 	if broken := !since.IsZero() && r.Now.Sub(since) >= r.Spec.Repair.NotReadyTimeout; unready(w) && (broken || deletion.Cause == model.Unhealthy) {
 		timeout = cmp.Or(timeout, brokenDrainTimeout)
+	}
+	if r.Stopped {
+		timeout = min(cmp.Or(timeout, stopDrainTimeout), stopDrainTimeout)
 	}
 	return r.machines.Drain(ctx, machineOf(w), w.Node.Name, deletion.Since, timeout)
 }

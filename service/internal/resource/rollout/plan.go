@@ -28,6 +28,8 @@ type Input struct {
 	Now    time.Time
 	// Partial says that Spec lacks what VMs are made from. HasModel says that VMs can be added all the same, from a Uniform set's model.
 	Partial, HasModel bool
+	// Stopped says that the cluster hibernates.
+	Stopped bool
 }
 
 // noSuccessor reports whether a machine that is deleted now would stay missing until the spec is mended.
@@ -70,6 +72,10 @@ func Decide(s Input) Plan {
 		}
 	}
 	d.size()
+	if s.Stopped {
+		d.stop()
+		return d.Plan
+	}
 	d.cancelDeletions()
 	d.replaceEvicted()
 	d.scaleIn()
@@ -128,11 +134,22 @@ func (d *decision) size() {
 	}
 }
 
+// stop removes all machines. Replicas stays what the group comes back with: an autoscaled one's Surplus is what it then lacks.
+func (d *decision) stop() {
+	if d.Spec.Autoscaled && d.Record.Model != "" {
+		d.Replicas = d.Record.Size // The autoscaler may ask for more, for the pods that have lost their nodes.
+	}
+	d.Size = d.Replicas
+	for _, w := range slices.Clone(d.staying) {
+		d.remove(w, model.Stopped, "the cluster hibernates")
+	}
+}
+
 // cancelDeletions keeps the machines whose reason to leave the user has taken back, and those that a roll can no longer replace.
 func (d *decision) cancelDeletions() {
 	for _, w := range d.Workers {
 		deletion := w.Record.Deletion
-		optional := deletion.Cause == model.ScaledIn || (deletion.Cause == model.Outdated && d.noSuccessor())
+		optional := deletion.Cause == model.ScaledIn || deletion.Cause == model.Stopped || (deletion.Cause == model.Outdated && d.noSuccessor())
 		needed := optional && len(d.staying) < d.Replicas
 		reverted := deletion.Cause == model.Outdated && !d.toReplace(w)
 		if (needed || reverted) && !w.DeletionRequested && !deletion.Final && !w.Deleting() {

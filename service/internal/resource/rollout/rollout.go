@@ -31,6 +31,7 @@ func New(deps *scope.Deps) chain.Resource[*scope.NodeGroup] {
 		r.vms, _ = p.VMs.Lookup()
 		_, attached := p.Attachment.Lookup()
 		r.Partial, r.HasModel = p.SpecError != nil, p.Uniform && attached
+		r.Stopped, r.machines.IgnoreBudgets = p.WorkersOff(), p.WorkersOff()
 		if workers.Unreachable != nil {
 			return chain.Join(r.report(ctx, p.Spec.Replicas, true), withoutAPI(workers.Unreachable))
 		}

@@ -42,6 +42,10 @@ func (r *run) progress(plan Plan) error {
 	}
 	ready, opens, left := len(staying)-count(staying, unready), r.Window.Opens(r.Now), len(plan.Outdated)
 	switch {
+	case r.Stopped && len(r.Workers)+r.lingering == 0:
+		return nil
+	case r.Stopped:
+		return chain.Pending(reason.Hibernating, "the cluster hibernates, and %d machines are yet to be deleted", len(r.Workers)+r.lingering)
 	case left > plan.Held:
 		return chain.Pending(reason.Rolling, "%d of %d machines are yet to be replaced%s", left, plan.Replicas, example)
 	case ready < plan.Replicas:

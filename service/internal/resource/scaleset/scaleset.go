@@ -77,7 +77,8 @@ func Model(deps *scope.Deps) chain.Resource[*scope.NodeGroup] {
 				record.Attached = &attached
 			}
 		})
-		if err != nil || !f.usable {
+		// A new set would come with its machines.
+		if err != nil || !f.usable || (f.set == nil && p.WorkersOff()) {
 			return err
 		}
 		spec, _ := p.VMSpec.Lookup()

@@ -31,10 +31,10 @@ func Cluster() chain.Resource[*scope.Cluster] {
 			errs = append(errs, child(p.AzureMachine), mastersCaughtUp(p.AzureMachine))
 		}
 		for i := range p.Pools {
-			errs = append(errs, child(&p.Pools[i]))
+			errs = append(errs, child(&p.Pools[i]), resumed(p, &p.Pools[i]))
 		}
 		for i := range p.Deployments {
-			errs = append(errs, child(&p.Deployments[i]))
+			errs = append(errs, child(&p.Deployments[i]), resumed(p, &p.Deployments[i]))
 		}
 		return chain.Join(errs...)
 	}, nil)
@@ -93,6 +93,9 @@ func notYet(obj client.Object) error {
 // after an edit their Ready is stale. The next two compare what runs with what is wanted.
 
 func mastersCaughtUp(masters *infrav1.AzureMachine) error {
+	if model.HibernationPhaseOf(masters) == model.Hibernated {
+		return nil
+	}
 	annotations := masters.Annotations
 	wanted, _ := model.ParseVersion(annotations[model.VersionAnnotation])
 	if annotations[model.RunningVersionAnnotation] != wanted.String() || scope.CountMasters(masters).Ready != model.WantedMasters(masters) {
@@ -102,10 +105,25 @@ func mastersCaughtUp(masters *infrav1.AzureMachine) error {
 }
 
 func poolCaughtUp(p *scope.MachinePool) error {
+	if hibernated(p.AzureMachinePool) {
+		return nil
+	}
 	spec, status := p.Object.Spec, p.AzureMachinePool.Status
 	wanted, _ := model.ParseVersion(spec.Template.Spec.Version)
 	if status.Version != wanted.String() || status.Replicas != ptr.Deref(spec.Replicas, 1) {
 		return notYet(p.AzureMachinePool)
 	}
 	return nil
+}
+
+// resumed waits for a group that is Ready only because it has yet to see that its cluster has started.
+func resumed(p *scope.Cluster, group client.Object) error {
+	if hibernated(group) && !p.Hibernation().WorkersOff() {
+		return notYet(group)
+	}
+	return nil
+}
+
+func hibernated(group client.Object) bool {
+	return meta.IsStatusConditionTrue(scope.ConditionsOf(group).GetConditions(), scope.ConditionHibernated)
 }

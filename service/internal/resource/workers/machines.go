@@ -32,7 +32,9 @@ func Machines(deps *scope.Deps) chain.Resource[*scope.NodeGroup] {
 			deps: deps, group: p, machines: machine.For(deps, p), hash: p.Spec.Hash(),
 			pending: p.Record().NodeGroup.Pending, now: deps.Clock.Now().UTC().Truncate(time.Second),
 		}
-		s.nodes, s.unreachable = deps.API(p).Nodes(ctx, &p.ReadSet, p.Spec.Name)
+		if !p.APIOff() {
+			s.nodes, s.unreachable = deps.API(p).Nodes(ctx, &p.ReadSet, p.Spec.Name)
+		}
 		return s.sync(ctx, vms.Observed())
 	}, nil)
 }
@@ -80,6 +82,9 @@ func (s *syncer) sync(ctx context.Context, observed scope.Observed) error {
 		return err
 	}
 	if err := cmp.Or(s.describe(ctx, workers, matched), s.save(ctx, workers, lingering)); err != nil {
+		return err
+	}
+	if err := s.replaceReregistered(ctx, workers); err != nil {
 		return err
 	}
 	observed.Workers = workers
@@ -155,6 +160,7 @@ func (s *syncer) ensure(ctx context.Context, w *scope.Worker, m *machine.Machine
 		Version: version, InfrastructureRef: spec.InfrastructureRef, Outdated: w.Hash != s.hash,
 		Record: func(r *state.Machine) {
 			r.VMID, r.Size, r.Hash, r.UnreadySince, r.Deletion = w.VMID, w.Size, record.Hash, record.UnreadySince, record.Deletion
+			r.PodRanges = cmp.Or(record.PodRanges, w.Node.PodRanges)
 		},
 	})
 	if err == nil {

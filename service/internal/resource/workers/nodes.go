@@ -87,3 +87,20 @@ func (s *syncer) removeGone(ctx context.Context, machines []*machine.Machine, wo
 	}
 	return lingering, nil
 }
+
+// replaceReregistered deletes the Machine of a worker whose Node was registered again with another range for its pods,
+// as after a restore from a backup that did not know it. Its pod network keeps the former range, so no new pod would work.
+func (s *syncer) replaceReregistered(ctx context.Context, workers []scope.Worker) error {
+	for _, w := range workers {
+		if w.Node.PodRanges == "" || w.Node.PodRanges == w.Record.PodRanges || w.SkipRepair || !w.Staying() || w.Object.DeletionTimestamp != nil {
+			continue
+		}
+		if err := s.deps.Delete(ctx, w.Object); err != nil {
+			return err
+		}
+		s.deps.Events.Eventf(s.group.Object, nil, corev1.EventTypeWarning, string(reason.PodRangeChanged), "delete "+w.ComputerName,
+			"%s is replaced, since its Node was registered again with the pod range %s in place of %s", w.ComputerName, w.Node.PodRanges, w.Record.PodRanges)
+		return scope.Changed(w.Object)
+	}
+	return nil
+}

@@ -1,4 +1,4 @@
-package certificates
+package authority
 
 import (
 	"crypto"
@@ -15,9 +15,9 @@ import (
 	"sigs.k8s.io/cluster-api/util/secret"
 )
 
-// checkAuthority says why kubeadm would refuse a pair, which on a VM would show
+// Check says why kubeadm would refuse a pair, which on a VM would show
 // only as a master that never comes up. Its errors quote no key material.
-func checkAuthority(purpose secret.Purpose, pair certs.KeyPair, now time.Time) error {
+func Check(purpose secret.Purpose, pair certs.KeyPair, now time.Time) error {
 	if purpose == secret.ServiceAccount {
 		public, err := keyutil.ParsePublicKeysPEM(pair.Cert)
 		if err != nil {
@@ -64,4 +64,13 @@ func keyOf(public crypto.PublicKey, keyPEM []byte) (crypto.Signer, error) {
 		return nil, errors.New("tls.key holds no unencrypted RSA or ECDSA private key in PEM")
 	}
 	return nil, errors.New("tls.key is not the key of tls.crt")
+}
+
+// Expiry returns when a CA's certificate expires. It is zero for the service account key, which never does.
+func Expiry(pair certs.KeyPair) time.Time {
+	bundle, err := cert.ParseCertsPEM(pair.Cert)
+	if err != nil {
+		return time.Time{}
+	}
+	return bundle[0].NotAfter
 }
