@@ -64,7 +64,7 @@ test-unit:
 	$(UNIT_TEST) -o bin/unit/ $$(go list -e -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./... | grep -Ev '/service(/|$$)|/integration/[^/]*$$')
 
 # The shards of the fault suite, each as NAME:TESTS-AT-ONCE. docs/development/reliability.md explains them.
-SHARDS := Sweep/uniform:12 Sweep/flexible:12 Sweep/deployment:12 Sweep/masters:4 Chaos:12 Planted:3
+SHARDS := Sweep/uniform:12 Sweep/flexible:12 Sweep/deployment:12 Sweep/masters:3 Sweep/scaling:6 Sweep/backups:6 Sweep/rotation:6 Chaos:12 Planted:3
 test-faults: build tools
 	@set -e; for shard in $(SHARDS); do \
 		GOGC=300 go test -tags $(TAGS) -count 1 -v -timeout 30m -run "Test$${shard%:*}" -parallel "$${shard#*:}" ./integration/faults -all $(FAULTFLAGS); \

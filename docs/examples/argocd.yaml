@@ -49,3 +49,4 @@ data:
   resource.customizations.health.azure.microsoft.com_ResourceGroup: *health
   resource.customizations.health.azure.microsoft.com_MySQLServer: *health
   resource.customizations.health.azure.microsoft.com_MySQLFirewallRule: *health
+  resource.customizations.health.azure-operator.dev_EtcdBackup: *health

@@ -39,7 +39,7 @@ kind: KubeadmControlPlane
 metadata:
   name: demo-control-plane
 spec:
-  # 1, 3 or 5. Use at least 3 in production: a single master's API is down while its VM is replaced.
+  # 1, 3 or 5. Use at least 3 in production: a single master's API is down whenever its VM is.
   replicas: 1
   # To upgrade, raise this by one minor version at most, and then the MachineDeployment's.
   version: v1.36.3

@@ -79,3 +79,21 @@ tests:
             exp_annotations:
               summary: 85% of 10.0.0.0/8 is taken
               description: New clusters will soon find no range for their VNet. Widen ipam.cidr, or lengthen ipam.vnetPrefix. For an IPv6 range, the values are ipam.ipv6CIDR and ipam.ipv6VNetPrefix.
+
+  - name: a hibernated cluster raises no alert but for its authorities
+    interval: 1m
+    input_series:
+      - {series: azure_operator_leader, values: 1+0x240}
+      - {series: 'azure_operator_backup_failing{namespace="n",cluster_name="running",reason="BackupOverdue"}', values: 1+0x240}
+      - {series: 'azure_operator_cluster_hibernation_seconds{namespace="n",cluster_name="stopped",phase="Hibernated"}', values: 0+60x240}
+      - {series: 'azure_operator_backup_failing{namespace="n",cluster_name="stopped",reason="BackupFailed"}', values: 1+0x240}
+      - {series: 'azure_operator_masters_image_gone{namespace="n",cluster_name="stopped"}', values: 1+0x240}
+      - {series: 'azure_operator_masters_state_seconds{namespace="n",cluster_name="stopped",state="MasterInstancesUpgrading"}', values: 0+60x240}
+      - {series: 'azure_operator_object_unready_seconds{namespace="n",cluster_name="stopped",condition="Stalled",reason="InvalidSpec"}', values: 0+60x240}
+      - {series: 'azure_operator_authorities_expiring{namespace="n",cluster_name="stopped"}', values: 1+0x240}
+    promql_expr_test:
+      - expr: count by (alertname, cluster_name) (ALERTS{alertstate="firing"})
+        eval_time: 4h
+        exp_samples:
+          - {labels: '{alertname="AzureOperatorBackupFailing",cluster_name="running"}', value: 1}
+          - {labels: '{alertname="AzureOperatorAuthorityExpiring",cluster_name="stopped"}', value: 1}

@@ -137,14 +137,19 @@ func (g *guard) checkAuthorities() error {
 		return err
 	}
 	for _, name := range []string{"demo-ca", "demo-etcd", "demo-proxy", "demo-sa"} {
-		var key []byte
+		var data map[string][]byte
 		if i := slices.IndexFunc(secrets.Items, func(s corev1.Secret) bool { return s.Name == name }); i >= 0 {
-			key = secrets.Items[i].Data[corev1.TLSPrivateKeyKey]
+			data = secrets.Items[i].Data
 		}
-		if first := g.authorities[name]; first != nil && !bytes.Equal(first, key) {
+		// Only a rotation replaces a key, and only with the one that it has had trusted.
+		key, last, next := data[corev1.TLSPrivateKeyKey], g.authorities[name], g.authorities[name+" next"]
+		if last != nil && !bytes.Equal(last, key) && (next == nil || !bytes.Equal(next, key)) {
 			return errors.New("a CA was replaced or removed: " + name)
 		}
-		g.authorities[name] = key
+		if other := data["other.key"]; next != nil && other != nil && !bytes.Equal(next, other) {
+			return errors.New("the new CA of a rotation was replaced: " + name)
+		}
+		g.authorities[name], g.authorities[name+" next"] = key, data["other.key"]
 	}
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
 	azurev1 "github.com/azure-operator/azure-operator/pkg/apis/azure/v1alpha1"
@@ -132,8 +133,8 @@ func (r *run) awaitIdle(restart bool) {
 	if !restart {
 		return
 	}
-	before := r.state()
-	if writes := r.writesDuring(func() { r.Restart(); r.AwaitReads(3, "/demo-master-0-nic") }); len(writes) > 0 {
+	before, master := r.state(), r.Machines(client.MatchingLabels{clusterv1.MachineControlPlaneLabel: ""})[0].Name
+	if writes := r.writesDuring(func() { r.Restart(); r.AwaitReads(3, "/"+master+"-nic") }); len(writes) > 0 {
 		r.T.Errorf("not idle after a restart: %q\n%s", writes, cmp.Diff(before, r.state()))
 	}
 }

@@ -44,7 +44,14 @@ var (
 	masters = scenario{name: "masters", real: true, prepare: createOld, phases: []phase{
 		{"upgrade", upgrade}, {"migration", migrate},
 	}}
-	scenarios = []scenario{uniform, flexible, deployment, masters}
+	scaling = scenario{name: "scaling", prepare: createOld, phases: []phase{
+		{"roll in place", rollInPlace}, {"grow", setMasters("3")}, {"shrink", setMasters("1")},
+	}}
+	backups = scenario{name: "backups", prepare: createOld, phases: []phase{
+		{"back up", backUp}, {"restore", restore}, {"hibernate", hibernate}, {"delete", remove},
+	}}
+	rotation  = scenario{name: "rotation", prepare: createOld, phases: []phase{{"rotate", rotate}}}
+	scenarios = []scenario{uniform, flexible, deployment, masters, scaling, backups, rotation}
 
 	short = scenario{name: "short", prepare: (*run).putDatabase, phases: []phase{
 		{"create", func(r *run) { create(r); admit(r) }}, {"delete", remove},
@@ -90,6 +97,7 @@ func remove(r *run) {
 	r.AwaitGone(r.egress)
 	assert.ElementsMatch(r.T, r.theirs, r.Resources(), "leaked in Azure")
 	assert.Empty(r.T, append(r.SecretsAndRanges(), r.MachinesAndSets()...), "leaked in Kubernetes")
+	assert.Empty(r.T, r.Backups(), "leaked in Kubernetes")
 	if r.Exists(r.server) {
 		assert.Len(r.T, world.List[struct{}](r.World, r.server+"/firewallRules"), 1, "leaked in the firewall")
 	}

@@ -61,7 +61,11 @@ func (r *run) state() (lines []string) {
 	for _, id := range ids {
 		add(strings.TrimPrefix(id, "/subscriptions/"+r.Subscription), *world.Get[json.RawMessage](r.World, id))
 	}
-	for _, obj := range slices.Concat(r.objects(), []client.Object{r.office, r.egress}, r.SecretsAndRanges(), r.MachinesAndSets()) {
+	further := []client.Object{r.office, r.egress}
+	for _, backup := range r.Backups() {
+		further = append(further, &backup)
+	}
+	for _, obj := range slices.Concat(r.objects(), further, r.SecretsAndRanges(), r.MachinesAndSets()) {
 		if obj = obj.DeepCopyObject().(client.Object); r.Refresh(obj) == nil {
 			content, err := json.Marshal(obj)
 			require.NoError(r.T, err)

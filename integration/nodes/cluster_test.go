@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
@@ -75,6 +76,22 @@ func (c *cluster) step(name string, run func()) {
 
 func (c *cluster) vm(name string) string { return c.Compute("demo", "virtualMachines/"+name) }
 
+func (c *cluster) masterNames() (names []string) {
+	for _, m := range c.Machines(client.MatchingLabels{clusterv1.MachineControlPlaneLabel: ""}) {
+		names = append(names, m.Name)
+	}
+	require.Len(c.T, names, int(*c.controlPlane.Spec.Replicas))
+	return names
+}
+
+// whileWriting makes a change while a client writes, all of whose acknowledged writes must be there afterwards.
+func (c *cluster) whileWriting(change func()) {
+	stop := c.KeepWriting("demo")
+	change()
+	c.written = append(c.written, stop().Acknowledged...)
+	c.assertData()
+}
+
 // awaitNodes waits until the cluster has just these Nodes, Ready at the version, and returns them.
 func (c *cluster) awaitNodes(count int, version string) []corev1.Node {
 	c.T.Helper()
@@ -128,8 +145,7 @@ func run(program string, args ...string) (string, error) {
 // awaitPods waits until the worker's pod has reached a pod on each master by the Service's name, and their logs can be read.
 func (c *cluster) awaitPods() {
 	c.T.Helper()
-	for i := range *c.controlPlane.Spec.Replicas {
-		master := fmt.Sprintf("demo-master-%d", i)
+	for _, master := range c.masterNames() {
 		c.awaitKubectl(master, "exec", "deployment/client", "--", "busybox", "timeout", "5", "busybox", "wget", "-qO-", "http://web")
 		c.awaitKubectl("serving on "+master, "logs", "--selector", "app=web")
 	}
@@ -147,5 +163,10 @@ func (c *cluster) write() {
 // assertData checks that the cluster has what was written, and nothing that was taken from the list.
 func (c *cluster) assertData() {
 	c.T.Helper()
-	assert.ElementsMatch(c.T, append([]string{"kube-root-ca.crt"}, c.written...), c.Data("demo"))
+	has := sets.New(c.Data("demo")...)
+	assert.Empty(c.T, sets.List(sets.New(c.written...).Difference(has)), "lost")
+	for name := range has.Delete(c.written...) {
+		// A write whose answer was lost may have been taken.
+		assert.Regexp(c.T, `^(kube-root-ca.crt$|stream-)`, name)
+	}
 }

@@ -3,7 +3,6 @@
 package nodes_test
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -59,9 +58,12 @@ func (c *cluster) upgrade() {
 	worker := c.Machines(c.workers.Spec.Selector.MatchLabels)[0].Name
 	c.Edit(&c.controlPlane, func() { c.controlPlane.Spec.Version = newest })
 	c.Edit(&c.workers, func() { c.workers.Spec.Template.Spec.Version = newest })
-	for i := range 3 {
-		c.awaitKubectl(newest, "get", "node", fmt.Sprintf("demo-master-%d", i))
-	}
+	c.whileWriting(func() {
+		for _, successor := range []string{"demo-master-3", "demo-master-0", "demo-master-1"} {
+			c.awaitKubectl(newest, "get", "node", successor)
+		}
+		c.AwaitReady(&c.masters)
+	})
 	events, err := c.kubectl("get", "events", "--field-selector", "reason=NodeNotReady,involvedObject.kind=Node")
 	require.NoError(c.T, err)
 	assert.NotContains(c.T, events, worker, "a worker must not notice the masters' rollout")
@@ -113,12 +115,12 @@ func (c *cluster) restore() {
 	snapshot := c.Compute("demo", "snapshots/while-running")
 	world.Put(c.World, snapshot, armcompute.Snapshot{Location: new("westeurope"), Properties: &armcompute.SnapshotProperties{
 		CreationData: &armcompute.CreationData{
-			CreateOption: new(armcompute.DiskCreateOptionCopy), SourceResourceID: new(c.Compute("demo", "disks/demo-master-2_etcddisk")),
+			CreateOption: new(armcompute.DiskCreateOptionCopy), SourceResourceID: new(c.Compute("demo", "disks/demo-master-3_etcddisk")),
 		},
 	}})
 	inSnapshot := c.written
 	c.write()
-	c.lose("demo-master-0", "demo-master-1", "demo-master-2")
+	c.lose("demo-master-0", "demo-master-1", "demo-master-3")
 	c.AwaitStalled(&c.masters, "EtcdDataLost")
 
 	c.Annotate(&c.masters, "restore-from", "while-running")

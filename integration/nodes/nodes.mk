@@ -2,7 +2,7 @@
 
 PREVIOUS_KUBERNETES_VERSION := v1.36.3
 
-# The etcd to which the operator patches members before an upgrade to KUBERNETES_VERSION.
+# The etcd that the operator brings members to before an upgrade to KUBERNETES_VERSION.
 PATCHED_ETCD_VERSION := 3.6.11
 
 DEBIAN_RELEASE  := bookworm
@@ -30,7 +30,7 @@ nodes: engine $(DEBIAN)/root.tar $(NODE_VERSIONS:%=$(NODES)/%)
 	@mkdir -p bin && ln -sfn $(NODES) bin/nodes
 
 test-nodes: build tools nodes
-	GOGC=300 go test -tags $(TAGS),nodes -count 1 -v -parallel 1 -timeout 60m ./integration/nodes
+	GOGC=300 go test -tags $(TAGS),nodes -count 1 -v -parallel 1 -timeout 90m ./integration/nodes
 
 engine:
 	@[ "$$(uname)" = Linux ] && docker info >/dev/null 2>&1 || { echo 'This needs Docker Engine on this Linux machine, but `docker info` fails.' >&2; exit 1; }
@@ -59,10 +59,9 @@ $(eval $(call kubernetes_programs,$(PREVIOUS_KUBERNETES_VERSION),integration/too
 $(eval $(call etcd_programs,$(PATCHED_ETCD),integration/tools/etcd))
 
 $(NODE_VERSIONS:%=$(NODES)/%): $(foreach v,$(NODE_VERSIONS),$(NODE_PROGRAMS:%=$(CACHE)/kubernetes-$v/%))
-$(NODES)/$(PREVIOUS_KUBERNETES_VERSION): $(ETCD_PROGRAMS:%=$(PATCHED_ETCD)/%)
-$(NODES)/$(PREVIOUS_KUBERNETES_VERSION): OTHER_ETCD := $(PATCHED_ETCD)
+$(NODE_VERSIONS:%=$(NODES)/%): $(ETCD_PROGRAMS:%=$(PATCHED_ETCD)/%)
 $(NODE_VERSIONS:%=$(NODES)/%): $(RUNTIME_PROGRAMS) $(DEBIAN)/root.tar bin/image $(wildcard integration/nodes/image/* integration/nodes/image/*/*) \
 		service/internal/model/minors.go service/internal/resource/addons/catalog.go
 	@echo "Assembling the machine image of Kubernetes $(@F)"
-	@DEBIAN=$(DEBIAN)/root.tar RUNTIME=$(RUNTIME_CACHE) CACHE=$(CACHE) OTHER_ETCD=$(OTHER_ETCD) \
+	@DEBIAN=$(DEBIAN)/root.tar RUNTIME=$(RUNTIME_CACHE) CACHE=$(CACHE) OTHER_ETCD=$(PATCHED_ETCD) \
 		VERSIONS='$(NODE_VERSIONS)' integration/nodes/image/assemble.sh $(@F) $@

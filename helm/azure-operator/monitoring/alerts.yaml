@@ -17,7 +17,8 @@ groups:
           max by (namespace, cluster_name, state) (azure_operator_masters_state_seconds{state!="DeploymentCompleted"}) > 1800
           unless on (namespace, cluster_name) azure_operator_masters_gate_waiting
           unless on (namespace, cluster_name) azure_operator_object_unready_seconds{kind="AzureMachine", condition="Paused"}
-          unless on (namespace, cluster_name) azure_operator_object_unready_seconds{kind="AzureMachine", reason="WaitingForWindow"}
+          unless on (namespace, cluster_name) azure_operator_object_unready_seconds{kind="AzureMachine", reason=~"WaitingForWindow|MasterNotJoined|NoRoomToSurge"}
+          unless on (namespace, cluster_name) azure_operator_cluster_hibernation_seconds{phase="Hibernated"}
         for: 30m
         labels:
           severity: critical
@@ -40,6 +41,7 @@ groups:
           max by (namespace, cluster_name, reason) (
             azure_operator_object_unready_seconds{condition="Stalled", reason!~"WaitForBackupConfirmation|WaitForRestore"}
           ) > 900
+          unless on (namespace, cluster_name) azure_operator_cluster_hibernation_seconds{phase="Hibernated"}
         labels:
           severity: warning
         annotations:
@@ -51,6 +53,7 @@ groups:
           max by (namespace, cluster_name) (azure_operator_object_unready_seconds{condition="Reconciling"})
           unless on (namespace, cluster_name) azure_operator_object_unready_seconds{reason="WaitingForWindow"}
           unless on (namespace, cluster_name) azure_operator_object_unready_seconds{condition="Stalled"}
+          unless on (namespace, cluster_name) azure_operator_cluster_hibernation_seconds{phase="Hibernated"}
         for: 3h
         labels:
           severity: warning
@@ -59,13 +62,36 @@ groups:
           description: "`azure-operator status -n {{ $labels.namespace }}` says what it waits for."
 
       - alert: AzureOperatorImageGone
-        expr: max by (namespace, cluster_name) (azure_operator_masters_image_gone) == 1
+        expr: |
+          max by (namespace, cluster_name) (azure_operator_masters_image_gone) == 1
+          unless on (namespace, cluster_name) azure_operator_cluster_hibernation_seconds{phase="Hibernated"}
         for: 15m
         labels:
           severity: warning
         annotations:
           summary: The image of the masters of {{ $labels.namespace }}/{{ $labels.cluster_name }} is gone
           description: No master can be repaired, or have its certificates renewed. Upgrade, or name another image.
+
+      - alert: AzureOperatorBackupFailing
+        expr: |
+          max by (namespace, cluster_name, reason) (azure_operator_backup_failing)
+          unless on (namespace, cluster_name) azure_operator_cluster_hibernation_seconds{phase="Hibernated"}
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: The latest backup of {{ $labels.namespace }}/{{ $labels.cluster_name }} has failed or is overdue
+          description: "`kubectl get etcdbackups -n {{ $labels.namespace }}` says why."
+
+      # It also fires for a hibernated cluster, which could not start with an authority that has expired.
+      - alert: AzureOperatorAuthorityExpiring
+        expr: max by (namespace, cluster_name) (azure_operator_authorities_expiring)
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: A certificate authority of {{ $labels.namespace }}/{{ $labels.cluster_name }} expires within 180 days
+          description: "Replace it with `azure-operator rotate -n {{ $labels.namespace }} {{ $labels.cluster_name }}`."
 
       # The operator sends no request for as long as Azure asks, which can be 20 minutes. One burst does not alert.
       - alert: AzureOperatorThrottled

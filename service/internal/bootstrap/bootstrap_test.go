@@ -172,7 +172,7 @@ func TestIncompleteInputIsRefused(t *testing.T) {
 // A spec that fitted beside the first release's part must go on fitting.
 func TestTheOperatorsPartOfAMastersCustomDataStaysSmall(t *testing.T) {
 	master := testMaster()
-	master.Authorities = Authorities{anyPair, anyPair, anyPair, anyPair}
+	master.Authorities = Authorities{Cluster: anyPair, Etcd: anyPair, FrontProxy: anyPair, ServiceAccount: anyPair}
 	for f, limit := range map[format]int{{}: 23_000, {true, false}: 32_000, {true, true}: 32_000} {
 		master.Ignition, master.Sysext = f.ignition, f.sysext
 		data, err := master.CustomData()

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	"github.com/azure-operator/azure-operator/pkg/apis"
+	"github.com/azure-operator/azure-operator/pkg/apis/v1alpha1"
 	"github.com/azure-operator/azure-operator/service/internal/metrics"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
@@ -33,17 +34,25 @@ func TestOnlyTheLeaderReportsObjects(t *testing.T) {
 		scope.ConditionsOf(obj).SetConditions(conditions)
 		return obj
 	}
+	backup := func(name string, age time.Duration, condition string) client.Object {
+		return with(&v1alpha1.EtcdBackup{
+			Spec: v1alpha1.EtcdBackupSpec{ClusterName: "well"}, Status: v1alpha1.EtcdBackupStatus{TakenAt: metav1.NewTime(now.Add(-age))},
+		}, name, holds(condition, condition, age))
+	}
 	masters := &infrav1.AzureMachine{ObjectMeta: metav1.ObjectMeta{
 		Labels: map[string]string{clusterv1.ClusterNameLabel: "gated"}, Annotations: map[string]string{model.GateAnnotation: "gate-1"},
 	}}
 	cache := fake.NewClientBuilder().WithScheme(apis.NewScheme()).WithObjects(
-		with(&clusterv1.Cluster{}, "well", holds("Ready", "Ready", time.Hour), metav1.Condition{Type: "Paused", Status: metav1.ConditionFalse}),
+		backup("first", 3*time.Hour, "Ready"), backup("second", 2*time.Hour, "Ready"), backup("third", time.Hour, "Stalled"),
+		with(&clusterv1.Cluster{}, "well", holds("Ready", "Ready", time.Hour), holds("Hibernated", "Hibernated", time.Minute),
+			metav1.Condition{Type: "BackedUp", Status: metav1.ConditionFalse, Reason: "BackupFailed"}, metav1.Condition{Type: "Paused", Status: metav1.ConditionFalse}),
 		with(&clusterv1.Cluster{}, "paused", holds("Ready", "Ready", time.Hour), holds("Paused", "Paused", time.Second)),
 		with(&clusterv1.Cluster{}, "another-providers"),
 		with(&clusterv1.MachineDeployment{ObjectMeta: metav1.ObjectMeta{Labels: masters.Labels}}, "md", holds("Reconciling", "Rolling", time.Minute)),
 		with(masters, "gated-master-0", holds("Stalled", "WaitForRestore", time.Minute), holds("Stage", "WaitForRestore", time.Hour)),
 		with(&infrav1.AzureMachine{}, "well-master-0", holds("Ready", "Ready", time.Hour), holds("Stage", "DeploymentCompleted", time.Hour),
-			metav1.Condition{Type: "ImageAvailable", Status: metav1.ConditionFalse}),
+			holds("Master0Ready", "Ready", 0), holds("Master1Ready", "Ready", 0), holds("RotatingAuthorities", "TrustBoth", 0),
+			metav1.Condition{Type: "AuthoritiesValid", Status: metav1.ConditionFalse}, metav1.Condition{Type: "ImageAvailable", Status: metav1.ConditionFalse}),
 	).Build()
 
 	elected, registry := make(chan struct{}), prometheus.NewPedanticRegistry()
@@ -57,11 +66,17 @@ func TestOnlyTheLeaderReportsObjects(t *testing.T) {
 	assert.Equal(t, []string{"azure_operator_leader 0"}, scrape())
 	close(elected)
 	assert.Equal(t, []string{
+		`azure_operator_authorities_expiring{cluster_name="well",namespace="shop"} 1`,
+		`azure_operator_authorities_rotating{cluster_name="well",namespace="shop",phase="TrustBoth"} 1`,
+		`azure_operator_backup_age_seconds{cluster_name="well",namespace="shop"} 7200`,
+		`azure_operator_backup_failing{cluster_name="well",namespace="shop",reason="BackupFailed"} 1`,
+		`azure_operator_cluster_hibernation_seconds{cluster_name="well",namespace="shop",phase="Hibernated"} 60`,
 		`azure_operator_leader 1`,
 		`azure_operator_masters_gate_waiting{cluster_name="gated",namespace="shop",state="WaitForRestore"} 1`,
 		`azure_operator_masters_image_gone{cluster_name="well",namespace="shop"} 1`,
 		`azure_operator_masters_state_seconds{cluster_name="gated",namespace="shop",state="WaitForRestore"} 3600`,
 		`azure_operator_masters_state_seconds{cluster_name="well",namespace="shop",state="DeploymentCompleted"} 3600`,
+		`azure_operator_masters_surplus{cluster_name="well",namespace="shop"} 1`,
 		`azure_operator_object_unready_seconds{cluster_name="gated",condition="Reconciling",kind="MachineDeployment",name="md",namespace="shop",reason="Rolling"} 60`,
 		`azure_operator_object_unready_seconds{cluster_name="gated",condition="Stalled",kind="AzureMachine",name="gated-master-0",namespace="shop",reason="WaitForRestore"} 60`,
 		`azure_operator_object_unready_seconds{cluster_name="paused",condition="Paused",kind="Cluster",name="paused",namespace="shop",reason="Paused"} 1`,

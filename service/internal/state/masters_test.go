@@ -78,7 +78,7 @@ func TestTheDocumentedAnnotationsOfMastersStayAsMirrors(t *testing.T) {
 func TestADamagedMastersAnnotationIsRefusedAndTheClusterUIDKept(t *testing.T) {
 	for stored, want := range map[string]string{
 		`{`:                                       "azure-operator.dev/masters",
-		`{"replacement":{"index":5,"vmID":"a"}}`:  "there is no master 5",
+		`{"replacement":{"index":6,"vmID":"a"}}`:  "there is no master 6",
 		`{"move":{"to":"Windows"}}`:               "migration.to",
 		`{"move":{"to":"Ubuntu","donors":-1}}`:    "failedSources",
 		`{"move":{"to":"Ubuntu","restore":true}}`: "migration.source",

@@ -72,6 +72,7 @@ func alternative() Spec {
 	s.Security = model.Security{
 		Type: model.ConfidentialVM, SecureBoot: true, VTPM: true, ConfidentialDisk: model.ConfidentialDisk{Encryption: "DiskWithVMGuestState", EncryptionSet: keys},
 	}
+	s.Authorities = 1
 	s.NoAcceleratedNetworking, s.SystemIdentity, s.Role = true, true, model.Role{Definition: "reader"}
 	s.CapacityReservationGroup = resourceGroup + "Microsoft.Compute/capacityReservationGroups/reserved"
 	return s

@@ -120,7 +120,7 @@ func TestChangesToARunningCluster(t *testing.T) {
 		{"skips a minor version", "AzureMachine", `metadata: {annotations: {azure-operator.dev/running-version: v1.33.0, azure-operator.dev/kubernetes-version: v1.33.0}}`,
 			version("v1.35.0"), `metadata.annotations.*go to v1.34 first`},
 		{"queues an upgrade behind another", "AzureMachine", `metadata: {annotations: {azure-operator.dev/running-version: v1.33.0}}`, version("v1.35.0"), ""},
-		{"shrinks", "AzureMachine", three, `metadata: {annotations: {azure-operator.dev/replicas: "1"}}`, `metadata.annotations.*three masters cannot become one`},
+		{"shrinks", "AzureMachine", three, `metadata: {annotations: {azure-operator.dev/replicas: "1"}}`, ""},
 		{"downgrades", "KubeadmControlPlane", `{}`, `spec: {version: v1.33.0}`, `spec.version: .*downgrade`},
 
 		{"changes its cluster", "MachinePool", `{}`, `spec: {clusterName: b, template: {spec: {clusterName: b}}}`, `spec.clusterName: `},

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/cluster-api/util/secret"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
+	"github.com/azure-operator/azure-operator/service/internal/authority"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
@@ -44,7 +45,7 @@ func TestANewClusterGetsItsSecretsOnce(t *testing.T) {
 }
 
 func TestASuppliedAuthorityIsUsedAndOutlivesTheCluster(t *testing.T) {
-	supplied := authority(t, secret.ClusterCA)
+	supplied := usersAuthority(t, secret.ClusterCA)
 	supplied.Data["tls.crt"] = bytes.ReplaceAll(supplied.Data["tls.crt"], []byte("\n"), []byte("\r\n"))
 	f := newFixture(t, supplied.DeepCopy())
 	p, _ := f.settle()
@@ -53,7 +54,7 @@ func TestASuppliedAuthorityIsUsedAndOutlivesTheCluster(t *testing.T) {
 	assert.Contains(t, f.secrets()["demo-ca"].Finalizers, model.Finalizer)
 
 	require.Equal(t, chain.StateDone, f.chain().EnsureDeleted(t.Context(), f.newPass()).State)
-	require.Len(t, f.secrets(), len(authorityPurposes), "they go only after the cluster's group")
+	require.Len(t, f.secrets(), len(authority.Purposes), "they go only after the cluster's group")
 	require.NoError(t, Release(f.deps).EnsureDeleted(t.Context(), &scope.Infrastructure{Base: scope.Base{Object: p.Object, Placement: p.Placement, Azure: p.Azure}}))
 	left := f.secrets()
 	require.Len(t, left, 1)
@@ -75,15 +76,15 @@ func TestNoAuthorityIsMadeForAClusterThatExisted(t *testing.T) {
 		"Azure holds its disk": func(f *fixture) { f.diskTags = f.newPass().Azure.Tags(nil) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			f := newFixture(t, authority(t, secret.ClusterCA), authority(t, secret.ServiceAccount))
+			f := newFixture(t, usersAuthority(t, secret.ClusterCA), usersAuthority(t, secret.ServiceAccount))
 			existed(f)
 			outcome := f.try()
 			assert.Equal(t, chain.StateStalled, outcome.State)
 			assert.Contains(t, outcome.Message, "restore these Secrets from a backup: demo-etcd, demo-proxy")
 			assert.Len(t, f.secrets(), 2)
 
-			require.NoError(t, f.Create(t.Context(), authority(t, secret.EtcdCA)))
-			require.NoError(t, f.Create(t.Context(), authority(t, secret.FrontProxyCA)))
+			require.NoError(t, f.Create(t.Context(), usersAuthority(t, secret.EtcdCA)))
+			require.NoError(t, f.Create(t.Context(), usersAuthority(t, secret.FrontProxyCA)))
 			f.settle()
 		})
 	}
@@ -97,7 +98,7 @@ func TestNoAuthorityIsMadeWhileAzureCannotSay(t *testing.T) {
 }
 
 func TestADamagedAuthorityStallsAndIsLeftAlone(t *testing.T) {
-	other := authority(t, secret.ClusterCA).Data
+	other := usersAuthority(t, secret.ClusterCA).Data
 	leaf, err := authority.Access{CA: pairOf(other)}.Issue(authority.User{Name: "someone"}, time.Now().Add(time.Hour))
 	require.NoError(t, err)
 	for _, tc := range []struct {
@@ -115,7 +116,7 @@ func TestADamagedAuthorityStallsAndIsLeftAlone(t *testing.T) {
 		{purpose: secret.ClusterCA, later: 11 * clientLife, want: "expired on"},
 	} {
 		t.Run(string(tc.purpose)+" "+tc.want, func(t *testing.T) {
-			damaged := authority(t, tc.purpose)
+			damaged := usersAuthority(t, tc.purpose)
 			maps.Copy(damaged.Data, tc.damage)
 			f := newFixture(t, damaged)
 			f.clock.SetTime(f.clock.Now().Add(tc.later))

@@ -3,6 +3,7 @@ package certificates
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
 	"strings"
@@ -12,12 +13,14 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	clocktesting "k8s.io/utils/clock/testing"
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 	"sigs.k8s.io/cluster-api/util/secret"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
+	"github.com/azure-operator/azure-operator/pkg/apis/v1alpha1"
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/logging"
@@ -41,8 +44,10 @@ type fixture struct {
 func newFixture(t *testing.T, supplied ...client.Object) *fixture {
 	log, err := logging.New(io.Discard, "info")
 	require.NoError(t, err)
+	scheme := runtime.NewScheme()
+	require.NoError(t, errors.Join(corev1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)))
 	f := &fixture{
-		T: t, Client: fake.NewClientBuilder().WithObjects(supplied...).Build(),
+		T: t, Client: fake.NewClientBuilder().WithScheme(scheme).WithObjects(supplied...).Build(),
 		clock: clocktesting.NewFakePassiveClock(time.Now().Truncate(time.Second)), host: "demo.example.com",
 		machine: &infrav1.AzureMachine{ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: "demo-master-0"}},
 	}
@@ -105,8 +110,8 @@ func (f *fixture) edit(name string, change func(*corev1.Secret)) {
 	require.NoError(f.T, f.Update(f.Context(), s))
 }
 
-// authority returns a Secret as a user would supply it.
-func authority(t *testing.T, purpose secret.Purpose) *corev1.Secret {
+// usersAuthority returns a Secret as a user would supply it.
+func usersAuthority(t *testing.T, purpose secret.Purpose) *corev1.Secret {
 	made := secret.Certificate{Purpose: purpose, KeyEncryptionAlgorithm: "ECDSA-P256"}
 	require.NoError(t, made.Generate())
 	return &corev1.Secret{

@@ -62,7 +62,7 @@ func TestTheKubeconfigIsRemade(t *testing.T) {
 		"once deleted":       func(f *fixture) { require.NoError(f.T, f.Delete(f.Context(), f.secrets()["demo-kubeconfig"])) },
 		"once emptied":       func(f *fixture) { f.edit("demo-kubeconfig", func(s *corev1.Secret) { s.Data = nil }) },
 		"for a restored CA": func(f *fixture) {
-			f.edit("demo-ca", func(s *corev1.Secret) { s.Data = authority(f.T, secret.ClusterCA).Data })
+			f.edit("demo-ca", func(s *corev1.Secret) { s.Data = usersAuthority(f.T, secret.ClusterCA).Data })
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

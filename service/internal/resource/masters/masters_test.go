@@ -92,7 +92,6 @@ func TestUnsafeChangesAreRefused(t *testing.T) {
 		"v1.33.1 would be a downgrade: set v1.33.2": cluster("h--", 1, "1.33.1"),
 		"v1.33.2 would be a downgrade: set v1.34.0": cluster("Nhh", 3, "1.33.2"),
 		"go to v1.34 first":                         cluster("h--", 1, "1.35.0"),
-		"three masters cannot become one":           cluster("hhh", 1, "1.33.2"),
 		"the node old runs v1.30.1":                 lagging,
 		"cannot change during a migration":          migrating,
 	} {
