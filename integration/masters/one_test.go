@@ -55,7 +55,7 @@ func TestOneMasterIsUpgradedAndMigratedByOperatorsThatDieInEveryState(t *testing
 	assert.Equal(t, []string{"demo-master-flatcar-0_etcddisk"}, c.named("disks"))
 	assert.Equal(t, []string{"demo-masters-flatcar", "demo-workers"}, c.named("virtualMachineScaleSets"))
 	c.assertOrder("POST /demo-master-1/deallocate", "PUT "+c.named("snapshots")[1], "PUT /azure-operator-block-api", "PUT /deployments/demo-masters",
-		"DELETE /demo-master-0_etcddisk", "DELETE /azure-operator-block-api", "POST /virtualMachines/1/runCommand")
+		"DELETE /demo-master-1_etcddisk", "DELETE /azure-operator-block-api", "POST /virtualMachines/1/runCommand")
 	c.AwaitReady(c.Cluster)
 	assert.Len(t, c.Nodes("demo"), 3)
 

@@ -76,7 +76,9 @@ func changes(w *world.World, before, after state) (all []string) {
 			written[strings.ToLower(r.Path)] = true
 		}
 	}
-	identity := func(r resource) string { return r.at("properties.vmId") + r.at("properties.uniqueId") }
+	identity := func(r resource) string {
+		return r.at("properties.vmId") + r.at("properties.uniqueId") + r.at("properties.resourceGuid")
+	}
 	for id, is := range after.resources {
 		switch was := before.resources[id]; {
 		case was == nil:

@@ -58,12 +58,13 @@ func TestALoneMasterGoesBackToAnOlderEtcdByItselfOnlyIfNoWriteIsLost(t *testing.
 		controlPlane: &controlplanev1.KubeadmControlPlane{ObjectMeta: metav1.ObjectMeta{Name: "demo-control-plane"}},
 	}
 	older := strings.Replace(l.template("v1.36.3"), "replicas: 12", "replicas: 0", 1)
+	older = edit(t, older, "  kubeadmConfigSpec:\n", "  rolloutStrategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 0}}\n  kubeadmConfigSpec:\n")
 	l.planner.apply(older)
 	m.AwaitReady(m.Cluster)
 	assert.Contains(t, reasons(m.plan(strings.ReplaceAll(older, "v1.36.3", "v1.37.2")).Notes), "PatchingEtcd")
 
 	// The new etcd starts, and the new API server does not. The last write comes after the roll's first snapshot.
-	m.stopAfter(`"drain"`, func() { m.askFor("v1.37.2", bootstrapv1.Arg{Name: "tls-cert-file", Value: new("/missing")}) })
+	m.stopAfter(`"drain demo-master-0"`, func() { m.askFor("v1.37.2", bootstrapv1.Arg{Name: "tls-cert-file", Value: new("/missing")}) })
 	m.awaitEtcd(":3.6.11-0")
 	m.WriteData("demo", "during-the-drain")
 	m.RestartAfterWrites(`"masters":`)

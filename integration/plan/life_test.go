@@ -97,8 +97,7 @@ func TestAPlanNamesExactlyWhatApplyingChanges(t *testing.T) {
 		assert.Equal(t, "its version changes", m.Why)
 		assert.Equal(t, []field{{"version", "v1.36.3", "v1.37.2"}}, m.Fields)
 	}
-	require.Len(t, upgrade.Outages, 1)
-	assert.Equal(t, "while its only master is replaced", upgrade.Outages[0].When)
+	assert.Empty(t, upgrade.Outages)
 
 	// One after the other, or they may get each other's ranges.
 	t.Log("a new pool")

@@ -23,20 +23,20 @@ func TestAPlanShowsVMSettingsAndNoProtectedOnes(t *testing.T) {
 	cluster := example(t, "cluster.yaml")
 	changed := withMasters(cluster, settings+"\nidentity: SystemAssigned")
 	changed = edit(t, changed, "    vmSize: Standard_D4s_v5\n", "    "+strings.ReplaceAll(settings, "\n", "\n    ")+"\n")
-	check := func(planned plan) {
+	check := func(planned plan, master string) {
 		assert.Empty(t, planned.Problems)
 		assert.Empty(t, planned.Waits)
 		assert.NotContains(t, planned.text, secret)
-		for _, text := range []string{"securityProfile.encryptionAtHost", "ipconfig-1", "/demo-master-0/extensions/CustomScript", "extensions[CustomScript]", "/roleAssignments/"} {
+		for _, text := range []string{"securityProfile.encryptionAtHost", "ipconfig-1", "/" + master + "/extensions/CustomScript", "extensions[CustomScript]", "/roleAssignments/"} {
 			assert.Contains(t, planned.text, text)
 		}
 	}
-	check(p.plan(changed))
+	check(p.plan(changed), "demo-master-0")
 
 	p.apply(cluster)
 	p.AwaitReady(p.Example("demo").Cluster)
 	planned := p.plan(changed)
-	check(planned)
+	check(planned, "demo-master-1")
 	require.Len(t, planned.Machines, 3)
 	for _, m := range planned.Machines {
 		assert.Contains(t, m.Why, "securityProfile")

@@ -49,8 +49,8 @@ func TestAStockTemplateIsPlannedInItsOwnVersion(t *testing.T) {
 	assert.Subset(t, upgrade.changes(), []string{"delete machine demo-master-0", "delete machine demo-mp-0000000", "delete machine demo-mp-000000b"})
 	assert.Len(t, upgrade.Machines, 13)
 	require.Len(t, upgrade.Quotas, 1)
-	assert.Equal(t, upgrade.Quotas[0].Used/13, upgrade.Quotas[0].Needed, "a surge of one, though the plan hurries through so long a roll")
-	assert.Len(t, upgrade.Outages, 1)
+	assert.Equal(t, 2*upgrade.Quotas[0].Used/13, upgrade.Quotas[0].Needed, "one master and one worker more, though the plan hurries through so long a roll")
+	assert.Empty(t, upgrade.Outages)
 
 	// Neither a Secret nor a KubeadmConfig has a controller: they are known to matter by what names them.
 	secret := l.plan(edit(t, motd, "hello", "hush"))

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -107,7 +106,7 @@ func (r *common) knownMachines(ctx context.Context, p scope.Placed) (known []sco
 	var errs []error
 	for _, m := range machines {
 		w := scope.Worker{Object: m.Machine, Record: m.Record, Machine: scope.Machine{
-			ID: model.ID(strings.TrimPrefix(m.Spec.ProviderID, "azure://")), ComputerName: cmp.Or(m.Status.NodeRef.Name, m.Name),
+			ID: model.MachineOf(m.Spec.ProviderID), ComputerName: cmp.Or(m.Status.NodeRef.Name, m.Name),
 			State: lastState(obj, m.Spec.ProviderID), UpToDate: meta.IsStatusConditionTrue(m.Status.Conditions, clusterv1.MachineUpToDateCondition),
 		}}
 		if node, _ := nodes.Of(w.ComputerName); node.RunsOn(m.Record.VMID) {

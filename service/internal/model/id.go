@@ -135,6 +135,9 @@ func (id ID) In(collection string) bool { return strings.EqualFold(id.up().Name(
 // Parent returns the resource of which the ID names a child.
 func (id ID) Parent() ID { return id.up().up() }
 
+// MachineOf returns the VM that a Node's or a Machine's providerID names.
+func MachineOf(providerID string) ID { return ID(strings.TrimPrefix(providerID, "azure://")) }
+
 func (id ID) up() ID { return id[:max(0, strings.LastIndexByte(string(id), '/'))] }
 
 // ProviderID returns the ID as the cloud provider writes it on a Node, with the group in lower case.

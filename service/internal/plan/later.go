@@ -38,7 +38,7 @@ func (p *Planner) noteLaterRollouts(ctx context.Context) error {
 	return nil
 }
 
-// noteSchedules tells when a Cluster is backed up and stopped, if the request changes that. The plan holds neither.
+// noteSchedules tells when a Cluster is backed up and stopped, if the request changes that, and of a later rotation.
 func (p *Planner) noteSchedules(key memory.Key, cluster *clusterv1.Cluster) {
 	var was metav1.Object = &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
 	if live := p.memory.Original(key); live != nil {
@@ -53,6 +53,9 @@ func (p *Planner) noteSchedules(key memory.Key, cluster *clusterv1.Cluster) {
 	default:
 		p.note(p.remark(key, reason.BackupScheduled, "it is next backed up at %s, into %s, and %d scheduled backups are kept",
 			after.Schedule.Next(now).Format(time.RFC3339), cmp.Or(after.Group, "its own group"), after.Keep))
+	}
+	if at, _ := model.RotateAfterOf(cluster); at.After(now) {
+		p.note(p.remark(key, reason.RotatingAuthorities, "its authorities are rotated after %s, which replaces each machine three times", at.UTC().Format(time.RFC3339)))
 	}
 	hibernation, err := model.HibernationOf(cluster)
 	switch stopped, until := hibernation.At(now); {

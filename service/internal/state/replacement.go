@@ -50,4 +50,6 @@ type FailedSurge struct {
 	At    metav1.Time `json:"at"`
 	// Message says what was seen of the successor.
 	Message string `json:"message"`
+	// NoRoom says that Azure had no quota or no address for it.
+	NoRoom bool `json:"noRoom,omitempty"`
 }

@@ -23,6 +23,7 @@ type Node struct {
 	Version string
 	// SystemUUID is the ID of the VM that last reported as this node.
 	SystemUUID string
+	ProviderID string
 	Cordoned   bool
 	// PodRanges are the node's podCIDRs, joined by commas.
 	PodRanges string
@@ -100,7 +101,7 @@ func summaryOf(node *corev1.Node) Node {
 			Architecture: info.Architecture, OperatingSystem: info.OperatingSystem, OSImage: info.OSImage, KernelVersion: info.KernelVersion,
 			ContainerRuntimeVersion: info.ContainerRuntimeVersion, KubeletVersion: info.KubeletVersion, SystemUUID: info.SystemUUID,
 		},
-		Name: node.Name, UID: node.UID, Version: node.Status.NodeInfo.KubeletVersion,
+		Name: node.Name, UID: node.UID, ProviderID: node.Spec.ProviderID, Version: node.Status.NodeInfo.KubeletVersion,
 		SystemUUID: node.Status.NodeInfo.SystemUUID, Cordoned: node.Spec.Unschedulable, Unreachable: problem == notReporting,
 		ControlPlane: controlPlane, Ready: problem == "", Problem: problem, DeleteFirst: marked, PodRanges: strings.Join(node.Spec.PodCIDRs, ","),
 	}

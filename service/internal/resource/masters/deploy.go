@@ -90,7 +90,7 @@ func (d deployer) submit(ctx context.Context, due []master) error {
 		return err
 	}
 	if err := azure.Submit(ctx, d.scope.Azure, d.scope.Placement.MastersDeployment(), template.Deployment(d.scope.Azure)); err != nil {
-		return err
+		return surger(d).refused(ctx, err)
 	}
 	if planned := d.in.record.ClusterUID == "" || d.in.record.Replacement != nil || d.in.record.Migration != nil; !planned && d.in.record.Removal == nil && d.in.record.Hibernation.Phase == "" && hasDisk(due[0]) {
 		d.events.emit(corev1.EventTypeWarning, reason.Repaired, "the VM of %s was missing in Azure, and is made again around its etcd disk", due[0].name())
@@ -132,7 +132,7 @@ func (d deployer) await(ctx context.Context) (stage, error) {
 		d.in.record.Deployment.Failures = 0
 		return ProvisioningSuccessful, nil
 	case p.Error != nil:
-		return d.retry(ctx, azure.Explain(p.Error, "finish", id))
+		return d.retry(ctx, surger(d).refused(ctx, azure.Explain(p.Error, "finish", id)))
 	case p.ProvisioningState == "Failed" || p.ProvisioningState == "Canceled":
 		return d.retry(ctx, waiting("%s ended as %s, and will be submitted again", id.Describe(), p.ProvisioningState))
 	}

@@ -41,7 +41,9 @@ func (u etcdUpgrader) patchMembers(ctx context.Context) error {
 	if !u.in.upgradingEtcd() || from.LeastPatch() == 0 || slices.ContainsFunc(u.in.seen.masters, u.in.hasNewerEtcd) {
 		return nil
 	}
-	pending := u.in.seen.where(func(m master) bool { return hasVM(m) && !u.store.done(stepPatchEtcd+m.name()) })
+	pending := u.in.seen.where(func(m master) bool {
+		return hasVM(m) && !u.in.hasInterimEtcd(m) && !u.store.done(stepPatchEtcd+m.name())
+	})
 	if len(pending) == 0 {
 		return nil
 	}

@@ -130,6 +130,11 @@ func (g migrator) finish(ctx context.Context) (stage, error) {
 			return stay, err
 		}
 	}
+	if m := g.in.record.Migration; m.Restore && !m.RolledBack {
+		if err := workers(g).deleteNodesWithoutVM(ctx); err != nil {
+			return stay, err
+		}
+	}
 	g.in.record.Migration, g.in.record.Finding = nil, ""
 	return DeploymentCompleted, nil
 }

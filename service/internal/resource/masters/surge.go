@@ -59,12 +59,9 @@ func (s surger) choose(ctx context.Context, m master) (*state.Surge, error) {
 	if err := successors(s).checkReplacing(ctx, m); err != nil || !s.in.maySurge(m) {
 		return nil, err
 	}
-	if err := s.in.awaitSurgeRetry(); err != nil {
-		return nil, err
-	}
-	switch err := successors(s).checkSurge(ctx); {
+	switch err := s.checkRoom(ctx); {
 	case err == nil:
-	case reason.Of(err) != reason.QuotaExceeded && reason.Of(err) != reason.SubnetTooSmall:
+	case !noRoom(err):
 		return nil, err
 	case lone:
 		return nil, chain.Stalled(reason.NoRoomToSurge, "%s cannot get a successor, since %v. Or set %s to 0, which takes the API down while its VM is recreated",
@@ -80,6 +77,18 @@ func (s surger) choose(ctx context.Context, m master) (*state.Surge, error) {
 	return &state.Surge{Index: unused[0].Index, EtcdTag: s.in.interimEtcd(m)}, nil
 }
 
+func (s surger) checkRoom(ctx context.Context) error {
+	if err := s.in.awaitSurgeRetry(); err != nil {
+		return err
+	}
+	return successors(s).checkSurge(ctx)
+}
+
+// noRoom reports whether a check, or Azure itself, has found no quota or no address for another master.
+func noRoom(err error) bool {
+	return slices.Contains([]reason.Reason{reason.QuotaExceeded, reason.SubnetTooSmall, "SubnetIsFull"}, reason.Of(err))
+}
+
 func (in *input) surgeField() string {
 	return in.field("spec.rollout.strategy.rollingUpdate.maxSurge", model.MaxSurgeAnnotation)
 }
@@ -93,6 +102,9 @@ func (in *input) awaitSurgeRetry() error {
 	next := failed.At.Add(min(firstSurgeRetry<<min(failed.Count-1, 10), lastSurgeRetry))
 	if !next.After(in.now) {
 		return nil
+	}
+	if failed.NoRoom {
+		return chain.Stalled(reason.QuotaExceeded, "%s, and it is not asked again before %s", failed.Message, next.UTC().Format(time.RFC3339))
 	}
 	return chain.Stalled(reason.MasterNotJoined, "%s. It was removed, and the other masters are as they were. Correct the spec, or wait for the next attempt at %s",
 		failed.Message, next.UTC().Format(time.RFC3339)).After(next.Sub(in.now))
@@ -185,15 +197,27 @@ func (s surger) cause(unhealthy error) error {
 
 func (s surger) fail(ctx context.Context, cause error) error {
 	name := s.in.seen.masters[s.in.surge().Index].name()
-	failed := &state.FailedSurge{
-		Hash: s.in.spec.Hash(), Count: 1, At: s.in.timestamp(),
-		Message: fmt.Sprintf("the successor %s was not healthy after %d minutes (%v)", name, joinTimeout/time.Minute, cause),
+	s.in.noteFailure(state.FailedSurge{Message: fmt.Sprintf("the successor %s was not healthy after %d minutes (%v)", name, joinTimeout/time.Minute, cause)})
+	return s.abandon(ctx, fmt.Sprintf("it has not come up (%v)", cause))
+}
+
+// refused returns a deployment's failure. If Azure has no room for the successor, that is given up first:
+// the checks cannot read every quota, and someone else may have used it since.
+func (s surger) refused(ctx context.Context, failure error) error {
+	surge := s.in.surge()
+	if surge == nil || !noRoom(failure) || !s.in.isSuccessor(s.in.seen.masters[surge.Index]) {
+		return failure
 	}
-	if last := s.in.record.FailedSurge; last != nil && last.Hash == failed.Hash {
+	s.in.noteFailure(state.FailedSurge{Message: fmt.Sprintf("Azure has refused one (%v)", failure), NoRoom: true})
+	return chain.Join(s.abandon(ctx, "Azure has no room for it"), failure)
+}
+
+func (in *input) noteFailure(failed state.FailedSurge) {
+	failed.Hash, failed.Count, failed.At = in.spec.Hash(), 1, in.timestamp()
+	if last := in.record.FailedSurge; last != nil && last.Hash == failed.Hash {
 		failed.Count += last.Count
 	}
-	s.in.record.FailedSurge = failed
-	return s.abandon(ctx, fmt.Sprintf("it has not come up (%v)", cause))
+	in.record.FailedSurge = &failed
 }
 
 // abandon has the successor removed, and the master that it was to replace uncordoned.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
@@ -14,11 +15,12 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
+	"github.com/azure-operator/azure-operator/service/internal/workload"
 )
 
 const restartBatch = 10
 
-// workers restarts the kubelets of the cluster's workers after a migration.
+// workers brings the cluster's workers and their Nodes in line after a migration or a restore.
 type workers struct{ *common }
 
 // restartKubelets returns nil once all have been restarted. A kubelet's watches may be ahead of restored
@@ -52,6 +54,33 @@ func (w workers) restartKubelet(ctx context.Context, vm model.ID) error {
 	return azure.IgnoreNotFound(err)
 }
 
+// deleteNodesWithoutVM removes the Nodes that a backup has brought back, so that their pods are scheduled again.
+// Those of machines outside the cluster's group are not the operator's.
+func (w workers) deleteNodesWithoutVM(ctx context.Context) error {
+	vms, err := w.list(ctx)
+	if err != nil {
+		return err
+	}
+	listed := sets.New[string]()
+	for _, vm := range vms {
+		listed.Insert(vm.Key())
+	}
+	nodes, err := workload.ListNodes(ctx, w.deps.Workload, w.scope.ClusterKey())
+	for _, node := range nodes {
+		vm := model.MachineOf(node.ProviderID)
+		if node.ControlPlane || listed.Has(vm.Key()) || !vm.GroupID().Equal(w.scope.Placement.Group()) || !vm.In("virtualMachines") {
+			continue
+		}
+		if _, err = azure.Get[azure.Resource](ctx, w.scope.Azure, vm); azure.IsNotFound(err) {
+			err = workload.DeleteNode(ctx, w.deps.Workload, w.scope.ClusterKey(), node)
+		}
+		if err != nil {
+			break
+		}
+	}
+	return err
+}
+
 // list returns the VMs of the cluster's pools.
 func (w workers) list(ctx context.Context) (ids []model.ID, err error) {
 	flexible, err := ofPools[azure.Resource](ctx, w.scope, model.VirtualMachines)
@@ -61,11 +90,11 @@ func (w workers) list(ctx context.Context) (ids []model.ID, err error) {
 	for _, vm := range flexible {
 		ids = append(ids, vm.ID)
 	}
-	sets, err := ofPools[armcompute.VirtualMachineScaleSet](ctx, w.scope, model.ScaleSets)
+	scaleSets, err := ofPools[armcompute.VirtualMachineScaleSet](ctx, w.scope, model.ScaleSets)
 	if err != nil {
 		return nil, err
 	}
-	for _, set := range sets {
+	for _, set := range scaleSets {
 		if ptr.Deref(set.Properties.OrchestrationMode, "") == armcompute.OrchestrationModeFlexible {
 			continue
 		}
