@@ -124,9 +124,9 @@ func (s *suite) scale() {
 
 func (s *suite) failOverInUpgrade() {
 	s.surviving(func() {
-		// Azure holds the upgrade where it is most exposed: the only master's VM is gone, and its successor not yet made.
+		// Azure holds the upgrade where it is most exposed: the only master is rolled in place, and has no VM.
 		s.faults(http.MethodPost, `{"method": "PUT", "pathContains": "/deployments/demo-masters", "status": 429, "retryAfter": 1}`)
-		s.shop("annotate", "--overwrite", masters, "azure-operator.dev/kubernetes-version="+second)
+		s.shop("annotate", "--overwrite", masters, "azure-operator.dev/max-surge=0", "azure-operator.dev/kubernetes-version="+second)
 		s.awaitStage("DeploymentUninitialized")
 		s.await(func() error { return unless(len(s.resources(masterVMs)) == 0, "the master still has its VM") })
 

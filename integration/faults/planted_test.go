@@ -83,8 +83,12 @@ var bugs = []bug{
 		name: "etcd: an upgrade takes no snapshot, and the disk goes with its VM",
 		edits: []edit{{
 			"resource/masters/replace.go",
-			`if r.in.record.ClusterUID != "" && r.in.mustGo(m) {`,
+			`if r.in.record.ClusterUID != "" && (r.in.mustGo(m) || current.Cause == model.ScaledIn) {`,
 			"if false {",
+		}, {
+			"resource/masters/surge.go",
+			"s.snapshots.take(ctx, m, s.in.record.Replacement.Started)",
+			"ctx.Err()",
 		}, {
 			"vm/master.go",
 			"DiskDeleteOptionTypesDetach",

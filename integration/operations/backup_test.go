@@ -67,6 +67,7 @@ func TestAClusterIsBackedUpDailyAndKeepsItsNewestGoodBackups(t *testing.T) {
 }
 
 func TestARunningClusterIsRestoredAndThatIsUndone(t *testing.T) {
+	world.Long(t)
 	c := newCluster(t, world.WithWebhooks)
 	c.MachinePool.Spec.Replicas = new(int32(1))
 	c.create()
@@ -97,6 +98,7 @@ func TestARunningClusterIsRestoredAndThatIsUndone(t *testing.T) {
 }
 
 func TestADeletedClusterIsMadeAgainFromItsBackupGroup(t *testing.T) {
+	world.Long(t)
 	c := newCluster(t, world.WithWebhooks)
 	c.create()
 	assert.Contains(t, c.annotationRefused("cluster/demo", "backup-group=DEMO"), "the cluster's own group")

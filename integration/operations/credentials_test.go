@@ -12,6 +12,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/util/cert"
+
+	"github.com/azure-operator/azure-operator/integration/internal/world"
 )
 
 func TestAKubeconfigExpiresAndHasOnlyItsGroupsRights(t *testing.T) {
@@ -44,6 +46,7 @@ func TestAKubeconfigExpiresAndHasOnlyItsGroupsRights(t *testing.T) {
 }
 
 func TestARotationWaitsForTheWindowAndEndsEveryEarlierKubeconfig(t *testing.T) {
+	world.Long(t)
 	c := newCluster(t)
 	c.MachinePool.Spec.Replicas = new(int32(1))
 	md, template := c.Deployment("more", 1)
@@ -93,6 +96,7 @@ func TestARotationWaitsForTheWindowAndEndsEveryEarlierKubeconfig(t *testing.T) {
 }
 
 func TestARotationLeavesAnAuthorityOfTheUsersAloneAndItsExpiryIsReported(t *testing.T) {
+	world.Long(t)
 	c := newCluster(t)
 	c.Create(c.Cluster, c.AzureCluster, c.AzureMachine)
 	c.AwaitReady(c.Cluster)

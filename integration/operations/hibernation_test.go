@@ -75,6 +75,7 @@ func TestAHibernatedClusterComesBackAsItWas(t *testing.T) {
 }
 
 func TestAWindowStopsAClusterThatStartsWithNewCertificates(t *testing.T) {
+	world.Long(t)
 	// The machines' clocks are real, so the operator's begins in the past.
 	const away = 280 * day
 	c := newCluster(t, func(w *world.World) { w.Clock.Skip(-away) })

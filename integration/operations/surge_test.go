@@ -11,6 +11,7 @@ import (
 )
 
 func TestWithoutQuotaOneMasterStallsAndThreeRollInPlace(t *testing.T) {
+	world.Long(t)
 	c := newCluster(t)
 	c.AzureMachine.Spec.VMSize = "Standard_D2s_v5"
 	world.SetAnnotation(c.AzureMachine, "kubernetes-version", "v1.35.4")

@@ -14,6 +14,8 @@ import (
 	"k8s.io/utils/ptr"
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 	expv1 "sigs.k8s.io/cluster-api-provider-azure/exp/api/v1beta1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
@@ -90,15 +92,23 @@ func (s settings) principals() (ids []string) {
 	return ids
 }
 
+func (s settings) master() (name string) {
+	s.Await(func() error {
+		masters := s.Machines(client.MatchingLabels{clusterv1.MachineControlPlaneLabel: ""})
+		if len(masters) == 1 {
+			name = masters[0].Name
+		}
+		return world.Unless(name != "", "there are %d masters", len(masters))
+	})
+	return name
+}
+
 // editAll makes the same change to all three kinds, and waits until their machines are replaced.
 func (s settings) editAll(change string) {
-	master, instances, vms := *s.vm("demo-master-0").Properties.VMID, s.names(), s.deployment.names()
+	master, instances, vms := *s.vm(s.master()).Properties.VMID, s.names(), s.deployment.names()
 	s.Edit(s.AzureMachine, func() { overlay(s.T, &s.AzureMachine.Spec, "%s", change) })
-	s.Await(func() error {
-		vm, err := world.Find[armcompute.VirtualMachine](s.World, s.Compute("demo", "virtualMachines/demo-master-0"))
-		return world.Unless(err == nil && *vm.Properties.VMID != master, "the master is not replaced")
-	})
 	s.AwaitReady(s.AzureMachine)
+	assert.NotEqual(s.T, master, *s.vm(s.master()).Properties.VMID)
 	s.edit(func(spec *expv1.AzureMachinePoolSpec) { overlay(s.T, &spec.Template, "%s", change) })
 	template := s.deployment.template
 	s.Edit(template, func() { overlay(s.T, &template.Spec.Template.Spec, "%s", change) })
@@ -111,7 +121,7 @@ func (s settings) assertNothingIsWrittenAtRest() {
 	writes := s.AzureWrites()
 	s.Start()
 	s.awaitPass()
-	s.AwaitReads(2, "/networkInterfaces/demo-master-0-nic")
+	s.AwaitReads(2, "/networkInterfaces/"+s.master()+"-nic")
 	assert.Equal(s.T, writes, s.AzureWrites())
 }
 
@@ -189,12 +199,12 @@ func (s settings) refusesAnotherKeyForEtcd() {
 
 func (s settings) assertPlainAgain(keys string) {
 	t, set, worker := s.T, s.set(), s.deployment.names()[0]
-	for _, nic := range []string{"demo-master-0-nic", worker + "_nic"} {
+	for _, nic := range []string{"demo-master-1-nic", worker + "_nic"} {
 		assert.Len(t, s.nic(nic).IPConfigurations, 1)
 		assert.False(t, *s.nic(nic).EnableAcceleratedNetworking)
 	}
-	assert.NotContains(t, strings.Join(s.Resources(), " "), "nic-1")
-	assert.ElementsMatch(t, []string{*set.Identity.PrincipalID, *s.vm("demo-master-0").Identity.PrincipalID, *s.vm(worker).Identity.PrincipalID}, s.principals())
+	assert.NotRegexp(t, "nic-1|demo-master-0[^-]|demo-master-0-nic", strings.Join(s.Resources(), " "))
+	assert.ElementsMatch(t, []string{*set.Identity.PrincipalID, *s.vm("demo-master-1").Identity.PrincipalID, *s.vm(worker).Identity.PrincipalID}, s.principals())
 	snapshots := world.List[armcompute.Snapshot](s.World, s.Compute("demo", "snapshots"))
 	require.Len(t, snapshots, 1)
 	assert.Equal(t, keys, *snapshots[0].Properties.Encryption.DiskEncryptionSetID)
@@ -209,6 +219,7 @@ func (s settings) assertPlainAgain(keys string) {
 func TestAcceleratedNetworkingFollowsTheSizeAndTheSpec(t *testing.T) {
 	world.Long(t)
 	s, _ := newSettings(t)
+	world.SetAnnotation(s.AzureMachine, "max-surge", "0") // So the master keeps its NIC.
 	s.create()
 	s.awaitReady()
 	accelerated := func() []bool {

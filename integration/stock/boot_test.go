@@ -18,7 +18,7 @@ import (
 
 func TestAFlatcarMasterKeepsItsDataThroughNewTagsANewControllerAndAnUpgrade(t *testing.T) {
 	world.Long(t)
-	const first, second, master = "v1.36.3", "v1.37.2", "demo-master-flatcar-0"
+	const first, second, master, successor = "v1.36.3", "v1.37.2", "demo-master-flatcar-0", "demo-master-flatcar-1"
 	c := defaultCluster{
 		fromTemplate(t, "cluster-template-flatcar-sysext.yaml", map[string]string{"WORKER_MACHINE_COUNT": "1", "FLATCAR_VERSION": "4230.2.0"}),
 		&clusterv1.MachineDeployment{ObjectMeta: named("demo-md-0")},
@@ -54,10 +54,10 @@ func TestAFlatcarMasterKeepsItsDataThroughNewTagsANewControllerAndAnUpgrade(t *t
 	})
 	c.upgradeMasters(second)
 	c.awaitMachines(second, first)
-	assert.EqualValues(t, "Standard_D2s_v6", *world.Get[armcompute.VirtualMachine](c.World, c.master(master)).Properties.HardwareProfile.VMSize)
+	assert.EqualValues(t, "Standard_D2s_v6", *world.Get[armcompute.VirtualMachine](c.World, c.master(successor)).Properties.HardwareProfile.VMSize)
 	assert.Equal(t, []string{"kept"}, c.Data("demo"))
 	c.awaitCoreDNS("registry.k8s.io/coredns/coredns:v1.13.1")
-	manifest := c.Post(c.master(master)+"/runCommand", `{"commandId": "RunShellScript", "script": ["cat /etc/kubernetes/manifests/etcd.yaml"]}`)
+	manifest := c.Post(c.master(successor)+"/runCommand", `{"commandId": "RunShellScript", "script": ["cat /etc/kubernetes/manifests/etcd.yaml"]}`)
 	assert.Contains(t, string(manifest), "registry.k8s.io/etcd:3.6.11-0")
 }
 

@@ -155,12 +155,13 @@ func (c *cluster) upgradesInOneRoll() {
 	})
 	c.AwaitReady(c.controlPlane)
 	assert.Equal(c.T, "v1.37.2", c.controlPlane.Status.Version)
-	assert.Equal(c.T, 2, c.count("DELETE", "/virtualMachines/demo-master-0"), "once more than for rollout.after")
-	vm := world.Get[armcompute.VirtualMachine](c.World, c.master("demo-master-0"))
+	assert.Equal(c.T, 1, c.count("DELETE", "/virtualMachines/demo-master-1"))
+	assert.Equal(c.T, 2, c.count("DELETE", "/virtualMachines/demo-master-0"), "for rollout.after, and the master with etcd's patch release")
+	vm := world.Get[armcompute.VirtualMachine](c.World, c.master("demo-master-1"))
 	assert.EqualValues(c.T, "Standard_D4s_v5", *vm.Properties.HardwareProfile.VMSize)
 }
 
-// A light cluster takes no second master, so this ends where that one would join. The masters' own suite goes on from there.
+// This ends once the second master is made. The masters' own suite goes on from there.
 func (c *cluster) beginsToGrowWithTheNewSettings() {
 	out, err := c.Kubectl("", "scale", "kubeadmcontrolplane/demo-control-plane", "--replicas=2")
 	require.Error(c.T, err)
@@ -180,9 +181,9 @@ func (c *cluster) beginsToGrowWithTheNewSettings() {
 	c.Await(hasNewSettings)
 	c.Await(func() error {
 		err := c.Refresh(c.controlPlane)
-		return cmp.Or(err, world.Unless(*c.controlPlane.Status.Replicas == 2, "it counts %d masters", *c.controlPlane.Status.Replicas))
+		return cmp.Or(err, world.Unless(*c.controlPlane.Status.Replicas >= 2, "it counts %d masters", *c.controlPlane.Status.Replicas))
 	})
 	require.NoError(c.T, c.Refresh(c.masters))
 	assert.Equal(c.T, "3", c.masters.Annotations["azure-operator.dev/replicas"])
-	assert.Equal(c.T, 2, c.count("DELETE", "/virtualMachines/demo-master-0"), "once more than for rollout.after")
+	assert.Equal(c.T, 1, c.count("DELETE", "/virtualMachines/demo-master-1"), "no master is replaced for it")
 }

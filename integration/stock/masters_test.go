@@ -9,8 +9,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-func (c *cluster) masterAndNode() (*clusterv1.Machine, *corev1.Node) {
-	machine, node := &clusterv1.Machine{ObjectMeta: named("demo-master-0")}, &corev1.Node{}
+func (c *cluster) masterAndNode(name string) (*clusterv1.Machine, *corev1.Node) {
+	machine, node := &clusterv1.Machine{ObjectMeta: named(name)}, &corev1.Node{}
 	machine.Namespace = c.Namespace
 	require.NoError(c.T, c.Refresh(machine))
 	require.NoError(c.T, c.Workload("demo").Get(c.T.Context(), client.ObjectKey{Name: machine.Name}, node))
@@ -27,7 +27,7 @@ func (c *cluster) labelsTheMasterInPlace() {
 		template.Spec.Deletion.NodeDrainTimeoutSeconds = new(int32(90))
 	})
 	c.AwaitReady(c.controlPlane)
-	machine, node := c.masterAndNode()
+	machine, node := c.masterAndNode("demo-master-0")
 	assert.True(t, metav1.IsControlledBy(machine, c.controlPlane))
 	assert.Subset(t, machine.Labels, map[string]string{"team": "blue", role: "", clusterv1.MachineControlPlaneNameLabel: c.controlPlane.Name})
 	assert.Equal(t, new(int32(90)), machine.Spec.Deletion.NodeDrainTimeoutSeconds)
@@ -37,10 +37,9 @@ func (c *cluster) labelsTheMasterInPlace() {
 }
 
 func (c *cluster) rollsTheMasterOnRequest() {
-	before, _ := c.masterAndNode()
 	c.Edit(c.controlPlane, func() { c.controlPlane.Spec.Rollout.After = metav1.NewTime(c.Clock.Now()) })
 	c.AwaitReady(c.controlPlane)
 	assert.Equal(c.T, 1, c.count("DELETE", "/virtualMachines/demo-master-0"))
-	after, _ := c.masterAndNode()
-	assert.NotEqual(c.T, before.UID, after.UID)
+	successor, _ := c.masterAndNode("demo-master-1")
+	assert.Equal(c.T, "blue", successor.Labels["team"])
 }

@@ -40,9 +40,7 @@ while read -r name program; do
   *) image "$name" "$kubernetes/$program=/usr/local/bin/$program" ;;
   esac
 done < <(kubeadm_images "$version")
-if [[ -n "$OTHER_ETCD" ]]; then
-  etcd_image "$etcd:${OTHER_ETCD##*-}-0" "$OTHER_ETCD"
-fi
+etcd_image "$etcd:${OTHER_ETCD##*-}-0" "$OTHER_ETCD"
 
 image localhost/busybox:debian -base "$work/base.tar" -entrypoint busybox
 
