@@ -105,24 +105,28 @@ func (p *Planner) watchAPI(key memory.Key, obj client.Object, moves []overlay.Mo
 		return
 	}
 
-	outage := Outage{Object: clusterName(clusterOf(masters[0]))}
-	switch {
-	case obj == nil || obj.GetDeletionTimestamp() != nil:
-		outage.When = "for good, and etcd's data is deleted"
-	case model.HibernationPhaseOf(obj) == model.StartingMasters || model.HibernationPhaseOf(obj) == model.WaitingForAPI:
-		return
-	case model.HibernationPhaseOf(obj).MastersOff():
-		outage.When = "until the cluster is started again"
-	case slices.ContainsFunc(masters, func(m overlay.Machine) bool { return m.Off }):
-		outage.When = "while " + moving
-	case members == 1:
-		outage.When = "while its only master is replaced"
-	default:
-		outage.When = "while too few of its masters run"
-	}
-	if !slices.ContainsFunc(p.plan.Outages, func(o Outage) bool { return o.Object == outage.Object }) {
+	outage := Outage{Object: clusterName(clusterOf(masters[0])), When: whenDown(obj, masters, members)}
+	if outage.When != "" && !slices.ContainsFunc(p.plan.Outages, func(o Outage) bool { return o.Object == outage.Object }) {
 		p.plan.Outages = append(p.plan.Outages, outage)
 	}
+}
+
+// whenDown describes the outage of masters without a quorum. It is "" for a cluster that is starting, which had no API before.
+func whenDown(obj client.Object, masters []overlay.Machine, members int) string {
+	if obj == nil || obj.GetDeletionTimestamp() != nil {
+		return "for good, and etcd's data is deleted"
+	}
+	switch phase := model.HibernationPhaseOf(obj); {
+	case phase == model.StartingMasters || phase == model.WaitingForAPI:
+		return ""
+	case phase.MastersOff():
+		return "until the cluster is started again"
+	case slices.ContainsFunc(masters, func(m overlay.Machine) bool { return m.Off }):
+		return "while " + moving
+	case members == 1:
+		return "while its only master is replaced"
+	}
+	return "while too few of its masters run"
 }
 
 // script answers every run command as a healthy cluster would, which has lost no write.

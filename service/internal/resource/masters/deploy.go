@@ -92,10 +92,15 @@ func (d deployer) submit(ctx context.Context, due []master) error {
 	if err := azure.Submit(ctx, d.scope.Azure, d.scope.Placement.MastersDeployment(), template.Deployment(d.scope.Azure)); err != nil {
 		return surger(d).refused(ctx, err)
 	}
-	if planned := d.in.record.ClusterUID == "" || d.in.record.Replacement != nil || d.in.record.Migration != nil; !planned && d.in.record.Removal == nil && d.in.record.Hibernation.Phase == "" && hasDisk(due[0]) {
+	if !d.in.expectsMissingVMs() && hasDisk(due[0]) {
 		d.events.emit(corev1.EventTypeWarning, reason.Repaired, "the VM of %s was missing in Azure, and is made again around its etcd disk", due[0].name())
 	}
 	return nil
+}
+
+func (in *input) expectsMissingVMs() bool {
+	r := in.record
+	return r.ClusterUID == "" || r.Replacement != nil || r.Migration != nil || r.Removal != nil || r.Hibernation.Phase != ""
 }
 
 // deleteFailedVMs deletes VMs that Azure failed to make. Their NICs and disks stay.

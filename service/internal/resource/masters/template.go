@@ -75,6 +75,13 @@ func (b *builder) declareSet(ctx context.Context) error {
 	return nil
 }
 
+// joinsWithRunningVersion returns the version of a new member that is no successor. Only a roll prepares
+// the cluster for another version, and the one under way will come to this master too.
+func (in *input) joinsWithRunningVersion(m master) (model.Version, bool) {
+	running, known := in.runningVersion()
+	return running, known && !hasDisk(m) && !in.isSuccessor(m) && in.spec.Image.ServesAnyVersion()
+}
+
 func (b *builder) declareMaster(ctx context.Context, m master) error {
 	// A deployment would overwrite someone else's VM of the same name.
 	if _, err := find[azure.Resource](ctx, b.scope.Azure, m.VM); err != nil {
@@ -89,8 +96,7 @@ func (b *builder) declareMaster(ctx context.Context, m master) error {
 	if err != nil {
 		return err
 	}
-	// Only a roll prepares the cluster for another version. The one under way will come to this master too.
-	if running, known := b.in.runningVersion(); known && !hasDisk(m) && !b.in.isSuccessor(m) && b.in.spec.Image.ServesAnyVersion() {
+	if running, keeps := b.in.joinsWithRunningVersion(m); keeps {
 		b.spec.Version = running
 	}
 	version := b.spec.Version.String()
