@@ -21,6 +21,8 @@ jobs:
         include:
           - name: checks
             command: .ci/run
+          - name: scenarios
+            command: ALL_SCENARIOS=1 make test
           - name: kind
             command: make e2e-kind
           - name: nodes

@@ -76,6 +76,12 @@ func rotate(r *run) {
 	earlier := r.Secret("demo-kubeconfig").Data["value"]
 	r.keepingData("before-the-rotation", func() {
 		r.Annotate(r.Cluster, "rotate-after", time.Now().UTC().Format(time.RFC3339))
+		for _, step := range []string{"1", "2", "3"} { // Each replaces all machines, and has a wait of its own.
+			r.Await(func() error {
+				reached := r.Secret("demo-ca").Annotations["azure-operator.dev/rotation-step"]
+				return world.Unless(reached >= step, "the CA is at step %q", reached)
+			})
+		}
 		r.AwaitCondition(r.AzureMachine, "RotatingAuthorities", "Rotated")
 	})
 	assert.Error(r.T, r.ListNodesWith("demo", earlier))

@@ -107,8 +107,12 @@ func (s settings) master() (name string) {
 func (s settings) editAll(change string) {
 	master, instances, vms := *s.vm(s.master()).Properties.VMID, s.names(), s.deployment.names()
 	s.Edit(s.AzureMachine, func() { overlay(s.T, &s.AzureMachine.Spec, "%s", change) })
+	s.Await(func() error {
+		vm, err := world.Find[armcompute.VirtualMachine](s.World, s.Compute("demo", "virtualMachines/"+s.master()))
+		require.NoError(s.T, s.Refresh(s.AzureMachine))
+		return world.Unless(err == nil && *vm.Properties.VMID != master, "the master is not replaced: %s", world.Condition(s.AzureMachine, "Ready").Message)
+	})
 	s.AwaitReady(s.AzureMachine)
-	assert.NotEqual(s.T, master, *s.vm(s.master()).Properties.VMID)
 	s.edit(func(spec *expv1.AzureMachinePoolSpec) { overlay(s.T, &spec.Template, "%s", change) })
 	template := s.deployment.template
 	s.Edit(template, func() { overlay(s.T, &template.Spec.Template.Spec, "%s", change) })

@@ -46,8 +46,8 @@ func (s successors) checkReplacing(ctx context.Context, leaving ...master) error
 	return s.check(ctx, size, request, leaving)
 }
 
-// checkSurge is for one more master beside those that exist. It follows checkReplacing.
-func (s successors) checkSurge(ctx context.Context) error {
+// checkSurge is for one more master, in the zone of the one that it replaces. It follows checkReplacing.
+func (s successors) checkSurge(ctx context.Context, replaced master) error {
 	size, err := sku(ctx, s.scope)
 	if err != nil {
 		return err
@@ -58,7 +58,7 @@ func (s successors) checkSurge(ctx context.Context) error {
 		}
 	}
 	disk := s.in.spec.EtcdDisk
-	return s.check(ctx, size, preflight.Request{Count: 1, EtcdDisks: []string{disk.StorageType}, EtcdEncryptionSet: disk.EncryptionSet}, nil)
+	return s.check(ctx, size, preflight.Request{Count: 1, Zones: replaced.zones, EtcdDisks: []string{disk.StorageType}, EtcdEncryptionSet: disk.EncryptionSet}, nil)
 }
 
 // checkNewSet is for count masters with new etcd disks, in the place of all that exist.

@@ -59,7 +59,7 @@ func (s surger) choose(ctx context.Context, m master) (*state.Surge, error) {
 	if err := successors(s).checkReplacing(ctx, m); err != nil || !s.in.maySurge(m) {
 		return nil, err
 	}
-	switch err := s.checkRoom(ctx); {
+	switch err := s.checkRoom(ctx, m); {
 	case err == nil:
 	case !noRoom(err):
 		return nil, err
@@ -77,11 +77,11 @@ func (s surger) choose(ctx context.Context, m master) (*state.Surge, error) {
 	return &state.Surge{Index: unused[0].Index, EtcdTag: s.in.interimEtcd(m)}, nil
 }
 
-func (s surger) checkRoom(ctx context.Context) error {
+func (s surger) checkRoom(ctx context.Context, m master) error {
 	if err := s.in.awaitSurgeRetry(); err != nil {
 		return err
 	}
-	return successors(s).checkSurge(ctx)
+	return successors(s).checkSurge(ctx, m)
 }
 
 // noRoom reports whether a check, or Azure itself, has found no quota or no address for another master.
