@@ -161,3 +161,6 @@ func WantedMasters(obj *infrav1.AzureMachine) int32 {
 		return 1
 	}
 }
+
+// LeavingTag is on the NIC of a master that is being removed, which is therefore not put back into the load balancers.
+const LeavingTag = TagPrefix + "leaving"

@@ -31,8 +31,15 @@ func (s Spec) RepairMasterNIC(nic *armnetwork.Interface, apiPool model.ID) error
 	}})
 }
 
-// LeavePools takes a NIC out of backend pools. Connections that are open stay so.
+// LeavePools takes a NIC out of backend pools for good. Connections that are open stay so.
 func LeavePools(nic *armnetwork.Interface, pools ...model.ID) {
+	if nic.ID == nil {
+		return
+	}
+	if nic.Tags == nil {
+		nic.Tags = map[string]*string{}
+	}
+	nic.Tags[model.LeavingTag] = new("true")
 	if config := configOf(nic, primaryConfig); config != nil {
 		config.LoadBalancerBackendAddressPools = slices.DeleteFunc(config.LoadBalancerBackendAddressPools, func(pool *armnetwork.BackendAddressPool) bool {
 			return slices.ContainsFunc(pools, model.IDOf(pool.ID).Equal)

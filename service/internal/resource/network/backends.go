@@ -44,9 +44,12 @@ func Backends() chain.Resource[*scope.Infrastructure] {
 	})
 }
 
-// joinPools returns a change that adds a NIC to the masters' pools, if it is in their subnet.
+// joinPools returns a change that adds a NIC to the masters' pools, if it is in their subnet and not leaving.
 func joinPools(c model.Cluster, a model.Attachment) func(*armnetwork.Interface) {
 	return func(nic *armnetwork.Interface) {
+		if nic.Tags[model.LeavingTag] != nil {
+			return
+		}
 		for i, config := range ptr.Deref(nic.Properties, armnetwork.InterfacePropertiesFormat{}).IPConfigurations {
 			switch p := config.Properties; {
 			case p == nil || p.Subnet == nil || !model.IDOf(p.Subnet.ID).Equal(a.Subnet):

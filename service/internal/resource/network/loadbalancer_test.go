@@ -118,11 +118,13 @@ func TestWhichBackendPoolsANICJoins(t *testing.T) {
 		subnet    model.ID
 		private   bool
 		has, want []model.ID
+		tags      map[string]*string
 	}{
 		"a public master joins the API's and the outbound one": {subnet: masters, want: []model.ID{api, outbound}},
 		"a private master with a NAT gateway joins the API's":  {subnet: masters, private: true, want: []model.ID{api}},
 		"a master stays in other pools, and joins none twice":  {subnet: masters, has: []model.ID{"theirs", upper(api)}, want: []model.ID{"theirs", upper(api), outbound}},
-		"a worker joins none": {subnet: nodes},
+		"a worker joins none":            {subnet: nodes},
+		"a master that leaves stays out": {subnet: masters, tags: map[string]*string{model.LeavingTag: new("true")}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := c
@@ -132,7 +134,7 @@ func TestWhichBackendPoolsANICJoins(t *testing.T) {
 				config.LoadBalancerBackendAddressPools = append(config.LoadBalancerBackendAddressPools, &armnetwork.BackendAddressPool{ID: pool.Ptr()})
 			}
 			join := joinPools(c, connectivity.Attach(c, liveSubnet(masters, model.Links{NATGateway: "gateway"})))
-			join(&armnetwork.Interface{Properties: &armnetwork.InterfacePropertiesFormat{IPConfigurations: []*armnetwork.InterfaceIPConfiguration{{Properties: config}}}})
+			join(&armnetwork.Interface{Tags: tc.tags, Properties: &armnetwork.InterfacePropertiesFormat{IPConfigurations: []*armnetwork.InterfaceIPConfiguration{{Properties: config}}}})
 			var got []model.ID
 			for _, pool := range config.LoadBalancerBackendAddressPools {
 				got = append(got, model.IDOf(pool.ID))
