@@ -100,7 +100,8 @@ func (e *estate) objects() []client.Object {
 
 // changedByRestore matches the UID of a record's object, and since when the masters are in their state.
 // They leave it whenever their API cannot be reached, as while the cache lacks a kubeconfig that was made again.
-var changedByRestore = regexp.MustCompile(`"(uid|since)":"[^"]*"`)
+// An AzureCluster that is reconciled while a group of workers is missing also appends that group's subnet to its own.
+var changedByRestore = regexp.MustCompile(`"(uid|since)":"[^"]*"|,"[^"]*/subnets/demo-(md|workers)"`)
 
 // irreplaceable returns the keys, passwords, records and ranges. A kubeconfig can be made again from the CA.
 func (e *estate) irreplaceable() map[string]string {
