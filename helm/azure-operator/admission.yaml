@@ -29,7 +29,7 @@
       operations: [CREATE, UPDATE]
     - apiGroups: [azure.microsoft.com]
       apiVersions: [v1alpha1]
-      resources: [resourcegroups, mysqlservers, mysqlfirewallrules]
+      resources: [resourcegroups, mysqlservers, mysqldatabases, mysqlfirewallrules]
       operations: [CREATE, UPDATE]
     - apiGroups: [azure-operator.dev]
       apiVersions: [v1alpha1]
@@ -65,7 +65,7 @@
       operations: [DELETE]
     - apiGroups: [azure.microsoft.com]
       apiVersions: [v1alpha1]
-      resources: [resourcegroups, mysqlservers, mysqlfirewallrules]
+      resources: [resourcegroups, mysqlservers, mysqldatabases, mysqlfirewallrules]
       operations: [DELETE]
 
 # Any Secret may hold a protected cluster's credentials or files. The API server leaves out the Secrets that cannot,

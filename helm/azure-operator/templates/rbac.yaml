@@ -15,7 +15,7 @@ rules:
     "cluster.x-k8s.io" (list "clusters" "machinedeployments" "machinepools" "machines" "machinesets")
     "controlplane.cluster.x-k8s.io" (list "kubeadmcontrolplanes")
     "infrastructure.cluster.x-k8s.io" (list "azureclusters" "azureclusteridentities" "azuremachines" "azuremachinepools")
-    "azure.microsoft.com" (list "resourcegroups" "mysqlservers" "mysqlfirewallrules")
+    "azure.microsoft.com" (list "resourcegroups" "mysqlservers" "mysqldatabases" "mysqlfirewallrules")
     "azure-operator.dev" (list "etcdbackups")
   }}
   - apiGroups: [{{ $group }}]
