@@ -18,8 +18,6 @@ const MySQLServers Type = "Microsoft.DBforMySQL/flexibleServers"
 const (
 	// SkipAnnotation is Azure Service Operator's: while it is true, Azure is not touched.
 	SkipAnnotation = "skipreconcile"
-	// AdoptAnnotation lets a rule take over what someone else made or claims.
-	AdoptAnnotation = Prefix + "adopt"
 	// ServerLabel holds the name of the MySQLServer whose password a Secret keeps.
 	ServerLabel = Prefix + "mysql-server"
 	// ServerAnnotation holds the ID of the server that was seen to exist with that password.
@@ -30,9 +28,6 @@ var namePath = field.NewPath("metadata", "name")
 
 // Skipped reports whether the object asks for Azure to be left alone.
 func Skipped(obj metav1.Object) bool { return isTrue(obj, SkipAnnotation) }
-
-// Adopts reports whether a rule may take over others' rules.
-func Adopts(obj metav1.Object) bool { return isTrue(obj, AdoptAnnotation) }
 
 func isTrue(obj metav1.Object, annotation string) bool {
 	return strings.EqualFold(strings.TrimSpace(obj.GetAnnotations()[annotation]), "true")
