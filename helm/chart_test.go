@@ -142,7 +142,10 @@ func TestDefaults(t *testing.T) {
 		for _, definition := range crd.All() {
 			group, resource := definition.Spec.Group, definition.Spec.Names.Plural
 			assert.True(t, allowed(group, resource, "watch"), resource)
-			hasStatus := !slices.Contains([]string{"addressranges", "kubeadmconfigs", "kubeadmconfigtemplates"}, resource)
+			hasStatus := !slices.Contains([]string{
+				"addressranges", "azureclustertemplates", "azuremachinepooltemplates", "clusterresourcesetbindings",
+				"kubeadmconfigs", "kubeadmconfigtemplates", "kubeadmcontrolplanetemplates",
+			}, resource)
 			assert.Equal(t, hasStatus, allowed(group, resource+"/status", "patch"), resource)
 		}
 	})

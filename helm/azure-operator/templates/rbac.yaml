@@ -10,11 +10,12 @@ metadata:
     {{- include "azure-operator.labels" . | nindent 4 }}
 rules:
   # It creates an object to replace one that was restored with stale owner references, a KubeadmControlPlane's AzureMachine,
-  # a Machine for each VM, a MachineSet for each revision of a MachineDeployment, and EtcdBackups.
+  # a Machine for each VM, a MachineSet for each revision of a MachineDeployment, EtcdBackups, and the objects of a Cluster's topology.
   {{- range $group, $resources := dict
-    "cluster.x-k8s.io" (list "clusters" "machinedeployments" "machinepools" "machines" "machinesets")
+    "cluster.x-k8s.io" (list "clusters" "machinedeployments" "machinehealthchecks" "machinepools" "machines" "machinesets")
     "controlplane.cluster.x-k8s.io" (list "kubeadmcontrolplanes")
-    "infrastructure.cluster.x-k8s.io" (list "azureclusters" "azureclusteridentities" "azuremachines" "azuremachinepools")
+    "infrastructure.cluster.x-k8s.io" (list "azureclusters" "azureclusteridentities" "azuremachines" "azuremachinepools" "azuremachinetemplates")
+    "addons.cluster.x-k8s.io" (list "clusterresourcesets")
     "azure.microsoft.com" (list "resourcegroups" "mysqlservers" "mysqldatabases" "mysqlfirewallrules")
     "azure-operator.dev" (list "etcdbackups")
   }}
@@ -27,16 +28,25 @@ rules:
   {{- end }}
   - apiGroups: [bootstrap.cluster.x-k8s.io]
     resources: [kubeadmconfigs, kubeadmconfigtemplates]
-    verbs: [get, list, watch, patch]
-  {{- range $group, $resource := dict "cluster.x-k8s.io" "machinehealthchecks" "infrastructure.cluster.x-k8s.io" "azuremachinetemplates" }}
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [addons.cluster.x-k8s.io]
+    resources: [clusterresourcesetbindings]
+    verbs: [get, list, watch, create, patch, delete]
+  # A class and its templates are only read, and get a status or an owner.
+  {{- range $group, $resources := dict
+    "cluster.x-k8s.io" "clusterclasses"
+    "controlplane.cluster.x-k8s.io" "kubeadmcontrolplanetemplates"
+    "infrastructure.cluster.x-k8s.io" "azureclustertemplates, azuremachinepooltemplates"
+  }}
   - apiGroups: [{{ $group }}]
-    resources: [{{ $resource }}]
+    resources: [{{ $resources }}]
     verbs: [get, list, watch, patch]
-  - apiGroups: [{{ $group }}]
-    resources: [{{ $resource }}/status]
-    verbs: [patch]
   {{- end }}
-  - apiGroups: [events.k8s.io]
+  - apiGroups: [cluster.x-k8s.io]
+    resources: [clusterclasses/status]
+    verbs: [patch]
+  # Cluster API's topology controller records its events in the core group.
+  - apiGroups: [events.k8s.io, ""]
     resources: [events]
     verbs: [create, patch]
 
@@ -47,6 +57,10 @@ rules:
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get, list, watch, create, patch, delete]
+  # What ClusterResourceSets apply.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get]

@@ -9,10 +9,12 @@ trap 'rm -rf "$all"' EXIT
 # controller-gen takes whole packages, which hold more kinds than the operator serves.
 controller-gen crd:maxDescLen=0 output:dir="$all" \
 	paths=sigs.k8s.io/cluster-api/api/core/... \
+	paths=sigs.k8s.io/cluster-api/api/addons/... \
 	paths=sigs.k8s.io/cluster-api/api/controlplane/kubeadm/... \
 	paths=sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/... \
 	paths=sigs.k8s.io/cluster-api-provider-azure/api/v1beta1 \
 	paths=sigs.k8s.io/cluster-api-provider-azure/exp/api/v1beta1 \
+	paths=github.com/azure-operator/azure-operator/pkg/apis/infrastructure/v1beta1 \
 	paths=github.com/azure-operator/azure-operator/pkg/apis/v1alpha1
 
 # upstream FILE [VERSION] takes one of upstream's kinds. Cluster API's tools learn from the label
@@ -28,7 +30,7 @@ upstream() {
 
 rm -f "$out"/*.yaml
 cp "$all"/azure-operator.dev_*.yaml "$out"
-for kind in clusters machinedeployments machinehealthchecks machinepools machines machinesets; do
+for kind in clusterclasses clusters machinedeployments machinehealthchecks machinepools machines machinesets; do
 	upstream "cluster.x-k8s.io_$kind"
 done
 # Cluster API's templates leave a MachineDeployment's selector empty, and the operator fills it in. The field is
@@ -42,11 +44,16 @@ awk '
 	{ print }
 ' "$deployments" >"$all/defaulted"
 mv "$all/defaulted" "$deployments"
-upstream controlplane.cluster.x-k8s.io_kubeadmcontrolplanes v1beta2
+for kind in clusterresourcesetbindings clusterresourcesets; do
+	upstream "addons.cluster.x-k8s.io_$kind"
+done
+for kind in kubeadmcontrolplanes kubeadmcontrolplanetemplates; do
+	upstream "controlplane.cluster.x-k8s.io_$kind" v1beta2
+done
 for kind in kubeadmconfigs kubeadmconfigtemplates; do
 	upstream "bootstrap.cluster.x-k8s.io_$kind" v1beta2
 done
-for kind in azureclusteridentities azureclusters azuremachinepools azuremachines azuremachinetemplates; do
+for kind in azureclusteridentities azureclusters azureclustertemplates azuremachinepools azuremachinepooltemplates azuremachines azuremachinetemplates; do
 	upstream "infrastructure.cluster.x-k8s.io_$kind" v1beta1
 done
 sh columns.sh "$out"

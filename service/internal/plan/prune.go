@@ -21,7 +21,7 @@ import (
 )
 
 // operatorsKinds have only objects that the operator makes.
-var operatorsKinds = []string{"AddressRange", "Machine", model.KindMachineSet}
+var operatorsKinds = []string{"AddressRange", "ClusterResourceSetBinding", "Machine", model.KindMachineSet}
 
 // prune deletes the live objects that the manifests leave out, and returns those that this touches.
 // Unless the request asks for that, it only counts them.

@@ -137,6 +137,9 @@ func (p *Planner) identify(m Manifest, request Request) (key memory.Key, related
 // unknownKind says what to do about a kind, or a version of one, that the management cluster does not serve.
 func unknownKind(kind schema.GroupVersionKind) error {
 	remedy := "check its spelling, and that the operator supports it"
+	if kind.Kind == "HelmChartProxy" || kind.Kind == "HelmReleaseProxy" {
+		remedy = `install the chart with Flux or Argo CD, as "Helm charts" in docs/add-ons.md shows`
+	}
 	for _, definition := range apply.Definitions() {
 		if stored := storedKindOf(definition); strings.EqualFold(stored.Kind, kind.Kind) {
 			remedy = fmt.Sprintf("the operator's is %s in %s", stored.Kind, stored.GroupVersion())
