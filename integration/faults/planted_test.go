@@ -63,9 +63,9 @@ var bugs = []bug{
 	{
 		name: "ranges: others' VNets are overlooked",
 		edits: []edit{{
-			"resource/ipam/vnet.go",
-			"usedByKubernetes(c.Kubernetes), usedByVNets(vnets))",
-			"usedByKubernetes(c.Kubernetes))",
+			"resource/ipam/global.go",
+			"avoided = append(avoided, v.ranges()...)",
+			"",
 		}},
 		run: "TestSweep/uniform/clean", finding: "ranges overlap",
 	},

@@ -102,3 +102,49 @@ func TestADualStackClusterGetsItsRangesAndABastionsComesAndGoes(t *testing.T) {
 	w.AwaitGone(m.Cluster, m.AzureCluster)
 	assert.Empty(t, rangesOf(w))
 }
+
+func TestClustersWithOneRangeComeUpAndOnlyOneIsPeeredWithTheHub(t *testing.T) {
+	world.Long(t)
+	w := open(t)
+	hub := putVNet(w, "network", "hub", "172.29.0.0/16")
+	left, right := w.Example("left"), w.Example("right")
+	for _, m := range []world.Manifests{left, right} {
+		m.AzureCluster.Spec.NetworkSpec = networkSpec(w, "{apiServerLB: {type: Internal}, vnet: {name: net, cidrBlocks: [172.30.0.0/16]}}")
+		m.MachinePool.Spec.Replicas = new(int32(1))
+		w.Create(m.All()...)
+	}
+	w.AwaitReady(left.Cluster, right.Cluster)
+	for _, name := range []string{"left", "right"} {
+		nodes := w.Nodes(name)
+		require.Len(t, nodes, 2)
+		for _, node := range nodes {
+			assert.Contains(t, node.Name, name)
+		}
+	}
+
+	setPeerings := func(m world.Manifests, text string) {
+		w.Edit(m.AzureCluster, func() {
+			m.AzureCluster.Spec.NetworkSpec.Vnet.Peerings = networkSpec(w, "vnet: {peerings: "+text+"}").Vnet.Peerings
+		})
+	}
+	awaitPeered := func(m world.Manifests) {
+		name := m.Cluster.Name
+		awaitExists(w, w.Network(name, "virtualNetworks/net/virtualNetworkPeerings/net-To-hub"), true)
+		awaitExists(w, w.Network(name, "privateDnsZones/"+name+".capz.io/virtualNetworkLinks/hub-link"), true)
+		w.AwaitReady(m.AzureCluster)
+	}
+	setPeerings(left, "[{resourceGroup: network, remoteVnetName: hub}]")
+	awaitPeered(left)
+	writes := w.AzureWrites()
+	setPeerings(right, "[{resourceGroup: network, remoteVnetName: hub}]")
+	message := w.AwaitStalled(right.AzureCluster, "RangeInUse")
+	assert.Contains(t, message, w.Network("left", "virtualNetworks/net"))
+	assert.Contains(t, message, w.Network("right", "virtualNetworks/net"))
+	assert.Equal(t, writes, w.AzureWrites())
+
+	setPeerings(left, "[]")
+	awaitPeered(right)
+	peerings := world.Get[armnetwork.VirtualNetwork](w, hub).Properties.VirtualNetworkPeerings
+	require.Len(t, peerings, 1)
+	assert.Equal(t, w.Network("right", "virtualNetworks/net"), *peerings[0].Properties.RemoteVirtualNetwork.ID)
+}

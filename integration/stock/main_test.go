@@ -53,7 +53,7 @@ func newCluster(t *testing.T, options ...func(*world.World)) *cluster {
 	return fromTemplate(t, "cluster-template-machinepool.yaml", map[string]string{"WORKER_MACHINE_COUNT": "1"}, options...)
 }
 
-// outsideTemplatesRanges is for every test here: some templates write 10.0.0.0/8, of which no other cluster may then have a part.
+// outsideTemplatesRanges is for every test here: some templates write 10.0.0.0/8, which would give the other clusters warnings.
 func outsideTemplatesRanges(w *world.World) {
 	w.Flags.Service.IPAM.CIDR = netip.MustParsePrefix("172.16.0.0/12")
 }

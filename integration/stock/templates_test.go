@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
@@ -17,15 +16,11 @@ import (
 	"github.com/azure-operator/azure-operator/integration/internal/world"
 )
 
-// sameRanges is held by the templates that write the same ranges, which only one cluster can have at a time.
-var sameRanges sync.Mutex
-
 // template is one of the provider's, and what sets it apart once it is built.
 type template struct {
 	name      string
 	variables map[string]string
 	check     func(*cluster)
-	exclusive bool
 }
 
 func (t template) file() string {
@@ -49,7 +44,7 @@ var linuxTemplates = []template{
 			assert.Len(c.T, nic.Properties.IPConfigurations, 110, *nic.Name)
 		}
 	}},
-	{name: "dual-stack", exclusive: true, check: (*cluster).hasIPv6},
+	{name: "dual-stack", check: (*cluster).hasIPv6},
 	{name: "edgezone", variables: map[string]string{
 		"AZURE_LOCATION": "canadacentral", "AZURE_EXTENDEDLOCATION_NAME": "microsoftvancouver1", "AZURE_EXTENDEDLOCATION_TYPE": "EdgeZone",
 	}, check: func(c *cluster) {
@@ -65,7 +60,7 @@ var linuxTemplates = []template{
 	// The gallery has Flatcar with Kubernetes up to v1.31.
 	{name: "flatcar", variables: map[string]string{"KUBERNETES_VERSION": "v1.31.9", "FLATCAR_VERSION": "latest"}, check: (*cluster).runsFlatcar},
 	{name: "flatcar-sysext", variables: map[string]string{"FLATCAR_VERSION": "latest", "WORKER_MACHINE_COUNT": "2"}, check: (*cluster).runsFlatcar},
-	{name: "ipv6", exclusive: true, check: (*cluster).hasIPv6},
+	{name: "ipv6", check: (*cluster).hasIPv6},
 	{name: "nvidia-gpu", variables: sizes("Standard_D2s_v5", "Standard_NC4as_T4_v3"), check: func(c *cluster) {
 		assert.EqualValues(c.T, "Standard_NC4as_T4_v3", *c.vms()[1].Properties.HardwareProfile.VMSize)
 	}},
@@ -89,10 +84,6 @@ func TestEachLinuxTemplateReachesJoinedNodesAndLeavesNothing(t *testing.T) {
 				world.Long(t)
 			}
 			c := fromTemplate(t, tc.file(), tc.variables)
-			if tc.exclusive {
-				sameRanges.Lock()
-				defer sameRanges.Unlock()
-			}
 			c.makeIdentity()
 			before := c.Resources()
 			c.Create(c.documents()...)

@@ -54,6 +54,19 @@ func Lowest(parent netip.Prefix, length int, used []netip.Prefix) (netip.Prefix,
 	return block, true
 }
 
+// LowestAvoiding is Lowest for a block that should not overlap the avoided ranges either. While there
+// is none, it stops avoiding the largest of them, whose addresses are the least likely to be in use.
+func LowestAvoiding(parent netip.Prefix, length int, used, avoided []netip.Prefix) (netip.Prefix, bool) {
+	avoided = slices.DeleteFunc(slices.Clone(avoided), func(a netip.Prefix) bool { return !a.Overlaps(parent) || Covers(a, parent) })
+	for {
+		if block, ok := Lowest(parent, length, slices.Concat(used, avoided)); ok || len(avoided) == 0 {
+			return block, ok
+		}
+		largest := slices.MinFunc(avoided, func(a, b netip.Prefix) int { return a.Bits() - b.Bits() })
+		avoided = slices.DeleteFunc(avoided, func(a netip.Prefix) bool { return a.Bits() == largest.Bits() })
+	}
+}
+
 // Fullness returns the share of parent's addresses that are used, from 0 to 1.
 func Fullness(parent netip.Prefix, used []netip.Prefix) float64 {
 	var share float64

@@ -56,6 +56,28 @@ func TestLowestAgreesWithBruteForce(t *testing.T) {
 	assert.Greater(t, min(outcomes[true], outcomes[false]), 500, "the cases should include both outcomes")
 }
 
+func TestAvoidedRangesAreOverlappedOnlyWithoutOtherRoomAndTheLargestFirst(t *testing.T) {
+	overlapped := 0
+	for seed := range uint64(3000) {
+		parent, length, all := randomCase(seed)
+		used, avoided := all[:len(all)/4], all[len(all)/4:]
+		got, ok := ipam.LowestAvoiding(parent, length, used, avoided)
+		_, possible := ipam.Lowest(parent, length, used)
+		require.Equal(t, possible, ok, "seed %d", seed)
+		require.False(t, slices.ContainsFunc(used, got.Overlaps), "seed %d", seed)
+
+		for _, a := range avoided {
+			if a.Overlaps(got) {
+				overlapped++
+				noLarger := slices.DeleteFunc(slices.Clone(avoided), func(b netip.Prefix) bool { return b.Bits() < a.Bits() })
+				_, room := ipam.Lowest(parent, length, slices.Concat(used, noLarger))
+				require.False(t, room, "seed %d: %s overlaps %s", seed, got, a)
+			}
+		}
+	}
+	assert.Greater(t, overlapped, 100)
+}
+
 func TestFullnessAgreesWithBruteForce(t *testing.T) {
 	for seed := range uint64(1000) {
 		parent, _, used := randomCase(seed)

@@ -50,7 +50,7 @@ func (m *IPAM) acquire(ctx context.Context, r request) (claim, error) {
 		}
 		created = ""
 		mine := all.named(r.draft.Name)
-		switch conflicting := all.find(mine.conflictsWith); {
+		switch conflicting := all.conflicting(mine); {
 		case !mine.exists():
 			created, err = m.propose(ctx, r, all)
 		case !mine.tentative():

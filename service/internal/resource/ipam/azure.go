@@ -26,11 +26,15 @@ type azureVNet struct {
 type addressSpace struct{ AddressPrefixes []string }
 
 type azurePeering struct {
+	ID         model.ID
 	Properties struct {
+		PeeringState         string
 		RemoteVirtualNetwork struct{ ID model.ID }
 		RemoteAddressSpace   addressSpace
 	}
 }
+
+func (p azurePeering) remote() model.ID { return p.Properties.RemoteVirtualNetwork.ID }
 
 type azureSubnet struct {
 	ID         model.ID

@@ -52,7 +52,9 @@ func (v *fakeVNet) json() object {
 	}
 	var peerings []object
 	for id, cidr := range v.spokes {
-		peerings = append(peerings, object{"properties": object{"remoteVirtualNetwork": object{"id": id}, "remoteAddressSpace": object{"addressPrefixes": []string{cidr}}}})
+		peerings = append(peerings, object{"id": v.id.Child("virtualNetworkPeerings", id.Name()), "properties": object{
+			"peeringState": "Connected", "remoteVirtualNetwork": object{"id": id}, "remoteAddressSpace": object{"addressPrefixes": []string{cidr}},
+		}})
 	}
 	return object{"id": v.id, "tags": v.tags, "properties": object{
 		"addressSpace": object{"addressPrefixes": v.ranges}, "subnets": subnets, "virtualNetworkPeerings": peerings,

@@ -30,10 +30,13 @@ const (
 	scopeLabel = model.Prefix + "scope"
 	// tentativeLabel is there until the range is known to conflict with no other.
 	tentativeLabel = model.Prefix + "tentative"
-	// allocatedLabel says that we chose the range, and so may choose again until it is built.
+	// allocatedLabel says that we chose the range, and so may choose again until it is built. No other allocated range may overlap it.
 	allocatedLabel = model.Prefix + "allocated"
 	// resourceAnnotation holds the ID of the VNet or subnet that the range is for.
 	resourceAnnotation = model.Prefix + "resource"
+	// peersAnnotation, on a VNet's range, lists the VNets that its cluster peers it with. It
+	// shows others a peering before Azure does, and may lack one that Azure had already.
+	peersAnnotation = model.Prefix + "peers"
 	// sharedAnnotation, on the control plane's range, holds the ranges of a VNet that
 	// is someone else's. They have no claims to be compared with the spec.
 	sharedAnnotation = model.Prefix + "shared-vnet-ranges"
@@ -50,16 +53,6 @@ func (c claim) cidr() netip.Prefix { return parse(c.Spec.CIDR) }
 
 // holds reports whether the claim is confirmed, and for that VNet or subnet.
 func (c claim) holds(id model.ID) bool { return !c.tentative() && c.resource().Equal(id) }
-
-// conflictsWith reports whether two claims of one scope exclude each other: they
-// overlap, or two clusters each claim a range for the same VNet or subnet.
-func (c claim) conflictsWith(other claim) bool {
-	return c.Name != other.Name && (c.cidr().Overlaps(other.cidr()) || c.isForSameResource(other))
-}
-
-func (c claim) isForSameResource(other claim) bool {
-	return c.resource().Equal(other.resource()) && c.Labels[networkLabel] != other.Labels[networkLabel]
-}
 
 // holder names the holder for people.
 func (c claim) holder() string {

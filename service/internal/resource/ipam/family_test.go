@@ -47,7 +47,7 @@ func TestIPv6RangesAreAllocatedRestoredAndReleasedAsIPv4OnesAre(t *testing.T) {
 	require.Equal(t, held, w.held())
 	assert.Equal(t, []string{"10.0.17.0/24", "fd12:0:0:301::/64"}, entryOf(w.infra("a"), "a-pool").CIDRBlocks)
 	assert.NoError(t, testutil.CollectAndCompare(d, strings.NewReader(fmt.Sprintf(`
-# HELP azure_operator_ipam_used_ratio The share of a parent range that is claimed by AddressRanges or, in the global scope, reserved.
+# HELP azure_operator_ipam_used_ratio The share of a parent range that can no longer be allocated.
 # TYPE azure_operator_ipam_used_ratio gauge
 azure_operator_ipam_used_ratio{parent="10.0.0.0/8",scope="global"} 0.000244140625
 azure_operator_ipam_used_ratio{parent="fd12::/48",scope="global"} 0.0078125
@@ -96,7 +96,6 @@ func TestABadIPv6RangeIsRefused(t *testing.T) {
 		changes []change
 		want    []string
 	}{
-		"another cluster's":   {[]change{withRanges("fd12::/32")}, []string{"RangeInUse", "fd12::/56 of AzureCluster"}},
 		"within the pods":     {[]change{withRanges("fd99::/60")}, []string{"RangeInUse", "lies within fd99::/56"}},
 		"a subnet among pods": {[]change{withRanges("fd99::/48"), withSubnet("db", "fd99::/64")}, []string{"RangeInUse", "clusterNetwork.pods"}},
 		"outside the VNet":    {[]change{withRanges("fd77::/48"), withSubnet("db", "fd78::/64")}, []string{"InvalidRange", "outside the VNet's fd77::/48:"}},

@@ -16,7 +16,7 @@ import (
 const cacheTimeout = 2 * time.Second
 
 var usedRatio = prometheus.NewDesc("azure_operator_ipam_used_ratio",
-	"The share of a parent range that is claimed by AddressRanges or, in the global scope, reserved.",
+	"The share of a parent range that can no longer be allocated.",
 	[]string{"scope", "parent"}, nil)
 
 // Describe implements prometheus.Collector.
@@ -39,7 +39,9 @@ func (m *IPAM) Collect(metrics chan<- prometheus.Metric) {
 	parents := map[parent]bool{{globalScope, settings.CIDR}: true}
 	used := map[string][]netip.Prefix{globalScope: slices.Clone(settings.Reserved)}
 	for _, c := range all {
-		used[c.Spec.Scope] = append(used[c.Spec.Scope], c.cidr())
+		if c.exclusive() {
+			used[c.Spec.Scope] = append(used[c.Spec.Scope], c.cidr())
+		}
 		if cidr := parse(c.Spec.Parent); cidr.IsValid() {
 			parents[parent{c.Spec.Scope, cidr}] = true
 		}

@@ -25,13 +25,16 @@ func (m *IPAM) ensureNetwork(ctx context.Context, p *scope.Infrastructure) error
 	} else if n, err = m.allocateNetwork(ctx, p); err != nil {
 		return err
 	}
-	if err := m.checkUsable(ctx, p, n); err != nil {
+	if err := m.checkUsable(ctx, p, n, held.global()); err != nil {
 		return err
 	}
-	if !settled {
-		if err := m.deps.Edit(ctx, p.AzureCluster, func() { mirrorNetwork(p, n) }); err != nil {
-			return err
-		}
+	if settled {
+		err = m.forgetPeers(ctx, n, held.global())
+	} else {
+		err = m.deps.Edit(ctx, p.AzureCluster, func() { mirrorNetwork(p, n) })
+	}
+	if err != nil {
+		return err
 	}
 	p.Network.Set(n)
 	return nil

@@ -80,14 +80,15 @@ func TestRangesComeBackWhenTheirRecordsAreLost(t *testing.T) {
 
 func TestLostClaimsAreRebuiltBeforeANewClusterIsServed(t *testing.T) {
 	w := newWorld(t)
+	w.settings.IPAM.CIDR = parse("10.0.0.0/20")
 	d := w.daemon()
 	w.apply("old")
 	d.build("old")
 	w.apply("old", rangeless)
 	w.loseClaims()
 
-	w.apply("new", withRanges("10.0.0.0/16"))
-	requireStall(t, d.tryCluster("new"), "RangeInUse", vnetField, "10.0.0.0/20 of AzureCluster "+w.namespace+"/old")
+	w.apply("new")
+	requireStall(t, d.tryCluster("new"), "RangesExhausted", "10.0.0.0/20 of AzureCluster "+w.namespace+"/old")
 	assert.Equal(t, []string{"old.vnet 10.0.0.0/20"}, w.held())
 }
 
@@ -168,11 +169,12 @@ func TestASmallVNetGetsSmallSubnetsOrCanBeResized(t *testing.T) {
 
 func TestExhaustionNamesWhatCoversTheParentAndClears(t *testing.T) {
 	w := newWorld(t)
+	w.settings.IPAM.CIDR = parse("10.0.0.0/16")
 	d := w.daemon()
-	w.apply("greedy", withRanges("10.0.0.0/8"))
+	w.apply("greedy", withAnnotation(model.VNetPrefixAnnotation, "16"))
 	d.build("greedy")
 	w.apply("a")
-	requireStall(t, d.tryCluster("a"), "RangesExhausted", "no /20 is free", "10.0.0.0/8 of AzureCluster "+w.namespace+"/greedy covers", "--service.ipam.cidr")
+	requireStall(t, d.tryCluster("a"), "RangesExhausted", "no /20 is free", "10.0.0.0/16 of AzureCluster "+w.namespace+"/greedy covers", "--service.ipam.cidr")
 	d.remove("greedy")
 	assert.Empty(t, w.held())
 	assert.Equal(t, "10.0.0.0/20", d.allocate("a")[0])
@@ -211,10 +213,13 @@ func TestTheMetricShowsHowFullEachParentIs(t *testing.T) {
 	d := w.daemon()
 	w.apply("a")
 	d.allocate("a")
+	w.apply("written", withRanges("10.0.0.0/8"))
+	d.allocate("written")
 	assert.NoError(t, testutil.CollectAndCompare(d, strings.NewReader(`
-# HELP azure_operator_ipam_used_ratio The share of a parent range that is claimed by AddressRanges or, in the global scope, reserved.
+# HELP azure_operator_ipam_used_ratio The share of a parent range that can no longer be allocated.
 # TYPE azure_operator_ipam_used_ratio gauge
 azure_operator_ipam_used_ratio{parent="10.0.0.0/18",scope="global"} 0.75
 azure_operator_ipam_used_ratio{parent="10.0.0.0/20",scope="`+vnetID(subscription, "a", "a-vnet").Key()+`"} 0.0625
+azure_operator_ipam_used_ratio{parent="10.0.0.0/8",scope="`+vnetID(subscription, "written", "written-vnet").Key()+`"} 1.52587890625e-05
 `)))
 }

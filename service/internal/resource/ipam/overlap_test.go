@@ -50,9 +50,13 @@ func TestRangesInAzureThatPodsOverlapStallANewClusterAndWarnABuiltOne(t *testing
 	}
 }
 
-func peeredWith(hub model.ID) change {
+func peeredWith(remotes ...model.ID) change {
 	return func(infra *infrav1.AzureCluster) {
-		infra.Spec.NetworkSpec.Vnet.Peerings = infrav1.VnetPeerings{{VnetPeeringClassSpec: infrav1.VnetPeeringClassSpec{RemoteVnetName: string(hub)}}}
+		vnet := &infra.Spec.NetworkSpec.Vnet
+		vnet.Peerings = nil
+		for _, remote := range remotes {
+			vnet.Peerings = append(vnet.Peerings, infrav1.VnetPeeringSpec{VnetPeeringClassSpec: infrav1.VnetPeeringClassSpec{RemoteVnetName: string(remote)}})
+		}
 	}
 }
 
@@ -65,13 +69,13 @@ func TestAHubInAnotherSubscriptionAndItsOtherSpokesAreNotOverlapped(t *testing.T
 	w.apply("b", peeredWith(hub), withRanges("10.0.8.0/21"))
 	requireStall(t, d.tryCluster("b"), "RangeInUse", vnetField, "10.0.0.0/20 of the VNet "+string(hub))
 	w.apply("b", withRanges("10.0.16.0/21"))
-	requireStall(t, d.tryCluster("b"), "RangeInUse", "10.0.16.0/24 of another VNet that is peered with hub")
+	requireStall(t, d.tryCluster("b"), "RangeInUse", "10.0.16.0/24 of the VNet "+string(vnetID(closedSubscription, "x", "spoke"))+" (a peer of hub)")
 	d.remove("b")
 
 	w.apply("a", peeredWith(hub))
 	assert.Equal(t, []string{"10.0.32.0/20"}, d.build("a").ranges)
 	w.apply("a", withEndpoint, withRanges("10.0.32.0/20", "10.0.16.0/20"))
-	requireStall(t, d.tryCluster("a"), "RangeInUse", "10.0.16.0/20 overlaps 10.0.16.0/24 of another VNet")
+	requireStall(t, d.tryCluster("a"), "RangeInUse", "10.0.16.0/20 of the VNet", "overlaps 10.0.16.0/24")
 	w.apply("a", withRanges("10.0.32.0/20"))
 	d.allocate("a")
 }

@@ -2,14 +2,18 @@ package ipam
 
 import (
 	"context"
+	"strconv"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
+	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
+	"github.com/azure-operator/azure-operator/service/internal/model"
 )
 
-// restoreClaims rebuilds the lost claims of other clusters' VNets. Each cluster does
-// that in its own next reconcile, but a range in a new cluster's spec must not be claimed first.
+// restoreClaims rebuilds the lost claims of other clusters' VNets. Each cluster does that in its
+// own next reconcile, but until then a new cluster could not tell that a range was allocated.
 func (m *IPAM) restoreClaims(ctx context.Context, clusters []cluster, vnets []*azureVNet) error {
 	known, err := m.known(ctx, inScope(globalScope))
 	if err != nil {
@@ -49,11 +53,25 @@ func (m *IPAM) restoreVNet(ctx context.Context, c cluster, vnet *azureVNet) erro
 	for _, cidr := range ranges {
 		f := familyOf(cidr)
 		draft := network{Namespace: c.Namespace, Name: c.Name}.vnetClaim(c.vnet, f, held).with(cidr, m.poolOf(f).cidr)
-		restored, err := m.acquire(ctx, request{by: c.AzureCluster, draft: draft, choose: exactly(draft, vnetField)})
+		restored, err := m.claimBuilt(ctx, c.AzureCluster, draft)
 		if err != nil {
 			return err
 		}
 		held = append(held, restored)
 	}
 	return nil
+}
+
+// claimBuilt claims a range that a cluster's VNet has in Azure. Nothing says any more who chose it,
+// so it counts as allocated if it could have been.
+func (m *IPAM) claimBuilt(ctx context.Context, infra *infrav1.AzureCluster, draft claim) (claim, error) {
+	cidr := draft.cidr()
+	length, err := strconv.Atoi(strings.TrimPrefix(strings.TrimSpace(infra.Annotations[model.VNetPrefixAnnotation]), "/"))
+	if err != nil {
+		length = m.deps.Settings.IPAM.VNetPrefix
+	}
+	if draft.Spec.Parent != "" && cidr.Bits() == m.vnetLength(model.Network{VNetBits: length}, familyOf(cidr)) {
+		draft.Labels[allocatedLabel] = "true"
+	}
+	return m.acquire(ctx, request{by: infra, draft: draft, choose: asBuilt(draft), built: true})
 }

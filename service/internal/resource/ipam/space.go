@@ -56,6 +56,8 @@ type space struct {
 	parents []netip.Prefix
 	// used is what is not free, claims apart.
 	used uses
+	// avoided may be overlapped if there is no other room. So may the claims on VNets' written ranges.
+	avoided []netip.Prefix
 	// name says what the parents are, and remedy what to do when they are full.
 	name, remedy string
 }
@@ -66,18 +68,20 @@ func (s space) lowest(draft claim, length int) func(claims) (claim, error) {
 		if conflicting := others.find(draft.isForSameResource); conflicting.exists() {
 			return claim{}, nameConflict(conflicting)
 		}
-		used := others.ranges()
+		taken := append(others.filter(claim.exclusive), others.peeredWith(draft)...)
+		used := taken.ranges()
 		for _, u := range s.used {
 			used = append(used, u.cidr)
 		}
+		avoided := append(others.filter(func(c claim) bool { return !c.exclusive() }).ranges(), s.avoided...)
 		for _, parent := range slices.SortedFunc(slices.Values(s.parents), netip.Prefix.Compare) {
-			if block, ok := ipam.Lowest(parent, length, used); ok {
+			if block, ok := ipam.LowestAvoiding(parent, length, used, avoided); ok {
 				chosen := draft.with(block, parent)
 				chosen.Labels[allocatedLabel] = "true"
 				return chosen, nil
 			}
 		}
-		return claim{}, s.exhausted(length, append(others.uses(), s.used...))
+		return claim{}, s.exhausted(length, append(taken.uses(), s.used...))
 	}
 }
 
@@ -97,10 +101,14 @@ func exactly(wanted claim, field string) func(claims) (claim, error) {
 		if conflicting := others.find(wanted.isForSameResource); conflicting.exists() {
 			return claim{}, nameConflict(conflicting)
 		}
-		if u, ok := others.uses().overlapping(wanted.cidr()); ok {
-			return claim{}, inUse(field, wanted.cidr(), u)
+		switch other := others.conflicting(wanted); {
+		case !other.exists():
+			return wanted.with(wanted.cidr()), nil
+		case wanted.exclusive() || other.resource().Equal(wanted.resource()):
+			return claim{}, inUse(field, wanted.cidr(), use{other.cidr(), other.holder()})
+		default:
+			return claim{}, unpeerable(wanted, use{other.cidr(), other.holder()})
 		}
-		return wanted.with(wanted.cidr()), nil
 	}
 }
 

@@ -5,9 +5,6 @@ import (
 	"net/netip"
 	"slices"
 
-	"github.com/giantswarm/microerror"
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/reason"
@@ -40,7 +37,7 @@ func (m *IPAM) shareVNet(ctx context.Context, n model.Network, vnet azureVNet, h
 func (m *IPAM) claimVNet(ctx context.Context, p *scope.Infrastructure, vnet azureVNet, held claims) ([]netip.Prefix, error) {
 	ranges := p.Cluster.Network.Ranges
 	for _, f := range familiesOf(p.Cluster.Network) {
-		claimed, err := m.claimFamily(ctx, p, f, f.among(vnet.ranges()), held.filter(f.has))
+		claimed, err := m.claimFamily(ctx, p, f, vnet, held.filter(f.has))
 		if err != nil {
 			return nil, err
 		}
@@ -49,9 +46,9 @@ func (m *IPAM) claimVNet(ctx context.Context, p *scope.Infrastructure, vnet azur
 	return ranges, nil
 }
 
-// claimFamily is claimVNet for one family, of which the VNet has the ranges built in Azure.
-func (m *IPAM) claimFamily(ctx context.Context, p *scope.Infrastructure, f family, built []netip.Prefix, held claims) ([]netip.Prefix, error) {
-	n := p.Cluster.Network
+// claimFamily is claimVNet for one family.
+func (m *IPAM) claimFamily(ctx context.Context, p *scope.Infrastructure, f family, vnet azureVNet, held claims) ([]netip.Prefix, error) {
+	n, built := p.Cluster.Network, f.among(vnet.ranges())
 	wanted, err := wantedRanges(n, f, m.vnetLength(n, f), built, held)
 	if err != nil {
 		return nil, err
@@ -66,15 +63,15 @@ func (m *IPAM) claimFamily(ctx context.Context, p *scope.Infrastructure, f famil
 	held = held.filter(isWanted)
 
 	if len(wanted) == 0 {
-		c, err := m.claimNew(ctx, p, f, networkOf(&p.Base).vnetClaim(n.VNet.ID, f, nil))
+		c, err := m.claimNew(ctx, p, f, vnet, networkOf(&p.Base).vnetClaim(n.VNet.ID, f, nil))
 		return []netip.Prefix{c.cidr()}, err
 	}
 	for _, cidr := range without(wanted, held.ranges()) {
 		c := networkOf(&p.Base).vnetClaim(n.VNet.ID, f, held).with(cidr, m.poolOf(f).cidr)
 		if slices.Contains(built, cidr) {
-			c, err = m.acquire(ctx, request{by: p.Object, draft: c, choose: asBuilt(c), built: true})
+			c, err = m.claimBuilt(ctx, p.AzureCluster, c)
 		} else {
-			c, err = m.claimNew(ctx, p, f, c)
+			c, err = m.claimNew(ctx, p, f, vnet, c)
 		}
 		if err != nil {
 			return nil, err
@@ -117,65 +114,4 @@ func wantedRanges(n model.Network, f family, length int, built []netip.Prefix, h
 		}
 	}
 	return nil, nil
-}
-
-// claimNew claims a range that Azure does not have yet: the draft's, or else the lowest free one.
-func (m *IPAM) claimNew(ctx context.Context, p *scope.Infrastructure, f family, draft claim) (claim, error) {
-	peers, err := readPeers(ctx, p)
-	if err != nil {
-		return claim{}, err
-	}
-	asked := m.sequence.Add(1)
-	if err := m.globalLock.Acquire(ctx, 1); err != nil {
-		return claim{}, microerror.Mask(err)
-	}
-	defer m.globalLock.Release(1)
-
-	clusters, err := m.clusters(ctx)
-	if err != nil {
-		return claim{}, err
-	}
-	vnets, err := m.listVNets(ctx, &p.Base, clusters, asked)
-	if err != nil {
-		return claim{}, err
-	}
-	if err := m.restoreClaims(ctx, clusters, vnets); err != nil {
-		return claim{}, err
-	}
-	if !draft.cidr().IsValid() {
-		space := m.globalSpace(p.Cluster, f, clusters, vnets)
-		space.used = append(space.used, usedByPeers(p.Placement.VNet, peers)...)
-		return m.acquire(ctx, request{by: p.Object, draft: draft, choose: space.lowest(draft, m.vnetLength(p.Cluster.Network, f))})
-	}
-
-	c, err := m.acquire(ctx, request{by: p.Object, draft: draft, choose: exactly(draft, vnetField)})
-	// No stall: subscriptions are full of VNets that will never be peered, and the user chose this range.
-	if u, overlaps := usedByVNets(vnets).overlapping(c.cidr()); overlaps {
-		m.deps.Events.Eventf(p.Object, nil, corev1.EventTypeWarning, string(reason.RangeOverlaps), "Allocate",
-			"%s: %s overlaps %s, so the two cannot be peered", vnetField, c.cidr(), u)
-	}
-	return c, err
-}
-
-func (m *IPAM) globalSpace(c model.Cluster, f family, clusters []cluster, vnets []*azureVNet) space {
-	settings := m.deps.Settings.IPAM
-	used := slices.Concat(usedBy("--service.ipam.reserved", settings.Reserved...), usedByKubernetes(c.Kubernetes), usedByVNets(vnets))
-	for _, other := range clusters {
-		used = append(used, usedBy(other.describe(), parseAll(other.Spec.NetworkSpec.Vnet.CIDRBlocks)...)...)
-		used = append(used, other.usedBySubnets()...)
-	}
-	pool := m.poolOf(f)
-	return space{
-		parents: []netip.Prefix{pool.cidr}, used: used, name: "the operator's " + pool.flag,
-		remedy: "free a range, change that flag, ask for a smaller VNet with " + pool.sizeSetting + ", or write " + vnetField,
-	}
-}
-
-// usedByVNets covers their subnets too, which Azure keeps within them.
-func usedByVNets(vnets []*azureVNet) uses {
-	var all uses
-	for _, v := range vnets {
-		all = append(all, usedBy("the VNet "+string(v.ID), v.ranges()...)...)
-	}
-	return all
 }
