@@ -21,8 +21,11 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/model"
 )
 
+const kindConfigMap = "ConfigMap"
+
 // versions has the API version of each of the inputKinds.
 var versions = map[string]schema.GroupVersion{
+	kindConfigMap:                   corev1.SchemeGroupVersion,
 	kindSecret:                      corev1.SchemeGroupVersion,
 	model.KindCluster:               clusterv1.GroupVersion,
 	model.KindMachinePool:           clusterv1.GroupVersion,
