@@ -1,0 +1,70 @@
+package model
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
+	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// IsUpstreamFinalizer reports whether only Cluster API's own controllers, or its Azure provider's, would remove a finalizer.
+func IsUpstreamFinalizer(name string) bool {
+	// An AzureClusterIdentity has one for each AzureCluster, with a digest after the slash.
+	domain, _, _ := strings.Cut(name, "/")
+	return name == clusterv1.MachineDeploymentFinalizer || name == clusterv1.MachineSetFinalizer || slices.Contains([]string{
+		clusterv1.ClusterFinalizer, clusterv1.MachineFinalizer, clusterv1.MachinePoolFinalizer,
+		"kubeadm.controlplane.cluster.x-k8s.io", infrav1.ClusterFinalizer, infrav1.MachineFinalizer,
+	}, domain)
+}
+
+// HasUpstreamFinalizer reports whether the object has one for which IsUpstreamFinalizer holds.
+func HasUpstreamFinalizer(obj metav1.Object) bool {
+	return slices.ContainsFunc(obj.GetFinalizers(), IsUpstreamFinalizer)
+}
+
+// IsUpstreamMachinePart reports whether obj is the AzureMachine or the KubeadmConfig that upstream keeps for
+// a single VM. Here the one describes all masters, and the other a pool.
+func IsUpstreamMachinePart(obj client.Object) bool {
+	kind := obj.GetObjectKind().GroupVersionKind().Kind
+	if kind == "" {
+		kind = KindOf(obj)
+	}
+	labels := obj.GetLabels()
+	ofOneMachine := labels[clusterv1.MachineControlPlaneNameLabel] != "" || labels[clusterv1.MachineSetNameLabel] != ""
+	switch kind {
+	case KindAzureMachine:
+		return HasUpstreamFinalizer(obj) || (ofOneMachine && !strings.HasSuffix(obj.GetName(), MastersSuffix))
+	case KindKubeadmConfig:
+		return ofOneMachine
+	}
+	return false
+}
+
+// IsUpstreamCloudSecret reports whether upstream generated a CloudSecret, which its label says.
+func IsUpstreamCloudSecret(secret *corev1.Secret, cluster string) bool {
+	return strings.HasSuffix(secret.Name, CloudSecret("")) && secret.Labels[cluster] == string(infrav1.ResourceLifecycleOwned)
+}
+
+// upstreamClusterFields are those of an AzureCluster that upstream's controllers fill in.
+var upstreamClusterFields = []string{"networkSpec.vnet.id", "networkSpec.subnets[].id", "networkSpec.apiServerLB.id"}
+
+// upstreamIDs accepts those fields if they say the same as the names beside them.
+func (p *validator) upstreamIDs(c Cluster, spec infrav1.AzureClusterSpec) {
+	check := func(path *field.Path, written string, derived ID) {
+		if written = strings.TrimSpace(written); written != "" && !derived.Equal(ID(written)) {
+			p.add(path.Child("id"), "this differs from %s, which the names beside it lead to: correct those, or remove this field", derived)
+		}
+	}
+	network := spec.NetworkSpec
+	check(networkPath.Child("vnet"), network.Vnet.ID, c.VNet)
+	check(balancerPath, ptr.Deref(network.APIServerLB, infrav1.LoadBalancerSpec{}).ID, c.API.LoadBalancer)
+	for i, subnet := range network.Subnets {
+		check(networkPath.Child("subnets").Index(i), subnet.ID, c.VNet.Child("subnets", subnet.Name))
+	}
+}
