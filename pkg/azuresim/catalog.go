@@ -31,6 +31,7 @@ func (s *Simulator) register() {
 		network.ARecords(),
 		network.ZoneLinks(),
 		mysql.Servers(),
+		mysql.Databases(),
 		mysql.FirewallRules(),
 		mysql.Configurations(),
 	)
@@ -38,7 +39,7 @@ func (s *Simulator) register() {
 	s.registerCompute()
 }
 
-// FailMySQL makes the next n writes to a MySQL server or its rules be accepted, and
+// FailMySQL makes the next n writes to a MySQL server, its databases or its rules be accepted, and
 // then fail with the code. It reports whether there is such a server.
 func (s *Simulator) FailMySQL(serverID, code string, n int) bool {
 	s.cloud.Lock()

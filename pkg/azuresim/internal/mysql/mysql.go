@@ -1,5 +1,5 @@
 // Package mysql models Azure Database for MySQL Flexible Server: servers, their
-// firewall rules, and one of their settings. No database runs.
+// databases and firewall rules, and one of their settings. No database runs.
 package mysql
 
 import (

@@ -34,6 +34,8 @@ type Server struct {
 			RetentionDays int    `json:"backupRetentionDays"`
 			GeoRedundant  string `json:"geoRedundantBackup"`
 		} `json:"backup"`
+		HighAvailability highAvailability `json:"highAvailability"`
+
 		Host  arm.Output[string] `json:"fullyQualifiedDomainName,omitzero"`
 		State arm.Output[string] `json:"state,omitzero"`
 	} `json:"properties"`
@@ -121,9 +123,9 @@ func (s *Server) Admit(c *arm.Cloud) error {
 		arm.Enum("geoRedundantBackup", &p.Backup.GeoRedundant, "Disabled", "Enabled"),
 	)
 	if old := arm.Find[*Server](c, s.ID); old != nil {
-		return cmp.Or(err, s.admitChange(old))
+		return cmp.Or(err, s.admitChange(old), s.admitStandby(old))
 	}
-	return cmp.Or(err, s.admitNew(c))
+	return cmp.Or(err, s.admitNew(c), s.admitStandby(nil))
 }
 
 func (s *Server) admitNew(c *arm.Cloud) error {
@@ -177,6 +179,7 @@ func (s *Server) Provision(c *arm.Cloud) error {
 	case isNew:
 		s.life.readableAt = time.Now().Add(c.Real(readLag))
 		c.Insert(secureTransport(s))
+		insertSystemDatabases(c, s)
 	}
 	return err
 }
@@ -188,6 +191,7 @@ func (s *Server) Deleting(*arm.Cloud) error { return s.life.mishap() }
 func (s *Server) View(c *arm.Cloud, _ url.Values) {
 	p := &s.Properties
 	p.Password, p.CreateMode, p.Host.Value = "", "", s.host()
+	p.HighAvailability.view()
 	switch state := c.State(s.ID); {
 	case state == arm.Deleting:
 		p.State.Value = "Dropping"
