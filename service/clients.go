@@ -58,6 +58,7 @@ var requiredKinds = []schema.GroupVersionKind{
 	v1alpha1.GroupVersion.WithKind("EtcdBackup"),
 	azurev1.GroupVersion.WithKind("ResourceGroup"),
 	azurev1.GroupVersion.WithKind("MySQLServer"),
+	azurev1.GroupVersion.WithKind("MySQLDatabase"),
 	azurev1.GroupVersion.WithKind("MySQLFirewallRule"),
 }
 

@@ -48,5 +48,6 @@ data:
   resource.customizations.health.infrastructure.cluster.x-k8s.io_AzureMachinePool: *health
   resource.customizations.health.azure.microsoft.com_ResourceGroup: *health
   resource.customizations.health.azure.microsoft.com_MySQLServer: *health
+  resource.customizations.health.azure.microsoft.com_MySQLDatabase: *health
   resource.customizations.health.azure.microsoft.com_MySQLFirewallRule: *health
   resource.customizations.health.azure-operator.dev_EtcdBackup: *health

@@ -30,6 +30,7 @@ spec:
     - {<<: *ready, apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: AzureMachinePool}
     - {<<: *ready, apiVersion: azure.microsoft.com/v1alpha1, kind: ResourceGroup}
     - {<<: *ready, apiVersion: azure.microsoft.com/v1alpha1, kind: MySQLServer}
+    - {<<: *ready, apiVersion: azure.microsoft.com/v1alpha1, kind: MySQLDatabase}
     - {<<: *ready, apiVersion: azure.microsoft.com/v1alpha1, kind: MySQLFirewallRule}
     - {<<: *ready, apiVersion: azure-operator.dev/v1alpha1, kind: EtcdBackup}
     # The masters' version and number are annotations, which raise no generation.

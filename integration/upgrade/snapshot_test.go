@@ -40,7 +40,9 @@ func (s *suite) snapshot(reachable ...string) snapshot {
 	}
 	for _, name := range secrets {
 		for key, value := range s.Secret(name).Data {
-			now.kept["Secret "+name+" "+key] = fmt.Sprintf("%x", sha256.Sum256(value))
+			if key != "fullyQualifiedUsername" { // The upgrade adds it.
+				now.kept["Secret "+name+" "+key] = fmt.Sprintf("%x", sha256.Sum256(value))
+			}
 		}
 	}
 	for _, r := range s.Ranges() {

@@ -59,6 +59,15 @@ spec:
               createMode:
                 description: CreateMode can only be Default.
                 type: string
+              highAvailability:
+                description: HighAvailability says whether a server has a standby.
+                properties:
+                  mode:
+                    description: |-
+                      Mode is ZoneRedundant or Disabled. Only a new server can be made ZoneRedundant. If it is
+                      left out, a new server has no standby, and an existing one keeps what it has.
+                    type: string
+                type: object
               identityRef:
                 description: IdentityRef defaults to the daemon's own identity.
                 properties:
@@ -143,7 +152,7 @@ spec:
             - resourceGroup
             type: object
           status:
-            description: Status is what all three kinds report.
+            description: Status is what every kind of this group reports.
             properties:
               conditions:
                 items:
@@ -280,6 +289,15 @@ spec:
               createMode:
                 description: CreateMode can only be Default.
                 type: string
+              highAvailability:
+                description: HighAvailability says whether a server has a standby.
+                properties:
+                  mode:
+                    description: |-
+                      Mode is ZoneRedundant or Disabled. Only a new server can be made ZoneRedundant. If it is
+                      left out, a new server has no standby, and an existing one keeps what it has.
+                    type: string
+                type: object
               identityRef:
                 description: IdentityRef defaults to the daemon's own identity.
                 properties:
@@ -364,7 +382,7 @@ spec:
             - resourceGroup
             type: object
           status:
-            description: Status is what all three kinds report.
+            description: Status is what every kind of this group reports.
             properties:
               conditions:
                 items:

@@ -78,7 +78,7 @@ spec:
             - location
             type: object
           status:
-            description: Status is what all three kinds report.
+            description: Status is what every kind of this group reports.
             properties:
               conditions:
                 items:

@@ -45,7 +45,7 @@ func listOf(id model.ID) model.ID {
 		return ""
 	case child == "", slices.Contains([]string{"subnets", "virtualnetworkpeerings", "securityrules"}, child):
 		return subscription.All(id.Type())
-	case slices.Contains([]string{"firewallrules", "virtualnetworklinks", "a"}, child):
+	case slices.Contains([]string{"databases", "firewallrules", "virtualnetworklinks", "a"}, child):
 		return root.Children(child)
 	}
 	return ""

@@ -24,7 +24,7 @@ type azureClusterIdentityReconciler struct{ *common }
 func (r azureClusterIdentityReconciler) controller() reconcile.Reconciler {
 	return newController(r.common, []chain.Resource[*scope.Identity]{
 		hold.New(r.deps, &infrav1.AzureClusterList{}, &infrav1.AzureMachineList{}, &expv1.AzureMachinePoolList{}, &clusterv1.MachineDeploymentList{},
-			&v1alpha1.EtcdBackupList{}, &azurev1.ResourceGroupList{}, &azurev1.MySQLServerList{}, &azurev1.MySQLFirewallRuleList{}),
+			&v1alpha1.EtcdBackupList{}, &azurev1.ResourceGroupList{}, &azurev1.MySQLServerList{}, &azurev1.MySQLDatabaseList{}, &azurev1.MySQLFirewallRuleList{}),
 	}, r.begin, nil)
 }
 

@@ -19,14 +19,19 @@ var (
 		switch o := obj.(type) {
 		case *azurev1.MySQLServer:
 			return model.ObjectName(o.Spec.ResourceGroup)
+		case *azurev1.MySQLDatabase:
+			return model.ObjectName(o.Spec.ResourceGroup)
 		case *azurev1.MySQLFirewallRule:
 			return model.ObjectName(o.Spec.ResourceGroup)
 		}
 		return obj.GetName()
 	}}
 	byServer = index{"server", func(obj client.Object) string {
-		if rule, ok := obj.(*azurev1.MySQLFirewallRule); ok {
-			return model.ObjectName(rule.Spec.Server)
+		switch o := obj.(type) {
+		case *azurev1.MySQLDatabase:
+			return model.ObjectName(o.Spec.Server)
+		case *azurev1.MySQLFirewallRule:
+			return model.ObjectName(o.Spec.Server)
 		}
 		return obj.GetName()
 	}}

@@ -46,6 +46,7 @@ func (r Controllers) Kinds() []Kind {
 		kindOf(&v1alpha1.EtcdBackup{}, etcdBackupReconciler(r)),
 		kindOf(&azurev1.ResourceGroup{}, resourceGroupReconciler(r)),
 		kindOf(&azurev1.MySQLServer{}, mysqlServerReconciler(r)),
+		kindOf(&azurev1.MySQLDatabase{}, mysqlDatabaseReconciler(r)),
 		kindOf(&azurev1.MySQLFirewallRule{}, mysqlFirewallRuleReconciler(r)),
 	}
 }

@@ -36,6 +36,7 @@ func (r mysqlServerReconciler) controller() reconcile.Reconciler {
 func (r mysqlServerReconciler) watches(mgr manager.Manager) *builder.Builder {
 	return r.watch(mgr, &azurev1.MySQLServer{}).
 		Watches(&azurev1.ResourceGroup{}, r.related(&azurev1.MySQLServerList{}, byGroup), builder.WithPredicates(readinessChanged)).
+		Watches(&azurev1.MySQLDatabase{}, r.named(&azurev1.MySQLServer{}, byServer), builder.WithPredicates(annotationChanged(model.DeletionPolicyAnnotation))).
 		Watches(&azurev1.MySQLFirewallRule{}, r.named(&azurev1.MySQLServer{}, byServer), builder.WithPredicates(deleted))
 }
 

@@ -27,7 +27,7 @@ func (r *common) recoverReplaced(ctx context.Context, p scope.Scope) error {
 		}
 	}
 	switch obj.(type) {
-	case *clusterv1.Cluster, *azurev1.ResourceGroup, *azurev1.MySQLServer, *azurev1.MySQLFirewallRule:
+	case *clusterv1.Cluster, *azurev1.ResourceGroup, *azurev1.MySQLServer, *azurev1.MySQLDatabase, *azurev1.MySQLFirewallRule:
 		return r.keepDeletionPolicy(ctx, obj)
 	}
 	return nil

@@ -119,6 +119,7 @@ func AddIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 	add(&expv1.AzureMachinePool{}, byCluster, byStall)
 	add(&v1alpha1.EtcdBackup{}, byCluster)
 	add(&azurev1.MySQLServer{}, byGroup)
+	add(&azurev1.MySQLDatabase{}, byGroup, byServer)
 	add(&azurev1.MySQLFirewallRule{}, byGroup, byServer, byFollowed)
 	return errors.Join(errs...)
 }

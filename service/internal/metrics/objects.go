@@ -88,7 +88,7 @@ func (o Objects) Collect(metrics chan<- prometheus.Metric) {
 	for _, list := range []client.ObjectList{
 		&clusterv1.ClusterList{}, &clusterv1.MachineDeploymentList{}, &clusterv1.MachinePoolList{}, &controlplanev1.KubeadmControlPlaneList{},
 		&infrav1.AzureClusterList{}, &infrav1.AzureClusterIdentityList{}, &infrav1.AzureMachineList{}, &expv1.AzureMachinePoolList{},
-		&azurev1.ResourceGroupList{}, &azurev1.MySQLServerList{}, &azurev1.MySQLFirewallRuleList{},
+		&azurev1.ResourceGroupList{}, &azurev1.MySQLServerList{}, &azurev1.MySQLDatabaseList{}, &azurev1.MySQLFirewallRuleList{},
 	} {
 		// An invalid metric would fail the whole scrape while the cache fills.
 		if o.Cache.List(ctx, list, client.UnsafeDisableDeepCopy) == nil {

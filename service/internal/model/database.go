@@ -14,7 +14,7 @@ import (
 // MySQLServers is the type of Flexible Server.
 const MySQLServers Type = "Microsoft.DBforMySQL/flexibleServers"
 
-// The annotations and the label of resource groups, servers and firewall rules.
+// The annotations and the label of resource groups, servers, databases and firewall rules.
 const (
 	// SkipAnnotation is Azure Service Operator's: while it is true, Azure is not touched.
 	SkipAnnotation = "skipreconcile"
@@ -77,7 +77,7 @@ func NewResourceGroup(settings Settings, obj *azurev1.ResourceGroup) (Placement,
 	return at, p.err()
 }
 
-// account reads what the three kinds have in common.
+// account reads what the kinds of Azure Service Operator have in common.
 func (p *validator) account(settings Settings, obj metav1.Object, account azurev1.Account) Placement {
 	p.deletionPolicy(obj)
 	for _, key := range []string{SkipAnnotation, AdoptAnnotation} {

@@ -41,9 +41,7 @@ func (o FirewallRule) AdmitsAzure() bool { return o.Start.IsUnspecified() && o.E
 func NewFirewall(settings Settings, obj *azurev1.MySQLFirewallRule) (Placement, []FirewallRule, error) {
 	var p validator
 	spec := obj.Spec
-	at := p.account(settings, obj, spec.Account)
-	at.ResourceGroup = p.name(specPath.Child("resourceGroup"), strings.TrimSpace(spec.ResourceGroup), groupName)
-	at.Fixed = map[string]string{serverField: p.name(specPath.Child("server"), ObjectName(spec.Server), serverName)}
+	at := p.onServer(p.account(settings, obj, spec.Account), spec.ResourceGroup, spec.Server)
 	name := p.name(namePath, obj.Name, ruleName)
 	if spec.ClusterName != "" {
 		return at, nil, p.err()
@@ -57,7 +55,14 @@ func NewFirewall(settings Settings, obj *azurev1.MySQLFirewallRule) (Placement, 
 	return at, []FirewallRule{{at.Server().Child(firewallRules, name), start, end}}, p.err()
 }
 
-// Server returns the server of a firewall rule's placement.
+// onServer completes the placement of a database or a firewall rule.
+func (p *validator) onServer(at Placement, group, server string) Placement {
+	at.ResourceGroup = p.name(specPath.Child("resourceGroup"), strings.TrimSpace(group), groupName)
+	at.Fixed = map[string]string{serverField: p.name(specPath.Child("server"), ObjectName(server), serverName)}
+	return at
+}
+
+// Server returns the server of a database's or a firewall rule's placement.
 func (p Placement) Server() ID { return p.ID(MySQLServers, p.Fixed[serverField]) }
 
 // ClusterFirewallRules returns the rules by which an object admits a cluster's addresses. An

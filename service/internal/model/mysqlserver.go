@@ -23,7 +23,17 @@ type Server struct {
 	StorageGB, BackupDays int32
 	// GeoRedundant and AutoGrow are Enabled or Disabled.
 	GeoRedundant, AutoGrow string
+	HighAvailability       HighAvailability
 }
+
+// HighAvailability is the mode of a server's standby.
+type HighAvailability string
+
+// The modes that a manifest can ask for.
+const (
+	NoStandby     HighAvailability = "Disabled"
+	ZoneRedundant HighAvailability = "ZoneRedundant"
+)
 
 const (
 	minStorageMB, maxStorageMB = 20 << 10, 16 << 20
@@ -56,6 +66,7 @@ func NewServer(settings Settings, obj *azurev1.MySQLServer) (Server, error) {
 	s.SKU, s.Tier = p.sku(spec.SKU)
 	s.RequireTLS = oneOf(&p, specPath.Child("sslEnforcement"), spec.SSLEnforcement, "Enabled", "Disabled") != "Disabled"
 	p.storage(&s, spec.StorageProfile)
+	p.highAvailability(&s, spec.HighAvailability)
 	p.retiredFields(obj)
 	return s, p.err()
 }
@@ -103,6 +114,19 @@ func (p *validator) storage(s *Server, profile azurev1.StorageProfile) {
 	s.StorageGB, s.BackupDays = (profile.StorageMB+1023)/1024, profile.BackupRetentionDays
 	s.GeoRedundant = oneOf(p, path.Child("geoRedundantBackup"), profile.GeoRedundantBackup, "Enabled", "Disabled")
 	s.AutoGrow = oneOf(p, path.Child("storageAutogrow"), profile.StorageAutogrow, "Enabled", "Disabled")
+}
+
+func (p *validator) highAvailability(s *Server, ha azurev1.HighAvailability) {
+	path := specPath.Child("highAvailability", "mode")
+	if s.HighAvailability = oneOf(p, path, ha.Mode, ZoneRedundant, NoStandby); s.HighAvailability != ZoneRedundant {
+		return
+	}
+	if s.Tier == tiers["B"] {
+		p.add(path, "a Burstable server cannot have a standby: write a size such as Standard_D2ds_v4 in spec.sku.name")
+	}
+	if s.AutoGrow = cmp.Or(s.AutoGrow, "Enabled"); s.AutoGrow != "Enabled" {
+		p.add(specPath.Child("storageProfile", "storageAutogrow"), "Azure requires Enabled for a server with a standby")
+	}
 }
 
 // retiredFields answers what Azure Service Operator v1 took, and this operator does not.

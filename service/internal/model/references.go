@@ -42,6 +42,8 @@ func ReferencesOf(obj metav1.Object) []Reference {
 		return identityOf(o, o.Spec.Account)
 	case *azurev1.MySQLServer:
 		return append(identityOf(o, o.Spec.Account), secrets(o.Name)[0], Reference{KindOf(&azurev1.ResourceGroup{}), GroupOf(o)})
+	case *azurev1.MySQLDatabase:
+		return identityOf(o, o.Spec.Account)
 	case *azurev1.MySQLFirewallRule:
 		return identityOf(o, o.Spec.Account)
 	}

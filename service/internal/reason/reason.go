@@ -48,6 +48,8 @@ const (
 
 // The reasons of stalls, of other waits and of events.
 const (
+	Adopted                       Reason = "Adopted"
+	AdoptionRefused               Reason = "AdoptionRefused"
 	Allocating                    Reason = "Allocating"
 	AlreadyOwned                  Reason = "AlreadyOwned"
 	AuthorityMissing              Reason = "AuthorityMissing"
@@ -62,6 +64,7 @@ const (
 	BuiltByUpstream               Reason = "BuiltByUpstream"
 	Changed                       Reason = "Changed"
 	ControlPlaneDetached          Reason = "ControlPlaneDetached"
+	DatabaseDataLost              Reason = "DatabaseDataLost"
 	Deleting                      Reason = "Deleting"
 	DeletionProtected             Reason = "DeletionProtected"
 	DeletionRefused               Reason = "DeletionRefused"
@@ -99,6 +102,7 @@ const (
 	NoRoomToSurge                 Reason = "NoRoomToSurge"
 	NodesLeft                     Reason = "NodesLeft"
 	NotChecked                    Reason = "NotChecked"
+	NothingToAdopt                Reason = "NothingToAdopt"
 	NotShared                     Reason = "NotShared"
 	OpenToAllOfAzure              Reason = "OpenToAllOfAzure"
 	PatchingEtcd                  Reason = "PatchingEtcd"

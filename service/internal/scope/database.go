@@ -10,7 +10,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
+	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/state"
 )
 
@@ -27,6 +29,15 @@ type Server struct {
 	Spec model.Server
 	// ID is the server's, or empty if Azure has none that is ours.
 	ID chain.Value[model.ID]
+}
+
+// Database is the scope of a MySQLDatabase.
+type Database struct {
+	Base
+	// ID is the database's, or empty if Azure has none that is ours.
+	ID chain.Value[model.ID]
+	// GoesWithServer says that the server is deleted next, so the database need not be dropped.
+	GoesWithServer bool
 }
 
 // Firewall is the scope of a MySQLFirewallRule.
@@ -66,6 +77,21 @@ func (d *Deps) ClusterGone(ctx context.Context, namespace, name string) (bool, e
 		return false, nil
 	}
 	return err == nil, err
+}
+
+// AwaitServer returns nil once a database or a firewall rule can be written: its server exists,
+// is open to the object's namespace, and is running no other operation of ours.
+func AwaitServer(ctx context.Context, p *Base, child model.ID) error {
+	if err := p.Azure.AwaitTurn(ctx, child); err != nil {
+		return err
+	}
+	live, err := azure.Get[azure.Resource](ctx, p.Azure, child.Parent())
+	if azure.IsNotFound(err) {
+		return chain.Pending(reason.WaitingForServer, "waiting for the server %s in the resource group %s", child.Parent().Name(), p.Placement.ResourceGroup)
+	} else if err != nil {
+		return err
+	}
+	return p.Azure.MayUse(*live)
 }
 
 // Resuming returns a step that first awaits the operation which it last began.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/giantswarm/microerror"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
@@ -27,6 +29,32 @@ func (d *Deps) OwnedIDsOf(ctx context.Context, obj client.Object) (OwnedIDs, err
 	other := &Base{Object: obj}
 	return d.OwnedIDs(other), d.Load(ctx, other)
 }
+
+// OtherOwners returns the owned IDs of the objects in other namespaces that have obj's name and
+// own id. It is for resources that are named after their object. kind is an empty list.
+func (d *Deps) OtherOwners(ctx context.Context, obj client.Object, kind client.ObjectList, id model.ID) (owners []OwnedIDs, err error) {
+	// A daemon that is confined to a namespace may have no right to list them, and then goes by what Azure holds.
+	if err := d.Live.List(ctx, kind, client.MatchingFields{"metadata.name": obj.GetName()}); err != nil && !apierrors.IsForbidden(err) {
+		return nil, microerror.Mask(err)
+	}
+	for _, other := range Items(kind) {
+		if other.GetUID() == obj.GetUID() {
+			continue
+		}
+		// A record that cannot be read owns nothing: another namespace must not be able to block this one with it.
+		owned, err := d.OwnedIDsOf(ctx, other)
+		if chain.OutcomeOf(err).State == chain.StateFailed {
+			return nil, err
+		}
+		if owned.Has(id) {
+			owners = append(owners, owned)
+		}
+	}
+	return owners, nil
+}
+
+// Owner returns the object whose IDs these are.
+func (c OwnedIDs) Owner() client.Object { return c.scope.Object }
 
 // All returns the IDs.
 func (c OwnedIDs) All() []model.ID { return c.scope.Record().OwnedIDs }

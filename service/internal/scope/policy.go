@@ -20,8 +20,8 @@ import (
 // secretsCopied is the confirmation that lets an orphaned object's Secrets go with their namespace.
 const secretsCopied = "secrets-copied"
 
-// CheckDeletion returns the stall DeletionProtected unless the deletion of a Cluster or a
-// MySQLServer may go on. Their data goes only if they were deleted by name, or say delete.
+// CheckDeletion returns the stall DeletionProtected unless the deletion of a Cluster, a MySQLServer
+// or a MySQLDatabase may go on. Their data goes only if they were deleted by name, or say delete.
 func (d *Deps) CheckDeletion(ctx context.Context, obj client.Object) error {
 	if err := CheckProtection(obj); err != nil || model.ExplicitDelete(obj) {
 		return err

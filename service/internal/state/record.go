@@ -33,6 +33,8 @@ type Record struct {
 	Revisions model.Revisions `json:"revisions,omitempty"`
 	// ServerCreated says that a MySQLServer's server has been seen to exist, and so may have had data.
 	ServerCreated bool `json:"serverCreated,omitempty"`
+	// Database is a MySQLDatabase's, once it has been seen to exist. It passes to the successor of an orphaned object.
+	Database model.ID `json:"database,omitempty"`
 	// Diagnosis is zero while all machines are up, or in time.
 	Diagnosis Diagnosis `json:"diagnosis,omitzero"`
 
@@ -88,5 +90,5 @@ func (r Record) forSuccessor() Record {
 	if r.Placement != nil && len(r.OwnedIDs) > 0 {
 		r.Predecessor = &Predecessor{Placement: *r.Placement, OwnedIDs: r.OwnedIDs}
 	}
-	return Record{Predecessor: r.Predecessor}
+	return Record{Predecessor: r.Predecessor, Database: r.Database}
 }

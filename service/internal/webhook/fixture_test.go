@@ -79,6 +79,11 @@ spec:
   tenantID: 00000000-0000-0000-0000-000000000002
   clientID: 00000000-0000-0000-0000-000000000003
   clientSecret: {name: demo}
+---
+apiVersion: azure.microsoft.com/v1alpha1
+kind: MySQLDatabase
+metadata: {name: orders}
+spec: {resourceGroup: shop-data, server: shop-db}
 `
 
 // objects holds one manifest of each kind.

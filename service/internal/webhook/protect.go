@@ -49,7 +49,7 @@ func ValidateDeletion(ctx context.Context, reader client.Reader, old *unstructur
 
 func (r *review) refuseProtected(protector, obj client.Object) {
 	var alone string
-	if protector != obj && mayBeExempted(obj) {
+	if protector != obj && mayBeExempted(obj) && !model.IsDatabaseOf(protector, obj) {
 		alone = fmt.Sprintf("; to delete only this %s, set it to delete on the %[1]s", scope.Kind(obj))
 	}
 	r.refuse(annotation(model.DeletionPolicyAnnotation),
@@ -74,22 +74,23 @@ func (r *review) groupDeletion(ctx context.Context, group *azurev1.ResourceGroup
 func (r *review) namespaceDeletion(ctx context.Context, namespace string) {
 	var first []string
 	deleted := map[string]bool{}
-	for _, obj := range r.list(ctx, namespace, &clusterv1.ClusterList{}, &azurev1.MySQLServerList{}, &azurev1.ResourceGroupList{}, &azurev1.MySQLFirewallRuleList{}) {
+	all := r.list(ctx, namespace,
+		&clusterv1.ClusterList{}, &azurev1.MySQLServerList{}, &azurev1.MySQLDatabaseList{}, &azurev1.ResourceGroupList{}, &azurev1.MySQLFirewallRuleList{})
+	for _, obj := range all {
 		cluster, isCluster := obj.(*clusterv1.Cluster)
-		_, isServer := obj.(*azurev1.MySQLServer)
 		name := scope.Kind(obj) + " " + obj.GetName()
 		switch policy, _ := model.DatabasePolicyOf(obj); {
 		case isCluster && !isOurs(cluster):
 		case policy == model.PolicyProtect:
 			r.refuseProtected(obj, obj)
-		case (isCluster || isServer) && obj.GetDeletionTimestamp() == nil && !model.ExplicitDelete(obj):
+		case needsDeletionByName(obj, all):
 			first = append(first, "the "+name)
 		default:
 			deleted[name] = policy == model.PolicyDelete
 		}
 	}
 	if len(first) > 0 {
-		r.refuse("metadata.name", "a cluster or a server is deleted only by name: first delete %s", scope.Some(first))
+		r.refuse("metadata.name", "a cluster, a server or a database is deleted only by name: first delete %s", scope.Some(first))
 	}
 	if len(r.found) > 0 {
 		return

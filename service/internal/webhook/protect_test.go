@@ -72,10 +72,13 @@ func TestWhatProtectionCovers(t *testing.T) {
 		{"another provider's Cluster", patches{{"Cluster", protect}, {"Cluster", `spec: {infrastructureRef: {kind: AWSCluster}}`}}, nil},
 		{"the Cluster's deletion has begun", patches{{"Cluster", protect}, {"Cluster", deleting}}, nil},
 		{"the namespace's deletion has begun", patches{{"Cluster", protect}, {"Namespace", deleting}}, nil},
-		{"a server's policy covers its group", patches{{"MySQLServer", protect}}, []string{"MySQLServer", "ResourceGroup"}},
-		{"unless that stays in Azure", patches{{"MySQLServer", protect}, {"ResourceGroup", orphan}}, []string{"MySQLServer"}},
-		{"a group's policy covers its servers", patches{{"ResourceGroup", protect}}, []string{"MySQLServer", "ResourceGroup"}},
+		{"a server's policy covers its group and databases", patches{{"MySQLServer", protect}}, []string{"MySQLDatabase", "MySQLServer", "ResourceGroup"}},
+		{"unless that stays in Azure", patches{{"MySQLServer", protect}, {"ResourceGroup", orphan}}, []string{"MySQLDatabase", "MySQLServer"}},
+		{"a group's policy covers its servers", patches{{"ResourceGroup", protect}}, []string{"MySQLDatabase", "MySQLServer", "ResourceGroup"}},
 		{"unless they have their own", patches{{"ResourceGroup", protect}, {"MySQLServer", explicit}}, []string{"ResourceGroup"}},
+		{"a database can say delete", patches{{"MySQLServer", protect}, {"MySQLDatabase", explicit}}, []string{"MySQLServer", "ResourceGroup"}},
+		{"its policy covers even a server that says delete", patches{{"MySQLDatabase", protect}, {"MySQLServer", explicit}}, []string{"MySQLDatabase", "MySQLServer", "ResourceGroup"}},
+		{"but not one that stays in Azure", patches{{"MySQLDatabase", protect}, {"MySQLServer", orphan}}, []string{"MySQLDatabase"}},
 	} {
 		t.Run(c.why, func(t *testing.T) {
 			all := inNamespace(t, c.patches)
@@ -112,6 +115,7 @@ func TestWhenANamespaceMayBeDeleted(t *testing.T) {
 		{"not with one that is to be orphaned", patches{{"Cluster", orphan}, {"MySQLServer", deleting}}, nil, "metadata.name: .* first delete the Cluster demo$"},
 		{"once they are being deleted, or say delete", going, ca("demo"), ""},
 		{"with another provider's Cluster", patches{{"Cluster", `spec: {infrastructureRef: {kind: AWSCluster}}`}, {"MySQLServer", deleting}}, nil, ""},
+		{"not with a database on someone else's server", append(going, [2]string{"MySQLDatabase", `spec: {server: theirs}`}), nil, ".* first delete the MySQLDatabase orders$"},
 		{"not with a protected rule", append(going, [2]string{"MySQLFirewallRule", protect}), nil, ".* the MySQLFirewallRule .* is protected"},
 		{"not with the CA of a cluster that is being orphaned", append(going, [2]string{"Cluster", orphan}), ca("demo"), ".* delete the Secret demo-ca"},
 		{"not with that of one which was", going, ca("earlier"), ".* delete the Secret earlier-ca"},

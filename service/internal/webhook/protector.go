@@ -19,18 +19,20 @@ import (
 
 // protectorOf returns the protected object that is obj or needs it, or nil. It looks in obj's namespace only.
 func (r *review) protectorOf(ctx context.Context, obj client.Object) client.Object {
-	if obj.GetName() == "" || obj.GetDeletionTimestamp() != nil || (mayBeExempted(obj) && model.ExplicitDelete(obj)) {
+	switch server, isServer := obj.(*azurev1.MySQLServer); {
+	case obj.GetName() == "" || obj.GetDeletionTimestamp() != nil:
+		return nil
+	case isServer:
+		return r.serverProtector(ctx, server)
+	case mayBeExempted(obj) && model.ExplicitDelete(obj):
 		return nil
 	}
 	if hasOwnPolicy(obj) && model.Protected(obj) {
 		return obj
 	}
 	switch o := obj.(type) {
-	case *azurev1.MySQLServer:
-		if group := r.groupOf(ctx, o); group != nil && model.Protected(group) && !model.HasDeletionPolicy(o) {
-			return group
-		}
-		return nil
+	case *azurev1.MySQLDatabase:
+		return r.coveringProtector(ctx, o)
 	case *azurev1.ResourceGroup:
 		// An orphaned group stays in Azure, so its servers lose nothing.
 		if policy, _ := model.DatabasePolicyOf(o); policy == model.PolicyOrphan {
@@ -50,7 +52,7 @@ func hasOwnPolicy(obj client.Object) bool {
 	switch o := obj.(type) {
 	case *clusterv1.Cluster:
 		return isOurs(o)
-	case *azurev1.ResourceGroup, *azurev1.MySQLServer, *azurev1.MySQLFirewallRule:
+	case *azurev1.ResourceGroup, *azurev1.MySQLServer, *azurev1.MySQLDatabase, *azurev1.MySQLFirewallRule:
 		return true
 	}
 	return false
@@ -87,7 +89,8 @@ func (r *review) usersOf(ctx context.Context, obj client.Object) []client.Object
 	case *bootstrapv1.KubeadmConfigTemplate, *infrav1.AzureMachineTemplate:
 		return r.referringTo(ctx, obj, &clusterv1.MachineDeploymentList{}, &controlplanev1.KubeadmControlPlaneList{})
 	case *infrav1.AzureClusterIdentity:
-		return r.referringTo(ctx, obj, &infrav1.AzureClusterList{}, &azurev1.ResourceGroupList{}, &azurev1.MySQLServerList{}, &azurev1.MySQLFirewallRuleList{})
+		return r.referringTo(ctx, obj, &infrav1.AzureClusterList{}, &azurev1.ResourceGroupList{}, &azurev1.MySQLServerList{},
+			&azurev1.MySQLDatabaseList{}, &azurev1.MySQLFirewallRuleList{})
 	case *corev1.Secret:
 		return r.secretUsers(ctx, o)
 	}
@@ -96,7 +99,7 @@ func (r *review) usersOf(ctx context.Context, obj client.Object) []client.Object
 
 // secretUsers is asked about the Secrets of every namespace, so it first looks for anything that is protected.
 func (r *review) secretUsers(ctx context.Context, secret *corev1.Secret) []client.Object {
-	owners := r.list(ctx, secret.Namespace, &clusterv1.ClusterList{}, &azurev1.MySQLServerList{}, &azurev1.ResourceGroupList{})
+	owners := r.list(ctx, secret.Namespace, &clusterv1.ClusterList{}, &azurev1.MySQLServerList{}, &azurev1.MySQLDatabaseList{}, &azurev1.ResourceGroupList{})
 	if !slices.ContainsFunc(owners, func(o client.Object) bool { return model.Protected(o) }) {
 		return nil
 	}

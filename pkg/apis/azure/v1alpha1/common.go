@@ -24,7 +24,7 @@ type IdentityReference struct {
 	APIVersion string `json:"apiVersion,omitempty"`
 }
 
-// Status is what all three kinds report.
+// Status is what every kind of this group reports.
 type Status struct {
 	// +optional
 	// +listType=map

@@ -38,6 +38,8 @@ type MySQLServerSpec struct {
 	SSLEnforcement string `json:"sslEnforcement,omitempty"`
 	// +optional
 	StorageProfile StorageProfile `json:"storageProfile,omitzero"`
+	// +optional
+	HighAvailability HighAvailability `json:"highAvailability,omitzero"`
 
 	// CreateMode can only be Default.
 	// +optional
@@ -86,6 +88,14 @@ type StorageProfile struct {
 	// StorageAutogrow is Enabled or Disabled.
 	// +optional
 	StorageAutogrow string `json:"storageAutogrow,omitempty"`
+}
+
+// HighAvailability says whether a server has a standby.
+type HighAvailability struct {
+	// Mode is ZoneRedundant or Disabled. Only a new server can be made ZoneRedundant. If it is
+	// left out, a new server has no standby, and an existing one keeps what it has.
+	// +optional
+	Mode string `json:"mode,omitempty"`
 }
 
 // ReplicaProperties name the source of a replica.

@@ -19,7 +19,8 @@ var GroupVersion = schema.GroupVersion{Group: "azure.microsoft.com", Version: "v
 // AddToScheme registers this package's kinds.
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion,
-		&ResourceGroup{}, &ResourceGroupList{}, &MySQLServer{}, &MySQLServerList{}, &MySQLFirewallRule{}, &MySQLFirewallRuleList{})
+		&ResourceGroup{}, &ResourceGroupList{}, &MySQLServer{}, &MySQLServerList{},
+		&MySQLDatabase{}, &MySQLDatabaseList{}, &MySQLFirewallRule{}, &MySQLFirewallRuleList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

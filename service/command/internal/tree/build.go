@@ -45,7 +45,7 @@ type objects struct {
 func (o *objects) lists() []client.ObjectList {
 	return []client.ObjectList{
 		&o.clusters, &o.azureClusters, &o.controlPlanes, &o.masters, &o.pools, &o.azurePools, &o.deployments, &o.machines,
-		&o.groups, &o.servers, &o.rules,
+		&o.groups, &o.servers, &o.schemas, &o.rules,
 	}
 }
 
@@ -223,7 +223,7 @@ func absent(k key, state State) Node {
 }
 
 // kindOrder is the order in which a cluster's parts come to life.
-var kindOrder = []string{kindAzureCluster, kindControlPlane, kindAzureMachine, kindDeployment, kindMachinePool, kindAzureMachinePool, kindGroup, kindServer, kindRule}
+var kindOrder = []string{kindAzureCluster, kindControlPlane, kindAzureMachine, kindDeployment, kindMachinePool, kindAzureMachinePool, kindGroup, kindServer, kindDatabase, kindRule}
 
 func compare(a, b Node) int {
 	return cmp.Or(

@@ -8,14 +8,16 @@ import (
 )
 
 const (
-	kindGroup  = "ResourceGroup"
-	kindServer = "MySQLServer"
-	kindRule   = "MySQLFirewallRule"
+	kindGroup    = "ResourceGroup"
+	kindServer   = "MySQLServer"
+	kindDatabase = "MySQLDatabase"
+	kindRule     = "MySQLFirewallRule"
 )
 
 type databases struct {
 	groups  azurev1.ResourceGroupList
 	servers azurev1.MySQLServerList
+	schemas azurev1.MySQLDatabaseList
 	rules   azurev1.MySQLFirewallRuleList
 }
 
@@ -38,10 +40,12 @@ func (d *databases) build(only string) []Node {
 	for _, s := range d.servers.Items {
 		add(describe(kindServer, &s, s.Status.Conditions), s.Spec.SKU.Name, key{kindGroup, s.Namespace, strings.ToLower(s.Spec.ResourceGroup)})
 	}
+	for _, s := range d.schemas.Items {
+		add(describe(kindDatabase, &s, s.Status.Conditions), "", parentsOf(s.Namespace, s.Spec.ResourceGroup, s.Spec.Server)...)
+	}
 	for _, r := range d.rules.Items {
 		if only == "" || strings.EqualFold(r.Spec.ClusterName, only) {
-			add(describe(kindRule, &r, r.Status.Conditions), r.Status.Range,
-				key{kindServer, r.Namespace, strings.ToLower(r.Spec.Server)}, key{kindGroup, r.Namespace, strings.ToLower(r.Spec.ResourceGroup)})
+			add(describe(kindRule, &r, r.Status.Conditions), r.Status.Range, parentsOf(r.Namespace, r.Spec.ResourceGroup, r.Spec.Server)...)
 		}
 	}
 
@@ -54,4 +58,9 @@ func (d *databases) build(only string) []Node {
 		}
 	}
 	return slices.SortedFunc(slices.Values(children[key{}]), compare)
+}
+
+// parentsOf returns the possible parents of a database or a rule, the nearest first.
+func parentsOf(namespace, group, server string) []key {
+	return []key{{kindServer, namespace, strings.ToLower(server)}, {kindGroup, namespace, strings.ToLower(group)}}
 }

@@ -8,16 +8,17 @@ import (
 	azurev1 "github.com/azure-operator/azure-operator/pkg/apis/azure/v1alpha1"
 )
 
-func TestRulesHangBelowTheirNearestParent(t *testing.T) {
+func TestDatabasesAndRulesHangBelowTheirNearestParent(t *testing.T) {
 	rule := func(name, group, server, cluster string) azurev1.MySQLFirewallRule {
 		return azurev1.MySQLFirewallRule{ObjectMeta: named(name), Spec: azurev1.MySQLFirewallRuleSpec{ResourceGroup: group, Server: server, ClusterName: cluster}}
 	}
 	var d databases
 	d.groups.Items = []azurev1.ResourceGroup{{ObjectMeta: named("data")}}
 	d.servers.Items = []azurev1.MySQLServer{{ObjectMeta: named("db"), Spec: azurev1.MySQLServerSpec{ResourceGroup: "Data"}}}
+	d.schemas.Items = []azurev1.MySQLDatabase{{ObjectMeta: named("orders"), Spec: azurev1.MySQLDatabaseSpec{ResourceGroup: "data", Server: "DB"}}}
 	d.rules.Items = []azurev1.MySQLFirewallRule{rule("egress", "data", "db", "demo"), rule("near", "data", "theirs", ""), rule("far", "theirs", "theirs", "")}
 	for only, want := range map[string][]string{
-		"":      {"ResourceGroup/data", "├─ MySQLServer/db", "│  └─ MySQLFirewallRule/egress", "└─ MySQLFirewallRule/near", "MySQLFirewallRule/far"},
+		"":      {"ResourceGroup/data", "├─ MySQLServer/db", "│  ├─ MySQLDatabase/orders", "│  └─ MySQLFirewallRule/egress", "└─ MySQLFirewallRule/near", "MySQLFirewallRule/far"},
 		"demo":  {"ResourceGroup/data", "└─ MySQLServer/db", "   └─ MySQLFirewallRule/egress"},
 		"other": nil,
 	} {

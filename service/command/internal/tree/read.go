@@ -27,7 +27,7 @@ const redrawPause = 200 * time.Millisecond
 
 var watchedKinds = []client.Object{
 	&capi.Cluster{}, &capz.AzureCluster{}, &controlplanev1.KubeadmControlPlane{}, &capz.AzureMachine{}, &capi.MachinePool{}, &capzexp.AzureMachinePool{},
-	&capi.MachineDeployment{}, &capi.Machine{}, &azurev1.ResourceGroup{}, &azurev1.MySQLServer{}, &azurev1.MySQLFirewallRule{},
+	&capi.MachineDeployment{}, &capi.Machine{}, &azurev1.ResourceGroup{}, &azurev1.MySQLServer{}, &azurev1.MySQLDatabase{}, &azurev1.MySQLFirewallRule{},
 }
 
 // Read returns the clusters in scope, by namespace and name, and then the databases.

@@ -177,7 +177,7 @@ func paused(obj client.Object) bool {
 		return true
 	}
 	_, annotated := obj.GetAnnotations()[capi.PausedAnnotation]
-	return annotated || (slices.Contains([]string{kindGroup, kindServer, kindRule}, model.KindOf(obj)) && model.Skipped(obj))
+	return annotated || (slices.Contains([]string{kindGroup, kindServer, kindDatabase, kindRule}, model.KindOf(obj)) && model.Skipped(obj))
 }
 
 // deletedMachines finds the requests for a replacement, which change no manifest.

@@ -12,7 +12,6 @@ import (
 
 	azurev1 "github.com/azure-operator/azure-operator/pkg/apis/azure/v1alpha1"
 	"github.com/azure-operator/azure-operator/pkg/chain"
-	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
@@ -41,7 +40,7 @@ func Group(deps *scope.Deps) chain.Resource[*scope.Group] {
 		if err := awaitServers(ctx, deps, servers.Items); err != nil {
 			return err
 		}
-		return afterRules(ctx, deps, &p.Base, rules)
+		return afterChildren(ctx, deps, &p.Base, rules)
 	})
 }
 
@@ -70,9 +69,7 @@ func orphanServers(ctx context.Context, deps *scope.Deps, servers []azurev1.MySQ
 		server := &servers[i]
 		err := deps.Edit(ctx, server, func() {
 			disown(server)
-			if !model.HasDeletionPolicy(server) {
-				model.Annotate(server, model.DeletionPolicyAnnotation, string(model.PolicyOrphan))
-			}
+			orphanByDefault(server)
 		})
 		if client.IgnoreNotFound(err) != nil {
 			return err
@@ -81,73 +78,24 @@ func orphanServers(ctx context.Context, deps *scope.Deps, servers []azurev1.MySQ
 	return release(ctx, deps, rules, askedFor)
 }
 
-// Server lets a MySQLServer go as its policy says, after its rules. In doubt, the data stays.
-func Server(deps *scope.Deps) chain.Resource[*scope.Server] {
-	return chain.NewResource(name, nil, func(ctx context.Context, p *scope.Server) error {
-		rules, err := rulesOf(ctx, deps, p.Object)
-		if err != nil {
-			return err
-		}
-		if err := hold(ctx, deps, rules, checkDeletion(ctx, deps, p.Object)); err != nil {
-			return err
-		}
-		why, err := whyKeepServer(ctx, deps, p)
-		if err != nil {
-			return err
-		}
-		if err := releasePassword(ctx, deps, p); err != nil {
-			return err
-		}
-		if why != "" {
-			return release(ctx, deps, rules, why)
-		}
-		return afterRules(ctx, deps, &p.Base, rules)
-	})
-}
-
-// whyKeepServer says why a deleted MySQLServer leaves Azure as it is, or returns "".
-func whyKeepServer(ctx context.Context, deps *scope.Deps, p *scope.Server) (string, error) {
-	switch group, lost, err := readParent(ctx, deps, p.Object); {
-	case err != nil:
-		return "", err
-	case orphans(p.Object):
-		return askedFor, nil
-	case lost || (group != nil && group.GetDeletionTimestamp() != nil && orphans(group) && !model.HasDeletionPolicy(p.Object)):
-		return "its ResourceGroup was orphaned, replaced or lost", nil
-	case p.Azure == nil:
-		return "it made nothing there", nil
+func orphanByDefault(obj client.Object) {
+	if !model.HasDeletionPolicy(obj) {
+		model.Annotate(obj, model.DeletionPolicyAnnotation, string(model.PolicyOrphan))
 	}
-	// The rules on someone else's server must not go with this object.
-	live, err := azure.Get[azure.Resource](ctx, p.Azure, p.Placement.ID(model.MySQLServers, p.Object.GetName()))
-	if err == nil && !p.Azure.Owns(*live) {
-		return "it made nothing there", nil
-	}
-	return "", azure.IgnoreNotFound(err)
-}
-
-// releasePassword takes the finalizer off a server's Secret.
-func releasePassword(ctx context.Context, deps *scope.Deps, p *scope.Server) error {
-	secret, err := deps.Secrets(p).Get(ctx, p.Object.GetName())
-	if secret == nil || secret.Labels[model.ServerLabel] != p.Object.GetName() {
-		return err
-	}
-	return client.IgnoreNotFound(deps.Edit(ctx, secret, func() { controllerutil.RemoveFinalizer(secret, model.Finalizer) }))
 }
 
 // checkDeletion returns what blocks the deletion of a ResourceGroup or a MySQLServer.
-// A group's protection covers those of its servers that have no policy.
 func checkDeletion(ctx context.Context, deps *scope.Deps, obj client.Object) error {
 	if _, isServer := obj.(*azurev1.MySQLServer); !isServer {
 		return scope.CheckProtection(obj)
 	}
-	if err := deps.CheckDeletion(ctx, obj); err != nil || model.HasDeletionPolicy(obj) {
+	if err := deps.CheckDeletion(ctx, obj); err != nil {
 		return err
 	}
-	group, _, err := readParent(ctx, deps, obj)
-	if group == nil {
+	if err := checkServerProtection(ctx, deps, obj); err != nil {
 		return err
 	}
-	return scope.CheckProtection(group)
+	return checkDatabases(ctx, deps, obj)
 }
 
 func orphans(obj client.Object) bool {
@@ -192,9 +140,9 @@ func rulesOf(ctx context.Context, deps *scope.Deps, parent client.Object) (rules
 	return rules, microerror.Mask(err)
 }
 
-// afterRules returns nil once the rules are gone, and the object's own resources may be deleted.
-func afterRules(ctx context.Context, deps *scope.Deps, p *scope.Base, rules []client.Object) error {
-	if err := deleteInOrder(ctx, deps, rules); err != nil || p.Azure != nil {
+// afterChildren returns nil once the children are gone, and the object's own resources may be deleted.
+func afterChildren(ctx context.Context, deps *scope.Deps, p *scope.Base, children []client.Object) error {
+	if err := deleteInOrder(ctx, deps, children); err != nil || p.Azure != nil {
 		return err
 	}
 	return chain.Release("", "") // Nothing is made before the record is.

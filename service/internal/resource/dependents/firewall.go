@@ -28,7 +28,7 @@ func Firewall(deps *scope.Deps) chain.Resource[*scope.Firewall] {
 			return release(ctx, deps, nil, askedFor)
 		}
 		if deletionApproved(p.Object) {
-			return afterRules(ctx, deps, &p.Base, nil)
+			return afterChildren(ctx, deps, &p.Base, nil)
 		}
 		switch parent, lost, err := readParent(ctx, deps, p.Object); {
 		case err != nil:
@@ -41,7 +41,7 @@ func Firewall(deps *scope.Deps) chain.Resource[*scope.Firewall] {
 				return err
 			}
 		}
-		return afterRules(ctx, deps, &p.Base, nil)
+		return afterChildren(ctx, deps, &p.Base, nil)
 	})
 }
 

@@ -14,7 +14,6 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -101,25 +100,15 @@ func ruleOf(id model.ID, live *mysql.FirewallRule) model.FirewallRule {
 }
 
 func (k keeper) open(ctx context.Context, p *scope.Firewall, want model.FirewallRule) error {
-	if err := p.Azure.AwaitTurn(ctx, want.ID); err != nil {
-		return err
-	}
 	// An ID that was recorded before the server exists would make us the owner of any rule of that name that it comes with.
-	server := p.Placement.Server()
-	live, err := azure.Get[azure.Resource](ctx, p.Azure, server)
-	if azure.IsNotFound(err) {
-		return chain.Pending(reason.WaitingForServer, "waiting for the server %s in the resource group %s", server.Name(), p.Placement.ResourceGroup)
-	} else if err != nil {
-		return err
-	}
-	// The driver would refuse the write, but by then the rule might have been taken from its owner.
-	if err := p.Azure.MayUse(*live); err != nil {
+	// The driver would refuse a write to another namespace's server, but by then the rule might have been taken from its owner.
+	if err := scope.AwaitServer(ctx, &p.Base, want.ID); err != nil {
 		return err
 	}
 	if err := k.own(ctx, p, want.ID); err != nil {
 		return err
 	}
-	_, err = azure.Ensure(ctx, p.Azure, want.ID, azure.With(mysql.FirewallRule{
+	_, err := azure.Ensure(ctx, p.Azure, want.ID, azure.With(mysql.FirewallRule{
 		Properties: &mysql.FirewallRuleProperties{StartIPAddress: new(want.Start.String()), EndIPAddress: new(want.End.String())},
 	}))
 	if err == nil { // It was adopted as it is.

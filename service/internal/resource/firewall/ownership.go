@@ -3,8 +3,6 @@ package firewall
 import (
 	"context"
 
-	"github.com/giantswarm/microerror"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -74,29 +72,16 @@ func (k keeper) dropAdoptedElsewhere(ctx context.Context, p *scope.Firewall) err
 // takeFromOthers returns nil once no other object owns the rule. Rules are named after
 // their objects, so only an object of the same name in another namespace can.
 func (k keeper) takeFromOthers(ctx context.Context, p *scope.Firewall, id model.ID) error {
-	var sameName azurev1.MySQLFirewallRuleList
-	// A daemon that is confined to a namespace may have no right to list them, and then goes by what Azure holds.
-	if err := k.deps.Live.List(ctx, &sameName, client.MatchingFields{"metadata.name": p.Object.GetName()}); err != nil && !apierrors.IsForbidden(err) {
-		return microerror.Mask(err)
+	others, err := k.deps.OtherOwners(ctx, p.Object, &azurev1.MySQLFirewallRuleList{}, id)
+	if err != nil {
+		return err
 	}
-	for i := range sameName.Items {
-		other := &sameName.Items[i]
-		if other.UID == p.Object.GetUID() {
-			continue
-		}
-		// A record that cannot be read owns nothing: another namespace must not be able to block this one with it.
-		owned, err := k.deps.OwnedIDsOf(ctx, other)
-		if chain.OutcomeOf(err).State == chain.StateFailed {
-			return err
-		}
-		if !owned.Has(id) {
-			continue
-		}
+	for _, owned := range others {
 		server, err := azure.Get[azure.Resource](ctx, p.Azure, id.Parent())
 		if err != nil {
 			return azure.IgnoreNotFound(err)
 		}
-		take, err := decideTakeover(p.Azure, p.Object, other, id, *server)
+		take, err := decideTakeover(p.Azure, p.Object, owned.Owner(), id, *server)
 		if take {
 			err = owned.Drop(ctx, id)
 		}

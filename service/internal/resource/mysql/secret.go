@@ -20,8 +20,10 @@ import (
 const (
 	usernameKey = "username"
 	passwordKey = "password"
-	hostKey     = "fullyQualifiedServerName"
-	nameKey     = "mySqlServerName"
+	// loginKey is the name to sign in with. Single Server wanted user@server there, which Flexible Server refuses.
+	loginKey = "fullyQualifiedUsername"
+	hostKey  = "fullyQualifiedServerName"
+	nameKey  = "mySqlServerName"
 )
 
 type credentials struct{ username, password string }
@@ -36,7 +38,7 @@ func (k keeper) credentials(ctx context.Context, p *scope.Server, live *arm.Serv
 		return credentials{}, err
 	}
 	if secret == nil {
-		secret = newSecret(p)
+		secret = newSecret(p, generateCredentials())
 		err = k.deps.Create(ctx, secret)
 	} else {
 		err = k.deps.Edit(ctx, secret, func() { setSecret(secret, p, live) })
@@ -44,7 +46,15 @@ func (k keeper) credentials(ctx context.Context, p *scope.Server, live *arm.Serv
 	if err != nil {
 		return credentials{}, err
 	}
-	return credentials{string(secret.Data[usernameKey]), string(secret.Data[passwordKey])}, nil
+	return credentialsIn(secret), nil
+}
+
+func credentialsIn(secret *corev1.Secret) credentials {
+	return credentials{string(secret.Data[usernameKey]), string(secret.Data[passwordKey])}
+}
+
+func generateCredentials() credentials {
+	return credentials{"mysqladmin", "Az9" + rand.Text()} // Azure wants three classes of characters.
 }
 
 // checkSecret returns a stall unless the Secret can be used or, if it is nil, created.
@@ -58,13 +68,17 @@ func checkSecret(secret *corev1.Secret, name string, serverExists bool) error {
 	case secret == nil:
 		return nil
 	case !isFor(secret, name):
-		return chain.Stalled(reason.SecretInUse,
-			"the Secret %s is not this server's: rename one of them, or label it with %s=%[1]s to use its %[3]s and %[4]s",
-			name, model.ServerLabel, usernameKey, passwordKey)
+		return secretInUse(name, name)
 	case len(secret.Data[usernameKey]) == 0 || len(secret.Data[passwordKey]) == 0:
 		return chain.Stalled(reason.InvalidSecret, "the Secret %s needs the keys %s and %s", name, usernameKey, passwordKey)
 	}
 	return nil
+}
+
+func secretInUse(secret, server string) error {
+	return chain.Stalled(reason.SecretInUse,
+		"the Secret %s is not this server's: rename one of them, or label it with %s=%s to use its %s and %s",
+		secret, model.ServerLabel, server, usernameKey, passwordKey)
 }
 
 // setSecret updates all but the credentials. live is nil if there is no server yet.
@@ -74,7 +88,9 @@ func setSecret(secret *corev1.Secret, p *scope.Server, live *arm.ServerPropertie
 		host = ptr.Deref(live.FullyQualifiedDomainName, host)
 		model.Annotate(secret, model.ServerAnnotation, idOf(p).Key())
 	}
-	secret.Data[hostKey], secret.Data[nameKey] = []byte(host), []byte(p.Object.GetName())
+	if !ptr.Deref(secret.Immutable, false) {
+		secret.Data[hostKey], secret.Data[nameKey], secret.Data[loginKey] = []byte(host), []byte(p.Object.GetName()), secret.Data[usernameKey]
+	}
 	if secret.DeletionTimestamp == nil {
 		controllerutil.AddFinalizer(secret, model.Finalizer)
 	}
@@ -91,15 +107,16 @@ func deletedWith(secret *corev1.Secret, server model.ID) bool {
 }
 
 // newSecret has no owner reference: after a restore, the garbage collector would take the only copy of the password.
-func newSecret(p *scope.Server) *corev1.Secret {
+func newSecret(p *scope.Server, admin credentials) *corev1.Secret {
 	name := p.Object.GetName()
 	return &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: p.Object.GetNamespace(), Name: name, Labels: map[string]string{model.ServerLabel: name}, Finalizers: []string{model.Finalizer},
 		},
 		Data: map[string][]byte{
-			usernameKey: []byte("mysqladmin"),
-			passwordKey: []byte("Az9" + rand.Text()), // Azure wants three classes of characters.
+			usernameKey: []byte(admin.username),
+			loginKey:    []byte(admin.username),
+			passwordKey: []byte(admin.password),
 			hostKey:     []byte(p.Spec.Host),
 			nameKey:     []byte(name),
 		},

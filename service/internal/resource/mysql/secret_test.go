@@ -13,7 +13,7 @@ import (
 )
 
 func secretWith(edit func(*corev1.Secret)) *corev1.Secret {
-	secret := newSecret(serverScope())
+	secret := newSecret(serverScope(), generateCredentials())
 	edit(secret)
 	return secret
 }
@@ -26,7 +26,7 @@ func TestWhichSecretsAreUsed(t *testing.T) {
 	}{
 		"one is created for a new server":        {},
 		"none is created for an existing server": {serverExists: true, stall: reason.SecretLost},
-		"ours is used":                           {secret: newSecret(serverScope()), serverExists: true},
+		"ours is used":                           {secret: newSecret(serverScope(), generateCredentials()), serverExists: true},
 		"one without the server's label is not":  {secret: secretWith(func(s *corev1.Secret) { s.Labels = nil }), stall: reason.SecretInUse},
 		"one without a password is not":          {secret: secretWith(func(s *corev1.Secret) { s.Data[passwordKey] = nil }), stall: reason.InvalidSecret},
 		"one without a user name is not":         {secret: secretWith(func(s *corev1.Secret) { delete(s.Data, usernameKey) }), stall: reason.InvalidSecret},
@@ -47,16 +47,24 @@ func TestWhatTheSecretSaysOfTheServer(t *testing.T) {
 		"afterwards, Azure's host and its ID": {&arm.ServerProperties{FullyQualifiedDomainName: new("db.azure.example")}, "db.azure.example", idOf(p).Key()},
 	} {
 		t.Run(name, func(t *testing.T) {
-			secret := &corev1.Secret{Data: map[string][]byte{passwordKey: []byte("secret")}}
+			secret := &corev1.Secret{Data: map[string][]byte{usernameKey: []byte("dba"), passwordKey: []byte("secret")}}
 			setSecret(secret, p, tc.live)
-			assert.Equal(t, map[string][]byte{passwordKey: []byte("secret"), hostKey: []byte(tc.host), nameKey: []byte("db")}, secret.Data)
+			assert.Equal(t, map[string][]byte{
+				usernameKey: []byte("dba"), loginKey: []byte("dba"), passwordKey: []byte("secret"), hostKey: []byte(tc.host), nameKey: []byte("db"),
+			}, secret.Data)
 			assert.Equal(t, tc.server, secret.Annotations[model.ServerAnnotation])
 		})
 	}
 }
 
+func TestAnImmutableSecretGetsNoKeys(t *testing.T) {
+	secret := &corev1.Secret{Immutable: new(true), Data: map[string][]byte{usernameKey: []byte("dba")}}
+	setSecret(secret, serverScope(), nil)
+	assert.Len(t, secret.Data, 1)
+}
+
 func TestTheSecretGetsAFinalizerUnlessItIsBeingDeleted(t *testing.T) {
-	assert.Contains(t, newSecret(serverScope()).Finalizers, model.Finalizer)
+	assert.Contains(t, newSecret(serverScope(), generateCredentials()).Finalizers, model.Finalizer)
 	for _, deleted := range []*metav1.Time{nil, {}} {
 		secret := secretWith(func(s *corev1.Secret) { s.DeletionTimestamp, s.Finalizers = deleted, nil })
 		setSecret(secret, serverScope(), nil)

@@ -1,4 +1,4 @@
-// Package mysql keeps a Flexible Server, and the Secret with its administrator's password.
+// Package mysql keeps a Flexible Server, the Secret with its administrator's password, and its databases.
 package mysql
 
 import (
@@ -30,14 +30,21 @@ func Server(deps *scope.Deps) chain.Resource[*scope.Server] {
 
 func idOf(p *scope.Server) model.ID { return p.Placement.ID(model.MySQLServers, p.Object.GetName()) }
 
+func tlsID(p *scope.Server) model.ID {
+	return idOf(p).Child("configurations", "require_secure_transport")
+}
+
 func (k keeper) ensure(ctx context.Context, p *scope.Server) error {
-	live, err := observe(ctx, p)
+	live, err := k.observe(ctx, p)
 	if err != nil {
 		return err
 	}
 	if live == nil {
 		err = k.checkCreation(ctx, p)
 	} else if !p.Record().ServerCreated {
+		if model.Adopts(p.Object) {
+			announceAdoption(k.deps, p.Object, idOf(p))
+		}
 		err = k.deps.Save(ctx, p, func(r *state.Record) { r.ServerCreated = true })
 	}
 	if err != nil {
@@ -45,6 +52,9 @@ func (k keeper) ensure(ctx context.Context, p *scope.Server) error {
 	}
 	admin, err := k.credentials(ctx, p, live)
 	if err != nil {
+		return err
+	}
+	if err := ensureStandby(ctx, p, live); err != nil {
 		return err
 	}
 	_, err = azure.Own(ctx, p.Azure, model.Ref{ID: idOf(p)}, nil, func(server *arm.Server) error { return setServer(server, p.Spec, admin) })
@@ -55,7 +65,7 @@ func (k keeper) ensure(ctx context.Context, p *scope.Server) error {
 		// Azure answers 404 for a new server for a moment, and this one has appeared between our two reads.
 		return chain.Pending(reason.WaitingForAzure, "waiting for %s to be readable", idOf(p).Describe())
 	}
-	return azure.Patch(ctx, p.Azure, idOf(p).Child("configurations", "require_secure_transport"), func(live *arm.Configuration) *arm.Configuration {
+	return azure.Patch(ctx, p.Azure, tlsID(p), func(live *arm.Configuration) *arm.Configuration {
 		return tlsPatch(live, p.Spec.RequireTLS)
 	})
 }
@@ -88,14 +98,17 @@ func (k keeper) checkCreation(ctx context.Context, p *scope.Server) error {
 			"%s has been deleted in Azure, and is not created again empty: within five days, restore it from Azure's backup under the same name and with the tags %s; "+
 				"or accept the loss by deleting this object and applying it again", idOf(p).Describe(), strings.Join(slices.Sorted(slices.Values(tags)), " "))
 	}
+	if model.Adopts(p.Object) {
+		return nothingToAdopt(idOf(p))
+	}
 	if _, err = azure.Get[azure.Resource](ctx, p.Azure, p.Placement.Group()); azure.IsNotFound(err) {
 		return chain.Pending(reason.WaitingForResourceGroup, "waiting for the resource group %s", p.Placement.ResourceGroup)
 	}
 	return err
 }
 
-// observe returns the properties of our server, or nil if there is none.
-func observe(ctx context.Context, p *scope.Server) (*arm.ServerProperties, error) {
+// observe returns the properties of our server, or nil if there is none. It begins the adoption of another.
+func (k keeper) observe(ctx context.Context, p *scope.Server) (*arm.ServerProperties, error) {
 	live, err := azure.Get[arm.Server](ctx, p.Azure, idOf(p))
 	if azure.IgnoreNotFound(err) != nil {
 		return nil, err
@@ -103,20 +116,37 @@ func observe(ctx context.Context, p *scope.Server) (*arm.ServerProperties, error
 	if p.ID.Set(""); err != nil {
 		return nil, nil
 	}
-	owned := p.Azure.Owns(azure.ResourceOf(live))
+	resource, properties := azure.ResourceOf(live), propertiesOf(live)
+	owned := p.Azure.Owns(resource)
 	if owned {
 		p.ID.Set(idOf(p))
+	} else if err := checkAdoption(resource, model.Adopts(p.Object)); err != nil {
+		return nil, err
 	}
-	properties := cmp.Or(live.Properties, &arm.ServerProperties{})
-	return properties, checkServer(idOf(p), ptr.Deref(properties.State, ""), owned)
+	if err := checkPower(ptr.Deref(properties.State, "")); err != nil || owned {
+		return properties, err
+	}
+	return nil, k.adopt(ctx, p, live)
 }
 
-// checkServer returns a stall if an existing server cannot be changed.
-func checkServer(id model.ID, power arm.ServerState, owned bool) error {
+// checkAdoption returns a stall unless a server that is not the object's may become that.
+func checkAdoption(server azure.Resource, adopts bool) error {
 	switch {
-	case !owned:
-		return chain.Stalled(reason.NameInUse, "%s exists, and this object did not make it: use another name; firewall rules need no MySQLServer", id.Describe())
-	case power == arm.ServerStateStopped || power == arm.ServerStateDisabled:
+	case server.Managed():
+		return chain.Stalled(reason.NameInUse,
+			"%s belongs to the MySQLServer in its tags %s*: use another name; or delete that object with the deletion policy orphan, remove those tags, and adopt the server",
+			server.ID.Describe(), model.TagPrefix)
+	case !adopts:
+		return chain.Stalled(reason.NameInUse,
+			"%s exists, and this object did not create it: use another name, or annotate the object with %s=true to take the server over; databases and firewall rules need no MySQLServer",
+			server.ID.Describe(), model.AdoptAnnotation)
+	}
+	return nil
+}
+
+// checkPower returns a stall if a server does not run, and so cannot be changed.
+func checkPower(power arm.ServerState) error {
+	if power == arm.ServerStateStopped || power == arm.ServerStateDisabled {
 		return chain.Stalled(reason.ServerUnavailableForOperation, "the server is %s: start it in Azure", strings.ToLower(string(power)))
 	}
 	return nil
@@ -136,6 +166,9 @@ func setServer(server *arm.Server, spec model.Server, admin credentials) error {
 	case server.ID == nil:
 		want.Version = new(arm.ServerVersion(cmp.Or(spec.Version, defaultVersion)))
 		want.AdministratorLogin, want.AdministratorLoginPassword = &admin.username, &admin.password
+		if spec.HighAvailability == model.ZoneRedundant {
+			want.HighAvailability = &arm.HighAvailability{Mode: new(arm.HighAvailabilityModeZoneRedundant)}
+		}
 	case spec.Version != "" && spec.Version != version:
 		return chain.Stalled(reason.ImmutableField, "spec.serverVersion: the server runs %s: write that, or upgrade the server in Azure first", version)
 	}
@@ -153,6 +186,9 @@ func nilIfZero[V comparable](value V) *V {
 func (k keeper) remove(ctx context.Context, p *scope.Server) error {
 	if err := azure.DeleteOwned(ctx, p.Azure, idOf(p)); err != nil {
 		return err
+	}
+	if model.Adopts(p.Object) && !p.Record().ServerCreated {
+		return nil // The Secret is that of a server which this object has failed to name.
 	}
 	secret, err := k.secret(ctx, p)
 	if err != nil || !deletedWith(secret, idOf(p)) {

@@ -22,20 +22,10 @@ func serverScope() *scope.Server {
 	return p
 }
 
-func TestWhichExistingServersAreChanged(t *testing.T) {
-	for name, tc := range map[string]struct {
-		state arm.ServerState
-		owned bool
-		stall reason.Reason
-	}{
-		"ours is":               {arm.ServerStateReady, true, ""},
-		"someone else's is not": {arm.ServerStateReady, false, reason.NameInUse},
-		"a stopped one is not":  {arm.ServerStateStopped, true, reason.ServerUnavailableForOperation},
-		"a disabled one is not": {arm.ServerStateDisabled, true, reason.ServerUnavailableForOperation},
-	} {
-		t.Run(name, func(t *testing.T) {
-			assert.Equal(t, tc.stall, reason.Of(checkServer(idOf(serverScope()), tc.state, tc.owned)))
-		})
+func TestAServerThatDoesNotRunIsNotChanged(t *testing.T) {
+	assert.NoError(t, checkPower(arm.ServerStateReady))
+	for _, state := range []arm.ServerState{arm.ServerStateStopped, arm.ServerStateDisabled} {
+		assert.Equal(t, reason.ServerUnavailableForOperation, reason.Of(checkPower(state)), state)
 	}
 }
 
