@@ -19,6 +19,7 @@ import (
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	capz "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
+	addonsv1 "sigs.k8s.io/cluster-api/api/addons/v1beta2"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	capi "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -49,6 +50,8 @@ var requiredKinds = []schema.GroupVersionKind{
 	controlplanev1.GroupVersion.WithKind("KubeadmControlPlane"),
 	bootstrapv1.GroupVersion.WithKind("KubeadmConfig"),
 	bootstrapv1.GroupVersion.WithKind("KubeadmConfigTemplate"),
+	addonsv1.GroupVersion.WithKind("ClusterResourceSet"),
+	addonsv1.GroupVersion.WithKind("ClusterResourceSetBinding"),
 	capz.GroupVersion.WithKind("AzureCluster"),
 	capz.GroupVersion.WithKind("AzureClusterIdentity"),
 	capz.GroupVersion.WithKind("AzureMachine"),

@@ -3,6 +3,7 @@ package controller
 import (
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 	expv1 "sigs.k8s.io/cluster-api-provider-azure/exp/api/v1beta1"
+	addonsv1 "sigs.k8s.io/cluster-api/api/addons/v1beta2"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -43,6 +44,7 @@ func (r Controllers) Kinds() []Kind {
 		kindOf(&clusterv1.MachineDeployment{}, machineDeploymentReconciler(r)),
 		kindOf(&clusterv1.Machine{}, machineReconciler(r)),
 		kindOf(&clusterv1.MachineHealthCheck{}, healthCheckReconciler(r)),
+		kindOf(&addonsv1.ClusterResourceSet{}, resourceSetReconciler(r)),
 		kindOf(&v1alpha1.EtcdBackup{}, etcdBackupReconciler(r)),
 		kindOf(&azurev1.ResourceGroup{}, resourceGroupReconciler(r)),
 		kindOf(&azurev1.MySQLServer{}, mysqlServerReconciler(r)),

@@ -37,6 +37,7 @@ var inputKinds = map[string][]string{
 	model.KindAzureMachine:      {model.KindCluster, model.KindAzureCluster, model.KindControlPlane, kindSecret},
 	model.KindAzureMachinePool:  {model.KindCluster, model.KindAzureCluster, model.KindMachinePool, model.KindKubeadmConfig, kindSecret},
 	model.KindMachineDeployment: {model.KindCluster, model.KindAzureCluster, model.KindMachineTemplate, model.KindKubeadmConfigTemplate, kindSecret},
+	model.KindResourceSet:       {kindConfigMap, kindSecret},
 	"MySQLFirewallRule":         {model.KindCluster, model.KindAzureCluster},
 }
 
@@ -91,7 +92,7 @@ func reasonFor(generation int64) string { return generationPrefix + strconv.Form
 // revision changes with all that a user can write, and not with the status. It tells nothing of a Secret's data.
 func revision(kind string, obj metav1.Object) string {
 	parts := []any{obj.GetUID(), reasonFor(obj.GetGeneration()), obj.GetLabels(), obj.GetAnnotations()}
-	if kind == kindSecret {
+	if kind == kindSecret || kind == kindConfigMap {
 		parts = []any{obj.GetUID(), obj.GetResourceVersion()}
 	}
 	return fmt.Sprintf("%.6x", sha256.Sum256(fmt.Appendf(nil, "%q", parts)))

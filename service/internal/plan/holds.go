@@ -76,7 +76,7 @@ type warnings struct{ planner *Planner }
 // Eventf implements events.EventRecorder.
 func (w warnings) Eventf(regarding, _ runtime.Object, _, why, _, note string, args ...any) {
 	switch obj, _ := regarding.(client.Object); reason.Reason(why) {
-	case reason.Repaired, reason.NotChecked, reason.RangeOverlaps, reason.OpenToAllOfAzure, reason.LeftInAzure, reason.PatchingEtcd, reason.RevertingEtcd,
+	case reason.Repaired, reason.NotChecked, reason.ResourceApplied, reason.RangeOverlaps, reason.OpenToAllOfAzure, reason.LeftInAzure, reason.PatchingEtcd, reason.RevertingEtcd,
 		reason.ReplacingInPlace, reason.RotatingAuthorities, reason.Adopted:
 		remark := w.planner.remark(w.planner.memory.KeyOf(obj), reason.Reason(why), note, args...)
 		remark.Message = w.planner.azure.Reveal(remark.Message)

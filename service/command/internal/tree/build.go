@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 	capz "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 	capzexp "sigs.k8s.io/cluster-api-provider-azure/exp/api/v1beta1"
+	addonsv1 "sigs.k8s.io/cluster-api/api/addons/v1beta2"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	capi "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -39,12 +40,13 @@ type objects struct {
 	azurePools    capzexp.AzureMachinePoolList
 	deployments   capi.MachineDeploymentList
 	machines      capi.MachineList
+	resourceSets  addonsv1.ClusterResourceSetList
 	databases
 }
 
 func (o *objects) lists() []client.ObjectList {
 	return []client.ObjectList{
-		&o.clusters, &o.azureClusters, &o.controlPlanes, &o.masters, &o.pools, &o.azurePools, &o.deployments, &o.machines,
+		&o.clusters, &o.azureClusters, &o.controlPlanes, &o.masters, &o.pools, &o.azurePools, &o.deployments, &o.machines, &o.resourceSets,
 		&o.groups, &o.servers, &o.schemas, &o.rules,
 	}
 }
@@ -85,7 +87,7 @@ func (o *objects) build(only string) []Node {
 		}
 	}
 	slices.SortFunc(roots, compare)
-	return append(roots, o.databases.build(only)...)
+	return slices.Concat(roots, describeSets(o.resourceSets.Items, o.clusters.Items, only), o.databases.build(only))
 }
 
 func (o *objects) parts() map[key]part {
@@ -223,7 +225,7 @@ func absent(k key, state State) Node {
 }
 
 // kindOrder is the order in which a cluster's parts come to life.
-var kindOrder = []string{kindAzureCluster, kindControlPlane, kindAzureMachine, kindDeployment, kindMachinePool, kindAzureMachinePool, kindGroup, kindServer, kindDatabase, kindRule}
+var kindOrder = []string{kindAzureCluster, kindControlPlane, kindAzureMachine, kindDeployment, kindMachinePool, kindAzureMachinePool, model.KindResourceSet, kindGroup, kindServer, kindDatabase, kindRule}
 
 func compare(a, b Node) int {
 	return cmp.Or(

@@ -13,6 +13,7 @@ import (
 	toolscache "k8s.io/client-go/tools/cache"
 	capz "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 	capzexp "sigs.k8s.io/cluster-api-provider-azure/exp/api/v1beta1"
+	addonsv1 "sigs.k8s.io/cluster-api/api/addons/v1beta2"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	capi "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -27,7 +28,8 @@ const redrawPause = 200 * time.Millisecond
 
 var watchedKinds = []client.Object{
 	&capi.Cluster{}, &capz.AzureCluster{}, &controlplanev1.KubeadmControlPlane{}, &capz.AzureMachine{}, &capi.MachinePool{}, &capzexp.AzureMachinePool{},
-	&capi.MachineDeployment{}, &capi.Machine{}, &azurev1.ResourceGroup{}, &azurev1.MySQLServer{}, &azurev1.MySQLDatabase{}, &azurev1.MySQLFirewallRule{},
+	&capi.MachineDeployment{}, &capi.Machine{}, &addonsv1.ClusterResourceSet{},
+	&azurev1.ResourceGroup{}, &azurev1.MySQLServer{}, &azurev1.MySQLDatabase{}, &azurev1.MySQLFirewallRule{},
 }
 
 // Read returns the clusters in scope, by namespace and name, and then the databases.
