@@ -41,6 +41,7 @@ type Record struct {
 	NodeGroup NodeGroup `json:"nodeGroup,omitzero"`
 	Masters   Masters   `json:"masters,omitzero"`
 	Backup    Backup    `json:"backup,omitzero"`
+	Adoption  Adoption  `json:"adoption,omitzero"`
 }
 
 // Backup is the state of an EtcdBackup.
@@ -79,6 +80,7 @@ func (r Record) Mirror(obj client.Object) {
 	model.WriteAnnotation(obj, model.PlacementAnnotation, r.Placement)
 	model.Annotate(obj, Annotation, SecretName(obj))
 	r.Masters.mirror(obj)
+	r.Adoption.mirror(obj)
 	r.NodeGroup.Authorities.Annotate(obj)
 	for _, key := range []string{ownedIDsAnnotation, operationAnnotation, poolAnnotation} {
 		model.Annotate(obj, key, "")
