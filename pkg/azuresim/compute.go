@@ -11,6 +11,7 @@ func (s *Simulator) registerCompute() {
 		compute.Disks(s.machines),
 		compute.Snapshots(s.machines),
 		compute.EncryptionSets(),
+		compute.AvailabilitySets(),
 		compute.VirtualMachines(s.machines),
 		compute.Extensions(),
 		compute.ScaleSets(s.machines),

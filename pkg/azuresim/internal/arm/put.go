@@ -29,6 +29,9 @@ func (c *Cloud) put(req *Request, t *Type, id ID) (*Response, error) {
 		if t.CreatePace != nil {
 			job.Pace = t.CreatePace(r)
 		}
+		if t.CreateIs200 {
+			status = http.StatusOK
+		}
 		c.Insert(r)
 		e = c.entries[Key(id.Path)]
 	} else {

@@ -28,6 +28,8 @@ type Type struct {
 	CreatePace func(Resource) Pace
 	// RepeatIs201 makes a PUT that changes nothing answer as a create does.
 	RepeatIs201 bool
+	// CreateIs200 makes a create answer as an update does.
+	CreateIs200 bool
 	// Patchable types take a PATCH of more than their tags.
 	Patchable bool
 	// BlocksParent makes the parent refuse deletion while this child exists.

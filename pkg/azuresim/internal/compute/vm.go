@@ -32,12 +32,13 @@ type VM struct {
 		Network struct {
 			Interfaces network.Attachments `json:"networkInterfaces"`
 		} `json:"networkProfile,omitzero"`
-		Capabilities additionalCapabilities    `json:"additionalCapabilities,omitzero"`
-		ScaleSet     *arm.Link                 `json:"virtualMachineScaleSet,omitempty"`
-		FaultDomain  *int                      `json:"platformFaultDomain,omitempty"`
-		VMID         string                    `json:"vmId"`
-		TimeCreated  time.Time                 `json:"timeCreated"`
-		InstanceView arm.Output[*instanceView] `json:"instanceView,omitzero"`
+		Capabilities    additionalCapabilities    `json:"additionalCapabilities,omitzero"`
+		ScaleSet        *arm.Link                 `json:"virtualMachineScaleSet,omitempty"`
+		AvailabilitySet *arm.Link                 `json:"availabilitySet,omitempty"`
+		FaultDomain     *int                      `json:"platformFaultDomain,omitempty"`
+		VMID            string                    `json:"vmId"`
+		TimeCreated     time.Time                 `json:"timeCreated"`
+		InstanceView    arm.Output[*instanceView] `json:"instanceView,omitzero"`
 	} `json:"properties"`
 	Extensions arm.Output[[]arm.Resource] `json:"resources,omitzero"`
 
@@ -171,6 +172,9 @@ func (vm *VM) Refs() []arm.Ref {
 	}
 	if p.ScaleSet != nil {
 		targets = append(targets, p.ScaleSet.ID)
+	}
+	if p.AvailabilitySet != nil {
+		targets = append(targets, p.AvailabilitySet.ID)
 	}
 	named := p.refs(vm.ID)
 	for _, to := range targets {

@@ -33,7 +33,7 @@ func (vm *VM) Admit(c *arm.Cloud) error {
 		return cmp.Or(vm.admitChange(old), vm.admitChangeWhileAllocated(old), vm.Preflight(c, nil))
 	}
 	vm.machine = &machine{provider: vm.provider, size: t.size, image: t.image, state: starting}
-	return cmp.Or(vm.provider.checkTerms(vm.ID, vm.Plan), vm.admitMembership(c), vm.Preflight(c, nil))
+	return cmp.Or(vm.provider.checkTerms(vm.ID, vm.Plan), vm.admitMembership(c), vm.admitAvailabilitySet(c), vm.Preflight(c, nil))
 }
 
 // resolve looks the size and the image up. A VM that exists has its OS disk, and needs the image no more.
@@ -87,6 +87,7 @@ func (vm *VM) admitChange(old *VM) error {
 		unchanged("osDisk.name", was.Storage.OSDisk.Name, p.Storage.OSDisk.Name),
 		unchanged("zones", zoneOf(old.Zones), zoneOf(vm.Zones)),
 		unchanged("virtualMachineScaleSet", was.ScaleSet, p.ScaleSet),
+		unchanged("availabilitySet.id", was.AvailabilitySet, p.AvailabilitySet),
 		unchanged("platformFaultDomain", was.FaultDomain, p.FaultDomain),
 	)
 }

@@ -20,7 +20,7 @@ type LoadBalancer struct {
 		Probes        []Probe         `json:"probes"`
 		Rules         []BalancingRule `json:"loadBalancingRules"`
 		OutboundRules []OutboundRule  `json:"outboundRules"`
-		NATRules      []struct{}      `json:"inboundNatRules"`
+		NATRules      []NATRule       `json:"inboundNatRules"`
 		NATPools      []struct{}      `json:"inboundNatPools"`
 	} `json:"properties"`
 
@@ -53,6 +53,10 @@ func LoadBalancers(w *Wiring) *arm.Type {
 			{Segment: "loadBalancingRules", Names: names, Items: arm.ItemsOf(func(lb *LoadBalancer) *[]BalancingRule { return &lb.Properties.Rules })},
 			{Segment: "outboundRules", Names: names, Items: arm.ItemsOf(func(lb *LoadBalancer) *[]OutboundRule { return &lb.Properties.OutboundRules })},
 			{
+				Segment: "inboundNatRules", Names: names, Items: arm.ItemsOf(func(lb *LoadBalancer) *[]NATRule { return &lb.Properties.NATRules }),
+				Write: arm.Seconds(3, 1), Delete: arm.Seconds(10, 10), InUse: arm.Refuses(http.StatusBadRequest, "InboundNatRuleInUse"),
+			},
+			{
 				Segment: "backendAddressPools", Names: names, Items: arm.ItemsOf(func(lb *LoadBalancer) *[]BackendPool { return &lb.Properties.Pools }),
 				InUse: arm.Refuses(http.StatusBadRequest, "LoadBalancerBackendAddressPoolInUse"),
 			},
@@ -81,6 +85,9 @@ func (lb *LoadBalancer) Admit(c *arm.Cloud) error {
 	}
 	for i := range p.Rules {
 		err = cmp.Or(err, p.Rules[i].admit(lb, p.Rules[:i]))
+	}
+	for i := range p.NATRules {
+		err = cmp.Or(err, p.NATRules[i].admit(lb, p.NATRules[:i]))
 	}
 	for i := range p.OutboundRules {
 		err = cmp.Or(err, p.OutboundRules[i].admit(lb, p.OutboundRules[:i]))

@@ -35,6 +35,7 @@ type IPConfiguration struct {
 		arm.Provisioned
 		privateAddress
 		membership
+		NATRules []arm.Link `json:"loadBalancerInboundNatRules,omitempty"`
 	} `json:"properties"`
 }
 
@@ -80,7 +81,7 @@ func (n *NIC) Admit(c *arm.Cloud) error {
 	for i := range p.IPConfigurations {
 		config := &p.IPConfigurations[i].Properties
 		config.Primary = config.Primary || len(p.IPConfigurations) == 1
-		err = cmp.Or(err, config.resolve(c, &n.Envelope))
+		err = cmp.Or(err, config.resolve(c, &n.Envelope), p.IPConfigurations[i].joinNATRules(c, n))
 		claims = append(claims, claim{&config.privateAddress, p.IPConfigurations[i].ID, config.Subnet.ID})
 	}
 	if err := cmp.Or(err, p.DNS.Servers.admit(), check[*SecurityGroup](c, &n.Envelope, p.SecurityGroup)); err != nil {
@@ -121,7 +122,15 @@ func (n *NIC) Ports() []Port {
 }
 
 // Refs implements arm.Referrer.
-func (n *NIC) Refs() []arm.Ref { return PortRefs(n.Ports()) }
+func (n *NIC) Refs() []arm.Ref {
+	refs := PortRefs(n.Ports())
+	for _, config := range n.Properties.IPConfigurations {
+		for _, rule := range config.Properties.NATRules {
+			refs = append(refs, arm.Ref{From: config.ID, To: rule.ID})
+		}
+	}
+	return refs
+}
 
 // View implements arm.Viewer.
 func (n *NIC) View(c *arm.Cloud, _ url.Values) {
