@@ -149,7 +149,7 @@ func (w *World) url(id string) string {
 	version := "2025-04-01"
 	for _, v := range [][2]string{
 		{"Microsoft.Network/", "2025-03-01"}, {"/privateDnsZones", "2024-06-01"},
-		{"Microsoft.Compute/", "2026-04-01"}, {"/disks", "2026-03-02"}, {"/diskEncryptionSets", "2026-03-02"}, {"/snapshots", "2026-03-02"},
+		{"Microsoft.Compute/", "2026-04-01"}, {"/disks", "2026-03-02"}, {"/diskEncryptionSets", "2026-03-02"}, {"/snapshots", "2026-03-02"}, {"/skus", "2021-07-01"},
 		{"Microsoft.ManagedIdentity/", "2024-11-30"}, {"Microsoft.Authorization/", "2022-04-01"}, {"Microsoft.DBforMySQL/", "2021-05-01"},
 	} {
 		if strings.Contains(id, v[0]) {
