@@ -112,7 +112,11 @@ func (r resourceSetReconciler) resourcesOf(ctx context.Context, set *addonsv1.Cl
 func (r resourceSetReconciler) selectClusters(ctx context.Context, p *scope.ResourceSet) error {
 	obj := p.Object
 	var clusters clusterv1.ClusterList
-	if err := r.deps.Client.List(ctx, &clusters, client.InNamespace(obj.Namespace), client.UnsafeDisableDeepCopy); err != nil {
+	inShard := client.MatchingLabels{} // The daemon's cache has no others, but a plan's has.
+	if shard := r.deps.Settings.Shard; shard != "" {
+		inShard[clusterv1.WatchLabel] = shard
+	}
+	if err := r.deps.Client.List(ctx, &clusters, client.InNamespace(obj.Namespace), inShard, client.UnsafeDisableDeepCopy); err != nil {
 		return microerror.Mask(err)
 	}
 	for i := range clusters.Items {
