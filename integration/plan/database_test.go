@@ -11,8 +11,8 @@ import (
 	"github.com/azure-operator/azure-operator/integration/internal/world"
 )
 
-// changes returns the planned action on each resource, by the last segment of its ID.
-func (p plan) changes() map[string]string {
+// actionsByName returns the planned action on each resource, by the last segment of its ID.
+func (p plan) actionsByName() map[string]string {
 	actions := map[string]string{}
 	for _, r := range p.Resources {
 		actions[filepath.Base(r.ID)] = r.Action
@@ -43,7 +43,7 @@ spec: {resourceGroup: shop, server: shop-sql}
 
 	t.Log("one that matches")
 	planned := p.planKustomization(adopted + carts)
-	assert.Equal(t, map[string]string{"shop-sql": "update", "carts": "create"}, planned.changes(), planned.text)
+	assert.Equal(t, map[string]string{"shop-sql": "update", "carts": "create"}, planned.actionsByName(), planned.text)
 	assert.Equal(t, []string{"Adopted", "Adopted"}, reasons(planned.Notes))
 	assert.Empty(t, append(planned.Problems, planned.Waits...))
 	assert.NotContains(t, planned.text, "Their-0wn-secret")
@@ -57,5 +57,5 @@ spec: {resourceGroup: shop, server: shop-sql}
 	p.kubectl(adopted+carts, "apply", "-f", "-")
 	p.Run("wait", "--timeout", "5m")
 	pruned := p.planKustomization(adopted, "--prune")
-	assert.Equal(t, map[string]string{"carts": "delete"}, pruned.changes(), pruned.text)
+	assert.Equal(t, map[string]string{"carts": "delete"}, pruned.actionsByName(), pruned.text)
 }
