@@ -3,6 +3,7 @@ package database_test
 import (
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 
 	mysql "github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/mysql/armmysqlflexibleservers"
@@ -33,7 +34,7 @@ func (s *shop) kubectl(args ...string) {
 // here: the test does what its source does, and keeps this operator's CRDs throughout.
 func TestMovingInFromAzureServiceOperatorV1(t *testing.T) {
 	world.Long(t)
-	const kinds = "mysqlfirewallrules,mysqldatabases,mysqlservers,resourcegroups"
+	kinds := strings.ReplaceAll("mysqlfirewallrules.$g,mysqldatabases.$g,mysqlservers.$g,resourcegroups.$g", "$g", "azure.microsoft.com")
 	s := newShop(t)
 	s.Stop()
 	orders := &azurev1.MySQLDatabase{}
