@@ -34,6 +34,15 @@ func (s *shop) deleteAndAwait(objects ...client.Object) {
 	s.AwaitGone(objects...)
 }
 
+func databaseOnOthersServer(t *testing.T) (*shop, *azurev1.MySQLDatabase) {
+	s := newShop(t)
+	s.putServer()
+	orders := s.database("orders")
+	s.Create(orders)
+	s.AwaitReady(orders)
+	return s, orders
+}
+
 func TestADatabaseIsDroppedByNameOrGoesWithItsServer(t *testing.T) {
 	world.Long(t)
 	s := newShop(t)
@@ -70,11 +79,7 @@ func TestADatabaseIsDroppedByNameOrGoesWithItsServer(t *testing.T) {
 
 func TestADatabaseThatIsDroppedInAzureIsNotMadeAgainEmpty(t *testing.T) {
 	world.Long(t)
-	s := newShop(t)
-	s.putServer()
-	orders := s.database("orders")
-	s.Create(orders)
-	s.AwaitReady(orders)
+	s, orders := databaseOnOthersServer(t)
 
 	s.Remove(s.databaseID("orders"))
 	s.AwaitStalled(orders, "DatabaseDataLost")
@@ -143,14 +148,23 @@ func TestADatabaseThatIsMadeByHandAfterARefusalIsNotOurs(t *testing.T) {
 
 func TestADeletedNamespaceDropsNoDatabase(t *testing.T) {
 	world.Long(t)
-	s := newShop(t)
-	s.putServer()
-	orders := s.database("orders")
-	s.Create(orders)
-	s.AwaitReady(orders)
+	s, orders := databaseOnOthersServer(t)
 	s.Delete(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.Namespace}})
 	assert.Contains(t, s.AwaitCondition(orders, "Stalled", "DeletionProtected"), "with its namespace")
 	s.Annotate(orders, "deletion-policy", "orphan")
 	s.AwaitGone(orders)
 	assert.True(t, s.Exists(s.databaseID("orders")))
+}
+
+func TestADatabaseFollowsItsServerOutOfADeletedNamespace(t *testing.T) {
+	world.Long(t)
+	s := newShop(t)
+	orders := s.database("orders")
+	s.Create(s.group, s.server, orders)
+	s.AwaitReady(s.server, orders)
+	s.Delete(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.Namespace}})
+	s.AwaitCondition(orders, "Stalled", "DeletionProtected")
+	s.Annotate(s.server, "deletion-policy", "delete")
+	s.AwaitGone(orders, s.server, s.group)
+	s.AssertNothingIsLeft()
 }

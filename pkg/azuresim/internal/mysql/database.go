@@ -2,7 +2,6 @@ package mysql
 
 import (
 	"net/http"
-	"regexp"
 	"slices"
 
 	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/arm"
@@ -27,33 +26,17 @@ type Database struct {
 
 // Databases returns the type.
 func Databases() *arm.Type {
-	pace := arm.Seconds(15, 60)
 	creating := func(r arm.Resource) bool { return !r.(*Database).created }
-	return &arm.Type{
-		Name:      databaseType,
-		Version:   version,
-		New:       func() arm.Resource { return &Database{} },
-		Names:     regexp.MustCompile(`^[\w-]{1,63}$`),
-		Placement: arm.Unplaced,
-		Protocol:  protocol,
-		Create:    pace,
-		Update:    pace,
-		Delete:    pace,
-		Enter: func(c *arm.Cloud, req *arm.Request, id arm.ID) error {
-			err := enterChild(c, req, id)
-			switch stored := arm.Find[*Database](c, id.Path); {
-			case err != nil:
-			case req.Method != http.MethodGet && slices.Contains(systemDatabases, arm.Key(id.Name)):
-				return arm.Invalid("InvalidParameterValue", "The system database '%s' cannot be changed.", id.Name)
-			case req.Method == http.MethodGet && stored != nil && creating(stored):
-				return arm.NotFound(id.Path)
-			}
-			return err
-		},
-		List: func(c *arm.Cloud, _ *arm.Request, server string) ([]arm.Resource, error) {
-			return slices.DeleteFunc(slices.Clone(c.Members(server, databaseType)), creating), nil
-		},
+	t := childType(databaseType, `^[\w-]{1,63}$`, arm.Seconds(15, 60), func() arm.Resource { return &Database{} }, creating)
+	enter := t.Enter
+	t.Enter = func(c *arm.Cloud, req *arm.Request, id arm.ID) error {
+		err := enter(c, req, id)
+		if err == nil && req.Method != http.MethodGet && slices.Contains(systemDatabases, arm.Key(id.Name)) {
+			return arm.Invalid("InvalidParameterValue", "The system database '%s' cannot be changed.", id.Name)
+		}
+		return err
 	}
+	return t
 }
 
 func insertSystemDatabases(c *arm.Cloud, s *Server) {

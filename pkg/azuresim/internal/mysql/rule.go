@@ -1,11 +1,8 @@
 package mysql
 
 import (
-	"net/http"
 	"net/netip"
 	"net/url"
-	"regexp"
-	"slices"
 
 	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/arm"
 )
@@ -33,30 +30,7 @@ type addresses struct {
 
 // FirewallRules returns the type.
 func FirewallRules() *arm.Type {
-	pace := arm.Seconds(45, 60)
-	return &arm.Type{
-		Name:      ruleType,
-		Version:   version,
-		New:       func() arm.Resource { return &Rule{} },
-		Names:     regexp.MustCompile(`^[a-zA-Z0-9]([\w-]{0,78}\w)?$`),
-		Placement: arm.Unplaced,
-		Protocol:  protocol,
-		Create:    pace,
-		Update:    pace,
-		Delete:    pace,
-		Enter: func(c *arm.Cloud, req *arm.Request, id arm.ID) error {
-			if err := enterChild(c, req, id); err != nil {
-				return err
-			}
-			if r := arm.Find[*Rule](c, id.Path); r != nil && req.Method == http.MethodGet && unborn(r) {
-				return arm.NotFound(id.Path)
-			}
-			return nil
-		},
-		List: func(c *arm.Cloud, _ *arm.Request, server string) ([]arm.Resource, error) {
-			return slices.DeleteFunc(slices.Clone(c.Members(server, ruleType)), unborn), nil
-		},
-	}
+	return childType(ruleType, `^[a-zA-Z0-9]([\w-]{0,78}\w)?$`, arm.Seconds(45, 60), func() arm.Resource { return &Rule{} }, unborn)
 }
 
 func unborn(r arm.Resource) bool { return r.(*Rule).applied == addresses{} }
