@@ -12,3 +12,8 @@ var Definitions embed.FS
 //
 //go:embed azure-operator/admission.yaml
 var Admission []byte
+
+// Mutation is the YAML list of mutating webhooks. Their clientConfig has only a path.
+//
+//go:embed azure-operator/mutation.yaml
+var Mutation []byte

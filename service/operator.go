@@ -20,6 +20,7 @@ func setUpOperator(ctx context.Context, config Config, mgr manager.Manager, live
 	if err != nil {
 		return err
 	}
+	deps.Applier = live
 	deps.Events, deps.StatusWrites = mgr.GetEventRecorder("azure-operator"), scope.NewStatusWrites()
 	return controller.New(deps, config.Flags.Service.Resync).Register(ctx, mgr, metrics)
 }

@@ -14,5 +14,6 @@ func modelSettings(settings flag.Service) model.Settings {
 		SubscriptionID: settings.Azure.SubscriptionID,
 		IPAM:           model.IPAM(settings.IPAM),
 		Shard:          settings.Kubernetes.WatchFilter,
+		Namespace:      settings.Kubernetes.Namespace,
 	}
 }

@@ -22,7 +22,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/webhook/certificate"
 )
 
-// Webhooks returns the handler of /validate and /convert, for a caller that serves it by itself, as the sandbox does.
+// Webhooks returns the handler of all webhooks, for a caller that serves it by itself, as the sandbox does.
 func Webhooks(config Config) (http.Handler, error) {
 	if err := config.complete(); err != nil {
 		return nil, err

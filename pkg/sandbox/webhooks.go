@@ -26,7 +26,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/apis/crd"
 )
 
-// ServeWebhooks serves the operator's /validate and /convert until the sandbox is closed, and returns
+// ServeWebhooks serves the operator's webhooks until the sandbox is closed, and returns
 // once the API server uses them, by the chart's rules. Call it once, and not on a Bare sandbox.
 func (s *Sandbox) ServeWebhooks(ctx context.Context, handler http.Handler) error {
 	// The API server's own certificate is for loopback too.
@@ -38,11 +38,12 @@ func (s *Sandbox) ServeWebhooks(ctx context.Context, handler http.Handler) error
 	if err != nil {
 		return err
 	}
-	var validating atomic.Bool
+	var validating, mutating atomic.Bool
 	s.webhooks = &http.Server{
 		ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0),
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			validating.CompareAndSwap(false, r.URL.Path == "/validate")
+			mutating.CompareAndSwap(false, r.URL.Path == "/drop-stale-owners")
 			handler.ServeHTTP(w, r)
 		}),
 	}
@@ -55,8 +56,8 @@ func (s *Sandbox) ServeWebhooks(ctx context.Context, handler http.Handler) error
 	if err := enableConversion(ctx, config, url+"/convert"); err != nil {
 		return fmt.Errorf("installing the conversion webhook: %w", err)
 	}
-	if err := enableValidation(ctx, config, url+"/validate", validating.Load); err != nil {
-		return fmt.Errorf("installing the validating webhooks: %w", err)
+	if err := enableAdmission(ctx, config, url, func() bool { return validating.Load() && mutating.Load() }); err != nil {
+		return fmt.Errorf("installing the admission webhooks: %w", err)
 	}
 	return nil
 }
@@ -87,7 +88,7 @@ func enableConversion(ctx context.Context, config *rest.Config, url string) erro
 	return await(ctx, func() bool { return discoverable(clients.Discovery(), definitions) })
 }
 
-func enableValidation(ctx context.Context, config *rest.Config, url string, called func() bool) error {
+func enableAdmission(ctx context.Context, config *rest.Config, url string, called func() bool) error {
 	clients, err := kubernetes.NewForConfig(config)
 	if err != nil {
 		return err
@@ -97,13 +98,24 @@ func enableValidation(ctx context.Context, config *rest.Config, url string, call
 		return err
 	}
 	for i := range configuration.Webhooks {
-		configuration.Webhooks[i].ClientConfig = registrationv1.WebhookClientConfig{URL: &url, CABundle: config.CAData}
+		configuration.Webhooks[i].ClientConfig = registrationv1.WebhookClientConfig{URL: new(url + "/validate"), CABundle: config.CAData}
 	}
 	if _, err := clients.AdmissionregistrationV1().ValidatingWebhookConfigurations().Create(ctx, configuration, metav1.CreateOptions{}); err != nil {
 		return err
 	}
-	// Nothing but a call shows that the API server has read the configuration.
-	const probe = `{"apiVersion": "cluster.x-k8s.io/v1beta2", "kind": "Cluster", "metadata": {"generateName": "probe"}, "spec": {"paused": true}}`
+	mutation := &registrationv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: configuration.Name}}
+	if err := yaml.UnmarshalStrict(helm.Mutation, &mutation.Webhooks); err != nil {
+		return err
+	}
+	for i, hook := range mutation.Webhooks {
+		mutation.Webhooks[i].ClientConfig = registrationv1.WebhookClientConfig{URL: new(url + *hook.ClientConfig.Service.Path), CABundle: config.CAData}
+	}
+	if _, err := clients.AdmissionregistrationV1().MutatingWebhookConfigurations().Create(ctx, mutation, metav1.CreateOptions{}); err != nil {
+		return err
+	}
+	// Nothing but a call shows that the API server has read a configuration.
+	const probe = `{"apiVersion": "cluster.x-k8s.io/v1beta2", "kind": "Cluster", "spec": {"paused": true}, "metadata": {"generateName": "probe",
+		"ownerReferences": [{"apiVersion": "cluster.x-k8s.io/v1beta2", "kind": "Cluster", "name": "probe", "uid": "probe"}]}}`
 	return await(ctx, func() bool {
 		clients.RESTClient().Post().AbsPath("/apis/cluster.x-k8s.io/v1beta2/namespaces/default/clusters").
 			Param("dryRun", metav1.DryRunAll).SetHeader("Content-Type", "application/json").Body(strings.NewReader(probe)).Do(ctx)

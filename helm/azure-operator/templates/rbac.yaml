@@ -32,7 +32,7 @@ rules:
   - apiGroups: [addons.cluster.x-k8s.io]
     resources: [clusterresourcesetbindings]
     verbs: [get, list, watch, create, patch, delete]
-  # A class and its templates are only read, and get a status or an owner.
+  # A class and its templates are only read, and the class gets a status.
   {{- range $group, $resources := dict
     "cluster.x-k8s.io" "clusterclasses"
     "controlplane.cluster.x-k8s.io" "kubeadmcontrolplanetemplates"
@@ -40,13 +40,12 @@ rules:
   }}
   - apiGroups: [{{ $group }}]
     resources: [{{ $resources }}]
-    verbs: [get, list, watch, patch]
+    verbs: [get, list, watch]
   {{- end }}
   - apiGroups: [cluster.x-k8s.io]
     resources: [clusterclasses/status]
     verbs: [patch]
-  # Cluster API's topology controller records its events in the core group.
-  - apiGroups: [events.k8s.io, ""]
+  - apiGroups: [events.k8s.io]
     resources: [events]
     verbs: [create, patch]
 
@@ -67,7 +66,7 @@ rules:
 
   # The daemon writes its webhooks' authority into these, and sees that no other controller owns the CRDs.
   - apiGroups: [admissionregistration.k8s.io]
-    resources: [validatingwebhookconfigurations]
+    resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
     resourceNames: [azure-operator]
     verbs: [get, list, watch, patch]
   {{- $all := list }}

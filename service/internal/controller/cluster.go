@@ -26,6 +26,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/resource/dependents"
 	"github.com/azure-operator/azure-operator/service/internal/resource/ownerreference"
 	"github.com/azure-operator/azure-operator/service/internal/resource/summary"
+	"github.com/azure-operator/azure-operator/service/internal/resource/topology"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -36,6 +37,7 @@ func (r clusterReconciler) controller() reconcile.Reconciler {
 	return newController(r.common, []chain.Resource[*scope.Cluster]{
 		ownerreference.Cluster(r.deps),
 		backup.Schedule(r.deps),
+		topology.New(r.deps),
 		summary.Cluster(),
 		dependents.Cluster(r.deps),
 	}, r.begin, reportCluster)
@@ -43,7 +45,7 @@ func (r clusterReconciler) controller() reconcile.Reconciler {
 
 func (r clusterReconciler) watches(mgr manager.Manager) *builder.Builder {
 	kind, list := &clusterv1.Cluster{}, &clusterv1.ClusterList{}
-	return r.watch(mgr, kind).
+	return r.watchTopology(mgr, r.watch(mgr, kind)).
 		Watches(&infrav1.AzureCluster{}, r.related(list, byInfrastructure)).
 		Watches(&controlplanev1.KubeadmControlPlane{}, r.related(list, byControlPlane)).
 		Watches(&infrav1.AzureMachine{}, r.named(kind, byCluster)).
@@ -71,6 +73,9 @@ func (r clusterReconciler) begin(ctx context.Context, obj *clusterv1.Cluster) (*
 	}
 	if err := model.CheckCluster(obj); err != nil {
 		return p, scope.Invalid(err)
+	}
+	if obj.Spec.Topology.IsDefined() {
+		return p, r.readClass(ctx, p)
 	}
 	return p, nil
 }

@@ -64,7 +64,7 @@ func New(deps *scope.Deps, resync time.Duration) Controllers {
 // Register has the manager run the controllers.
 func (r Controllers) Register(ctx context.Context, mgr manager.Manager, metrics prometheus.Registerer) error {
 	r.progress = rate.NewLimiter(progressPerSecond, progressAtOnce)
-	errs := []error{metrics.Register(r.metrics), metrics.Register(r.ipam), AddIndexes(ctx, mgr.GetFieldIndexer()), r.startDetectors(mgr, metrics)}
+	errs := []error{metrics.Register(r.metrics), metrics.Register(r.ipam), AddIndexes(ctx, mgr.GetFieldIndexer()), r.startDetectors(mgr, metrics), r.registerClasses(mgr)}
 	for _, kind := range r.Kinds() {
 		errs = append(errs, r.detectors.complete(kind.watch(mgr), kind))
 	}

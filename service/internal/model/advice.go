@@ -20,8 +20,8 @@ func instead(pattern, advice string) alternative {
 
 // alternatives covers what upstream's templates and manual have people set. The first match wins.
 var alternatives = []alternative{
-	instead(`Cluster:topology`, "write the AzureCluster, the KubeadmControlPlane and the MachineDeployments yourself, as in docs/examples/machinedeployment.yaml"),
-
+	instead(`ClusterClass:patches\[]\.external`, "runtime extensions are not called; write the patch in definitions beside it"),
+	instead(`ClusterClass:upgrade`, "runtime extensions are not called; list the versions that an upgrade may pass through in spec.kubernetesVersions"),
 	instead(`azureBastion\.subnet\.\w+`, "the Bastion's subnet has only name, role and cidrBlocks; for more, create it in Azure first, and the operator uses it"),
 	instead(`(vnet|subnets\[]|(apiServer|nodeOutbound|controlPlaneOutbound)LB)\.id`, "write the resource's name in the field name beside it"),
 	instead(`apiServerLB\.frontendIPsCount`, "the API has one address; for more outbound ones, write spec.networkSpec.nodeOutboundLB.frontendIPsCount"),

@@ -17,7 +17,7 @@ import (
 const APIPort = 6443
 
 var (
-	clusterFields = []string{"paused", "clusterNetwork", "controlPlaneEndpoint", "controlPlaneRef", "infrastructureRef"}
+	clusterFields = append([]string{"paused", "clusterNetwork", "controlPlaneEndpoint", "controlPlaneRef", "infrastructureRef"}, topologyFields...)
 
 	azureClusterFields = slices.Concat([]string{
 		"subscriptionID", "identityRef", "resourceGroup", "location", "azureEnvironment", "additionalTags", "failureDomains",
@@ -35,7 +35,7 @@ var (
 		"networkSpec.apiServerLB.frontendIPs[].name", "networkSpec.apiServerLB.frontendIPs[].privateIP",
 		"networkSpec.apiServerLB.frontendIPs[].publicIP.name", "networkSpec.apiServerLB.frontendIPs[].publicIP.dnsName",
 		"networkSpec.privateDNSZone", "networkSpec.privateDNSZoneName", "networkSpec.privateDNSZoneResourceGroup",
-	}, under("networkSpec.nodeOutboundLB.", outboundFields), under("networkSpec.controlPlaneOutboundLB.", outboundFields), bastionFields)
+	}, under("networkSpec.nodeOutboundLB.", outboundFields), under("networkSpec.controlPlaneOutboundLB.", outboundFields), bastionFields, upstreamClusterFields)
 )
 
 // Settings are the daemon's settings that manifests fall back on.
@@ -47,6 +47,8 @@ type Settings struct {
 	IPAM           IPAM
 	// Shard, if set, is the value that objects must have in Cluster API's label watch-filter.
 	Shard string
+	// Namespace, if set, is the only one that the daemon watches.
+	Namespace string
 }
 
 // Cluster is what a Cluster and its AzureCluster ask for.
@@ -133,6 +135,7 @@ func NewCluster(settings Settings, cluster *clusterv1.Cluster, infra *infrav1.Az
 
 	c.API = p.api(c, infra)
 	c.Network, c.Fixed = p.network(c, infra)
+	p.upstreamIDs(c, spec)
 	c.Network.VNetBits = p.bits(infra.Annotations, VNetPrefixAnnotation, settings.IPAM.VNetPrefix)
 	c.Network.SubnetBits = p.bits(infra.Annotations, SubnetPrefixAnnotation, settings.IPAM.SubnetPrefix)
 	c.VNet, c.Elsewhere = c.Network.VNet.ID, c.elsewhere()
@@ -197,6 +200,7 @@ func (k Kubernetes) fixed() map[string]string {
 func CheckCluster(cluster *clusterv1.Cluster) error {
 	var p validator
 	p.kubernetes(cluster)
+	p.topology(cluster)
 	p.deletionPolicy(cluster)
 	p.window(cluster, WindowAnnotation)
 	p.backups(cluster)
@@ -239,12 +243,6 @@ func (p *validator) addOns(cluster *clusterv1.Cluster) AddOns {
 
 		DiskDriverByDefault: byDefault && strings.TrimSpace(cluster.Annotations[DiskDriverAnnotation]) == "",
 	}
-}
-
-// AwaitsClass reports whether a Cluster has no infrastructure but what a ClusterClass would give it.
-// It is no provider's yet, and is refused rather than left to wait for ever.
-func AwaitsClass(cluster *clusterv1.Cluster) bool {
-	return cluster.Spec.Topology.IsDefined() && !cluster.Spec.InfrastructureRef.IsDefined()
 }
 
 // MastersRef returns the controlPlaneRef of the named Cluster.

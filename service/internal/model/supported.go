@@ -17,6 +17,7 @@ import (
 // refused, so a field that upstream adds is never ignored.
 var SupportedFields = map[string][]string{
 	KindCluster:               clusterFields,
+	KindClusterClass:          clusterClassFields,
 	KindAzureCluster:          azureClusterFields,
 	KindAzureMachine:          azureMachineFields,
 	KindMachinePool:           machinePoolFields,

@@ -59,7 +59,7 @@ func (p *Planner) findAffected(ctx context.Context, touched []memory.Key, contro
 			return err
 		}
 	}
-	return nil
+	return p.affectSelectingSets(ctx)
 }
 
 // clustersOf names the Cluster, before and after the request, of an object that acts on its machines and that no other mentions.

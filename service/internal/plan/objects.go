@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -62,7 +63,8 @@ func (p *Planner) apply(ctx context.Context, key memory.Key, m Manifest, mode ap
 	if err != nil {
 		return causesOf(err)
 	}
-	return p.store(ctx, key, obj)
+	defaultVersion(obj)
+	return cmp.Or(p.store(ctx, key, obj), p.memory.Remember(merged.Unstructured))
 }
 
 // admitDeletion asks the webhook. A refusal is a problem, and the plan goes on with the other objects, as kubectl does.
@@ -73,7 +75,7 @@ func (p *Planner) admitDeletion(ctx context.Context, key memory.Key, obj client.
 	}
 	old := &unstructured.Unstructured{Object: content}
 	old.SetGroupVersionKind(key.GroupVersionKind)
-	warnings, err := webhook.ValidateDeletion(ctx, p.memory, old)
+	warnings, err := webhook.AdmitDeletion(ctx, p.memory, old)
 	for _, warning := range warnings {
 		p.note(p.remark(key, reason.Warning, "%s", warning))
 	}

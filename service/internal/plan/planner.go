@@ -96,7 +96,7 @@ func New(deps *scope.Deps, management *memory.Cluster, live client.Client) *Plan
 	}
 	deps.Azure = deps.Azure.Through(p.azure.On)
 	deps.Workload = &workloads{planner: p, live: deps.Workload, clusters: map[client.ObjectKey]*workloadCluster{}}
-	deps.Events, deps.DryRun = warnings{p}, true
+	deps.Applier, deps.Events, deps.DryRun = management.Applier(), warnings{p}, true
 	deps.OnOutcome = func(_ client.Object, outcome chain.Outcome) { p.outcome = outcome }
 	deps.OnDeletion = func(d scope.Deletion) { p.deletions[d.Machine.Key()] = d }
 	return p
@@ -107,6 +107,9 @@ func (p *Planner) Plan(ctx context.Context, request Request, operator Operator) 
 	controllers := slices.DeleteFunc(slices.Clone(operator.Controllers), Controller.onlyReports)
 	touched, err := p.carryOut(ctx, request, controllers)
 	if err != nil {
+		return nil, err
+	}
+	if touched, err = p.withClassUsers(ctx, touched); err != nil {
 		return nil, err
 	}
 	if err := p.findAffected(ctx, touched, controllers); err != nil {

@@ -73,6 +73,7 @@ func (p *Planner) leftOut(ctx context.Context, request Request) (left []memory.K
 				selected++
 			case inInput:
 				named++
+			case model.TopologyOf(&obj) != "" && kind.Kind != model.KindCluster: // It is made from a class, and is in no manifest.
 			case matches && prunable(&obj, p.deps.Settings.Shard):
 				left = append(left, key)
 			}

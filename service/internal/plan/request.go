@@ -69,8 +69,8 @@ var (
 func (p *Planner) carryOut(ctx context.Context, request Request, controllers []Controller) (touched []memory.Key, err error) {
 	var mistakes mistakesError
 	var unrelated []string
-	for _, m := range request.ordered() {
-		key, related, err := p.identify(m, request)
+	for _, m := range p.asAdopted(request) {
+		key, related, err := p.identify(ctx, m, request)
 		switch {
 		case err != nil:
 		case !related:
@@ -108,11 +108,14 @@ func split(err error) []error {
 }
 
 // identify returns the key under which a manifest's object is stored, and whether the operator reads its kind.
-func (p *Planner) identify(m Manifest, request Request) (key memory.Key, related bool, err error) {
+func (p *Planner) identify(ctx context.Context, m Manifest, request Request) (key memory.Key, related bool, err error) {
 	key = memory.Key{GroupVersionKind: m.GroupVersionKind(), ObjectKey: client.ObjectKeyFromObject(m)}
 	stored, related := storedKind(key.GroupVersionKind)
+	if !related {
+		related, err = p.isSetsConfigMap(ctx, m, request)
+	}
 	if !related && !resemblesOurs(key.GroupVersionKind) {
-		return key, false, nil
+		return key, false, err
 	}
 	mapping, err := p.live.RESTMapper().RESTMapping(key.GroupKind(), key.Version)
 	switch {

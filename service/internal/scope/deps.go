@@ -33,6 +33,8 @@ type Deps struct {
 	Client client.Client
 	// Live reads the management cluster itself.
 	Live client.Reader
+	// Applier reads it too, with managed fields and in any version, and applies on the server.
+	Applier client.Client
 	// StatusWrites, if set, tells EditStatus when Client's cache is behind.
 	StatusWrites *StatusWrites
 	// Azure works as the daemon's own identity, and AzureAs as a tenant's.

@@ -22,6 +22,9 @@ type Cluster struct {
 	Pools        []clusterv1.MachinePool
 	Deployments  []clusterv1.MachineDeployment
 	Backups      []v1alpha1.EtcdBackup
+	// Class and its Templates are those of a Cluster that has a topology.
+	Class     *clusterv1.ClusterClass
+	Templates []client.Object
 
 	// BackedUp is the condition of that name. It is zero if the Cluster is to have none.
 	BackedUp chain.Value[metav1.Condition]

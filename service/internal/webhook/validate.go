@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 	expv1 "sigs.k8s.io/cluster-api-provider-azure/exp/api/v1beta1"
+	addonsv1 "sigs.k8s.io/cluster-api/api/addons/v1beta2"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -29,7 +30,7 @@ import (
 // is refused: ranges that a Cluster and its AzureCluster make unusable for each other, and a kubelet's arguments
 // that its group's version lacks. A refusal is an Invalid status.
 func Validate(ctx context.Context, reader client.Reader, settings model.Settings, old, obj *unstructured.Unstructured) (warnings []string, err error) {
-	if !scheme.Recognizes(obj.GroupVersionKind()) || (old != nil && old.GetDeletionTimestamp() != nil) {
+	if !scheme.Recognizes(obj.GroupVersionKind()) || (old != nil && old.GetDeletionTimestamp() != nil) || model.IsUpstreamMachinePart(obj) {
 		return nil, nil
 	}
 	wanted, err := decode(obj)
@@ -47,13 +48,14 @@ func Validate(ctx context.Context, reader client.Reader, settings model.Settings
 	if len(found) > 0 && old != nil {
 		found = without(found, r.check(ctx, stored, stored))
 	}
+	cautions, refused := r.askUpstream(ctx, stored, wanted)
 	if r.err != nil {
 		return nil, r.err
 	}
-	found = append(found, without(foreignReferences(obj), foreignReferences(before))...)
+	found = slices.Concat(found, refused, without(foreignReferences(obj), foreignReferences(before)))
 	kept, lost := policyRemoval(stored, wanted)
 	found = append(found, lost...)
-	warnings = slices.Concat(droppedFields(obj), ineffectiveAnnotations(before, obj), lateSubnetPrefix(stored, wanted), kept)
+	warnings = slices.Concat(droppedFields(obj), ineffectiveAnnotations(before, obj), lateSubnetPrefix(stored, wanted), kept, cautions)
 	switch {
 	case len(found) == 0:
 	case old == nil && restored(wanted):
@@ -95,10 +97,13 @@ func (r *review) check(ctx context.Context, stored, obj client.Object) field.Err
 		r.machineDeployment(ctx, like(o, stored), o)
 	case *clusterv1.MachineHealthCheck:
 		r.healthCheck(ctx, o)
+	case *addonsv1.ClusterResourceSet:
+		_, err := model.NewResourceSet(o)
+		r.add(err)
 	case *v1alpha1.EtcdBackup:
 		r.add(model.CheckBackup(o))
 	default:
-		r.database(ctx, stored, obj)
+		r.otherKind(ctx, stored, obj)
 	}
 	return r.found
 }

@@ -25,16 +25,23 @@ import (
 
 var scheme = apis.NewScheme()
 
-// New returns the handler of /validate and /convert. live must not read from a cache, which
+// New returns the handler of all webhooks. live must not read from a cache, which
 // might itself be waiting for a conversion.
 func New(live client.Client, settings model.Settings, log logr.Logger) (http.Handler, error) {
-	validate, err := admission.StandaloneWebhook(&admission.Webhook{Handler: admitter{live, settings}},
-		admission.StandaloneOptions{Logger: log, MetricsPath: "/validate"})
+	defaulter, err := defaultTopology(live)
 	if err != nil {
-		return nil, microerror.Mask(err)
+		return nil, err
 	}
 	mux := http.NewServeMux()
-	mux.Handle("POST /validate", validate)
+	for path, handler := range map[string]admission.Handler{
+		"/validate": admitter{live, settings}, "/default-topology": defaulter, "/drop-stale-owners": DropStaleOwners(live),
+	} {
+		hook, err := admission.StandaloneWebhook(&admission.Webhook{Handler: handler}, admission.StandaloneOptions{Logger: log, MetricsPath: path})
+		if err != nil {
+			return nil, microerror.Mask(err)
+		}
+		mux.Handle("POST "+path, hook)
+	}
 	mux.HandleFunc("POST /convert", serveConversion)
 	return mux, nil
 }
@@ -75,7 +82,7 @@ func (a admitter) admit(ctx context.Context, request admission.Request) (warning
 		return Validate(ctx, a.live, a.settings, old, obj)
 	case old != nil:
 		// The deletion of a collection is asked about item by item, with no name in the request.
-		return ValidateDeletion(ctx, a.live, old)
+		return AdmitDeletion(ctx, a.live, old)
 	}
 	return nil, nil
 }

@@ -57,6 +57,8 @@ func Apply(manifest, live *unstructured.Unstructured, mode Mode) (Result, error)
 		return Result{}, err
 	case custom:
 		return result, kind.admit(result.Unstructured, live)
+	case manifest.GetKind() != "Secret":
+		return result, nil
 	}
 	return result, encodeStringData(result.Unstructured)
 }

@@ -37,14 +37,19 @@ func managerOf(live *unstructured.Unstructured, mode Mode) (manager string, serv
 	return cmp.Or(manager, serverSideManager), mode == ServerSide || (mode == AsBefore && asBefore)
 }
 
-func (k kind) mergeOnServer(manifest, live *unstructured.Unstructured, manager string) (result Result, err error) {
+func (k kind) fieldManager() (*managedfields.FieldManager, error) {
 	types, err := managedfields.NewTypeConverter(map[string]*spec.Schema{k.Kind: k.openAPI()}, false)
 	if err != nil {
-		return result, microerror.Mask(err)
+		return nil, microerror.Mask(err)
 	}
 	fields, err := managedfields.NewDefaultCRDFieldManager(types, k, k, k, k.GroupVersionKind, k.GroupVersion(), "", nil)
+	return fields, microerror.Mask(err)
+}
+
+func (k kind) mergeOnServer(manifest, live *unstructured.Unstructured, manager string) (result Result, err error) {
+	fields, err := k.fieldManager()
 	if err != nil {
-		return result, microerror.Mask(err)
+		return result, err
 	}
 	merged, err := fields.Apply(live.DeepCopy(), manifest.DeepCopy(), manager, false)
 	if conflict, ok := errors.AsType[*apierrors.StatusError](err); ok && apierrors.IsConflict(err) {

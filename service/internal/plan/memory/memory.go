@@ -11,6 +11,7 @@ import (
 	"github.com/giantswarm/microerror"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
@@ -37,6 +38,8 @@ type Cluster struct {
 	original map[Key]client.Object
 	listed   sets.Set[string]
 	written  []Key
+	// documents are in the stored version.
+	documents map[Key]*unstructured.Unstructured
 }
 
 // Key names an object.
@@ -54,7 +57,10 @@ func New(live client.Reader, scheme *runtime.Scheme, mapper meta.RESTMapper, rec
 	for _, kind := range reconciled {
 		builder.WithIndex(kind, metav1.ObjectNameField, func(obj client.Object) []string { return []string{obj.GetName()} })
 	}
-	return &Cluster{Client: builder.Build(), store: store, live: live, original: map[Key]client.Object{}, listed: sets.New[string]()}
+	return &Cluster{
+		Client: builder.Build(), store: store, live: live,
+		original: map[Key]client.Object{}, listed: sets.New[string](), documents: map[Key]*unstructured.Unstructured{},
+	}
 }
 
 // IndexField implements client.FieldIndexer.

@@ -22,6 +22,9 @@ import (
 // MachineDeployments. It is the controller of the AzureCluster and of the control plane.
 func Cluster(deps *scope.Deps) chain.Resource[*scope.Cluster] {
 	return chain.NewResource("ownerreference", func(ctx context.Context, p *scope.Cluster) error {
+		if model.AwaitsClass(p.Object) {
+			return nil
+		}
 		cluster, masters := p.Object, model.MastersRef(p.Object.Name)
 		a := adopter{deps: deps, owner: cluster, cluster: cluster.Name, controller: true}
 		errs := []error{adopt(ctx, a, p.AzureCluster, model.KindAzureCluster, cluster.Spec.InfrastructureRef.Name)}

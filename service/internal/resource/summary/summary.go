@@ -9,11 +9,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/observed"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -36,8 +38,17 @@ func Cluster() chain.Resource[*scope.Cluster] {
 		for i := range p.Deployments {
 			errs = append(errs, child(&p.Deployments[i]), resumed(p, &p.Deployments[i]))
 		}
-		return chain.Join(errs...)
+		return chain.Join(append(errs, topologyApplied(p.Object))...)
 	}, nil)
+}
+
+// topologyApplied waits for the objects that a class makes or upgrades only after others. It does not for an upgrade that the user has deferred.
+func topologyApplied(cluster *clusterv1.Cluster) error {
+	c := meta.FindStatusCondition(cluster.Status.Conditions, clusterv1.ClusterTopologyReconciledCondition)
+	if c == nil || c.Status == metav1.ConditionTrue || !cluster.Spec.Topology.IsDefined() || strings.HasSuffix(c.Reason, "UpgradeDeferred") {
+		return nil
+	}
+	return chain.Pending(reason.ApplyingTopology, "%s", strings.NewReplacer("\n  * ", "; ").Replace(c.Message))
 }
 
 // ControlPlane is done when its AzureMachine is.

@@ -16,7 +16,10 @@ const configurationName = "azure-operator"
 
 // callers returns the objects that may tell the API server to call the webhooks, by name only.
 func (k *Keeper) callers() []client.Object {
-	objects := []client.Object{&registrationv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: configurationName}}}
+	objects := []client.Object{
+		&registrationv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: configurationName}},
+		&registrationv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: configurationName}},
+	}
 	for _, name := range k.config.Definitions {
 		objects = append(objects, &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: name}})
 	}
@@ -59,12 +62,19 @@ func (k *Keeper) bundlesOf(obj client.Object) (bundles []*[]byte) {
 			bundles = append(bundles, bundle)
 		}
 	}
+	addAdmission := func(to *registrationv1.WebhookClientConfig) {
+		if to.Service != nil {
+			add(to.Service.Namespace, to.Service.Name, &to.CABundle)
+		}
+	}
 	switch o := obj.(type) {
 	case *registrationv1.ValidatingWebhookConfiguration:
 		for i := range o.Webhooks {
-			if to := &o.Webhooks[i].ClientConfig; to.Service != nil {
-				add(to.Service.Namespace, to.Service.Name, &to.CABundle)
-			}
+			addAdmission(&o.Webhooks[i].ClientConfig)
+		}
+	case *registrationv1.MutatingWebhookConfiguration:
+		for i := range o.Webhooks {
+			addAdmission(&o.Webhooks[i].ClientConfig)
 		}
 	case *apiextensionsv1.CustomResourceDefinition:
 		if c := o.Spec.Conversion; c != nil && c.Webhook != nil && c.Webhook.ClientConfig != nil && c.Webhook.ClientConfig.Service != nil {
