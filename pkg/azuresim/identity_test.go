@@ -145,3 +145,15 @@ func TestInstancesShareTheSystemAssignedIdentityOfTheirSet(t *testing.T) {
 func principal(id *string) armmsi.Identity {
 	return armmsi.Identity{Properties: &armmsi.UserAssignedIdentityProperties{PrincipalID: id}}
 }
+
+func TestAMachineSignsInWithAClientSecret(t *testing.T) {
+	const read = "Microsoft.Compute/virtualMachines/read"
+	a := newAzure(t).withSubnet()
+	vm := a.withVM("vm", "").Cloud
+	owner, other := a.sim.AddPrincipal("owner", a.sim.SubscriptionID()), a.sim.AddPrincipal("other")
+
+	assert.NoError(t, vm.AuthorizeClient(owner.ClientID, owner.ClientSecret, read, a.groupID()))
+	assert.ErrorContains(t, vm.AuthorizeClient(owner.ClientID, other.ClientSecret, read, a.groupID()), "AADSTS7000215")
+	assert.ErrorContains(t, vm.AuthorizeClient(uuid.NewString(), "", read, a.groupID()), "AADSTS700016")
+	assert.ErrorContains(t, vm.AuthorizeClient(other.ClientID, other.ClientSecret, read, a.groupID()), "AuthorizationFailed")
+}

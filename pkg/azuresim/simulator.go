@@ -158,7 +158,7 @@ func assemble(config Config, url string, host fabric.Host) *Simulator {
 		Finished: func(id string, began time.Time) { s.journal.ended(Span{ID: id, Began: began}) },
 	})
 	s.wiring = network.NewWiring(s.cloud, host)
-	s.machines = compute.NewProvider(s.cloud, s.wiring, filepath.Join(config.Dir, "disks"), timedHost{host, &s.journal})
+	s.machines = compute.NewProvider(s.cloud, s.wiring, filepath.Join(config.Dir, "disks"), timedHost{host, &s.journal}, s.tenant.SignIn)
 	s.register()
 	s.operator, s.someoneElse = s.tenant.Add("operator"), s.tenant.Add("someone else")
 	s.subscription = s.AddSubscription()

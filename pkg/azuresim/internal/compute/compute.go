@@ -40,6 +40,7 @@ type Provider struct {
 	wiring *network.Wiring
 	host   fabric.Host
 	dir    string
+	signIn SignIn
 
 	// These are guarded by the cloud's lock.
 	quotas                map[string]int      // by subscription
@@ -52,10 +53,13 @@ type Provider struct {
 	deleted               map[string]time.Time // by scale set
 }
 
+// SignIn returns the object ID of the service principal that has the client ID and the secret.
+type SignIn func(clientID, secret string) (string, error)
+
 // NewProvider returns a provider that keeps disks under dir and runs machines on host.
-func NewProvider(c *arm.Cloud, wiring *network.Wiring, dir string, host fabric.Host) *Provider {
+func NewProvider(c *arm.Cloud, wiring *network.Wiring, dir string, host fabric.Host, signIn SignIn) *Provider {
 	return &Provider{
-		cloud: c, wiring: wiring, host: host, dir: dir,
+		cloud: c, wiring: wiring, host: host, dir: dir, signIn: signIn,
 		quotas: map[string]int{}, shortages: map[string]int{}, machines: map[*machine]bool{}, deleted: map[string]time.Time{},
 		withoutTerms: map[string]bool{}, withdrawn: map[string][]string{}, familyQuotas: map[familyKey]int{},
 		withoutHostEncryption: map[string]bool{},

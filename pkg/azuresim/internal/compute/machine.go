@@ -165,11 +165,27 @@ func (s surroundings) Authorize(identity, action, resourceID string) error {
 		return arm.NotFound(s.machineID)
 	}
 	principalID, err := r.hardware(c).identities.principal(c, identity)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
+	}
+	return authorize(c, principalID, action, resourceID)
+}
+
+func (s surroundings) AuthorizeClient(clientID, secret, action, resourceID string) error {
+	principalID, err := s.provider.signIn(clientID, secret)
+	if err != nil {
+		return err
+	}
+	c := s.provider.cloud
+	c.Lock()
+	defer c.Unlock()
+	return authorize(c, principalID, action, resourceID)
+}
+
+func authorize(c *arm.Cloud, principalID, action, resourceID string) error {
+	switch {
 	case !c.Allowed(principalID, action, resourceID):
-		return fmt.Errorf("AuthorizationFailed: the managed identity may not perform %s on %s", action, resourceID)
+		return fmt.Errorf("AuthorizationFailed: the identity may not perform %s on %s", action, resourceID)
 	case c.State(resourceID) == "":
 		return arm.NotFound(resourceID)
 	}

@@ -32,6 +32,18 @@ func (t *Tenant) AddCertificate(clientID string) ([]byte, error) {
 		pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)})...), nil
 }
 
+// SignIn returns the object ID of the principal that has the client ID and the secret.
+func (t *Tenant) SignIn(clientID, secret string) (string, error) {
+	switch p, known := t.find("client", clientID); {
+	case !known:
+		return "", errors.New("AADSTS700016: the application was not found in the directory")
+	case secret != p.ClientSecret:
+		return "", errors.New("AADSTS7000215: invalid client secret provided")
+	default:
+		return p.ObjectID, nil
+	}
+}
+
 // doubt says why a token request does not prove that it is the principal's, or is "".
 func (t *Tenant) doubt(r *http.Request, p Principal) string {
 	assertion := strings.TrimSpace(r.PostFormValue("client_assertion"))

@@ -119,6 +119,8 @@ type Cloud interface {
 	// ID; empty for the machine's only one) is not on this machine or may not
 	// perform the action on the resource, or why that resource does not exist.
 	Authorize(identity, action, resourceID string) error
+	// AuthorizeClient is Authorize for a service principal and its client secret.
+	AuthorizeClient(clientID, secret, action, resourceID string) error
 }
 
 // Route is where the packets of a flow arrive, and with which addresses.

@@ -34,6 +34,8 @@ type cloudConfig struct {
 	Location        string `json:"location"`
 	ManagedIdentity bool   `json:"useManagedIdentityExtension"`
 	Identity        string `json:"userAssignedIdentityID"`
+	ClientID        string `json:"aadClientId"`
+	ClientSecret    string `json:"aadClientSecret"`
 }
 
 func (c cloudConfig) groupID() string {
@@ -61,10 +63,18 @@ func (w *workload) readCloudConfig(c corev1.Container) (config cloudConfig, err 
 		return config, fmt.Errorf("reading %s: %w", named, err)
 	case config.Subscription == "" || config.Group == "" || config.Location == "":
 		return config, fmt.Errorf("%s lacks subscriptionId, resourceGroup or location", named)
-	case !config.ManagedIdentity:
-		return config, fmt.Errorf("%s does not set useManagedIdentityExtension, the only credential that is simulated", named)
+	case !config.ManagedIdentity && config.ClientSecret == "":
+		return config, fmt.Errorf("%s sets neither useManagedIdentityExtension nor aadClientSecret, the only credentials that are simulated", named)
 	}
 	return config, nil
+}
+
+// checkReadable returns why the cloud provider may not read the machines at an ID. Like the real one, it prefers a managed identity.
+func (w *workload) checkReadable(config cloudConfig, id string) error {
+	if config.ManagedIdentity {
+		return w.Cloud.Authorize(config.Identity, readMachines, id)
+	}
+	return w.Cloud.AuthorizeClient(config.ClientID, config.ClientSecret, readMachines, id)
 }
 
 // manageCloud is cloud-controller-manager: it proves that it can reach Azure, and deletes the Nodes of machines that are gone.
@@ -77,7 +87,7 @@ func (w *workload) manageCloud(ctx context.Context, c corev1.Container) error {
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(w.Cloud.Internet(), w.Cloud.Authorize(config.Identity, readMachines, config.groupID())); err != nil {
+	if err := cmp.Or(w.Cloud.Internet(), w.checkReadable(config, config.groupID())); err != nil {
 		return fmt.Errorf("calling Azure: %w", err)
 	}
 	api, err := w.api(ctx)
@@ -104,7 +114,7 @@ func (w *workload) manageCloud(ctx context.Context, c corev1.Container) error {
 		}
 		w.loop.Again()
 		// The group may be read, so a machine in it that may not does not exist.
-		if w.Cloud.Authorize(config.Identity, readMachines, id) != nil {
+		if w.checkReadable(config, id) != nil {
 			unchanged := metav1.NewRVDeletionPrecondition(node.ResourceVersion)
 			err = errors.Join(err, kube.IgnoreStale(api.Core.Nodes().Delete(ctx, node.Name, *unchanged)))
 		}
