@@ -53,15 +53,15 @@ func (c *Cluster) apply(r asoResource) {
 	controlledBy(obj, c.AzureCluster)
 }
 
-func (c *Cluster) ownedTags(name string, role *string) infrav1.Tags {
-	return infrav1.Build(infrav1.BuildParams{ClusterName: c.name, Lifecycle: infrav1.ResourceLifecycleOwned, Name: &name, Role: role, Additional: c.tags()})
+func (c *Cluster) ownedTags(name string, role *string, additional infrav1.Tags) infrav1.Tags {
+	return infrav1.Build(infrav1.BuildParams{ClusterName: c.name, Lifecycle: infrav1.ResourceLifecycleOwned, Name: &name, Role: role, Additional: additional})
 }
 
 func link(id string) object { return object{"id": id} }
 
 func (c *Cluster) makeGroup(name string) {
 	c.apply(asoResource{asoResources, "ResourceGroup", name, c.w.Group(name), func() object {
-		return object{"location": c.location(), "tags": c.ownedTags(name, new(infrav1.CommonRole))}
+		return object{"location": c.location(), "tags": c.ownedTags(name, new(infrav1.CommonRole), c.tags())}
 	}})
 }
 
@@ -74,7 +74,7 @@ func (c *Cluster) makeVNet() {
 		if c.w.Exists(vnet.ID) {
 			properties["subnets"] = world.Get[armnetwork.VirtualNetwork](c.w, vnet.ID).Properties.Subnets
 		}
-		return object{"location": c.location(), "tags": c.ownedTags(vnet.Name, new(infrav1.CommonRole)), "properties": properties}
+		return object{"location": c.location(), "tags": c.ownedTags(vnet.Name, new(infrav1.CommonRole), c.tags()), "properties": properties}
 	}})
 	actual := world.Get[armnetwork.VirtualNetwork](c.w, vnet.ID)
 	vnet.Tags, vnet.CIDRBlocks = converters.MapToTags(actual.Tags), values(actual.Properties.AddressSpace.AddressPrefixes)
@@ -113,7 +113,7 @@ func (c *Cluster) makeNATGateway(gateway *infrav1.NatGateway) {
 	gateway.ID = azure.NatGatewayID(c.w.Subscription, c.group(), gateway.Name)
 	c.apply(asoResource{asoNetwork, "NatGateway", gateway.Name, gateway.ID, func() object {
 		return object{
-			"location": c.location(), "tags": c.ownedTags(gateway.Name, nil), "sku": object{"name": "Standard"},
+			"location": c.location(), "tags": c.ownedTags(gateway.Name, nil, c.tags()), "sku": object{"name": "Standard"},
 			"properties": object{"publicIpAddresses": []object{link(ip)}},
 		}
 	}})
@@ -123,7 +123,7 @@ func (c *Cluster) makeBastion(bastion *infrav1.AzureBastion) {
 	ip, subnet := c.makePublicIP(bastion.PublicIP), c.makeSubnet(&bastion.Subnet)
 	c.apply(asoResource{asoNetwork, "BastionHost", bastion.Name, c.w.Network(c.group(), "bastionHosts/"+bastion.Name), func() object {
 		return object{
-			"location": c.location(), "tags": c.ownedTags(bastion.Name, new("Bastion")), "sku": object{"name": bastion.Sku},
+			"location": c.location(), "tags": c.ownedTags(bastion.Name, new("Bastion"), nil), "sku": object{"name": bastion.Sku},
 			"properties": object{"enableTunneling": bastion.EnableTunneling, "ipConfigurations": []object{{
 				"name":       bastion.Name + "-bastionIP",
 				"properties": object{"subnet": link(subnet), "publicIPAddress": link(ip), "privateIPAllocationMethod": "Dynamic"},

@@ -1,6 +1,7 @@
 package capz_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -15,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/integration/internal/capz"
@@ -26,17 +28,47 @@ func TestMain(m *testing.M) { world.Main(m, world.Light) }
 func TestEveryMachineBecomesAReadyNode(t *testing.T) {
 	world.Long(t)
 	for name, options := range map[string]capz.Options{
-		"default":  {Masters: 3, Workers: 2, PoolWorkers: 2},
-		"no zones": {Location: "northcentralus", Version: "v1.34.3", Workers: 1, Edit: withBootstrapExtension},
-		"private":  {Private: true, Masters: 3, Workers: 1, PoolWorkers: 1},
+		"default":           {Masters: 3, Workers: 2, PoolWorkers: 2},
+		"no zones":          {Location: "northcentralus", Version: "v1.34.3", Workers: 1, Edit: withBootstrapExtension},
+		"service principal": {ServicePrincipal: true, Workers: 1},
+		"private":           {Private: true, Masters: 3, Workers: 1, PoolWorkers: 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := world.New(t)
 			c := capz.Build(w, options)
 			assertReady(t, c, max(options.Masters, 1)+options.Workers+options.PoolWorkers)
 			assert.Empty(t, w.AzureWrites(), "the operator has no part in it")
+			assertTakesTags(w)
+			w.Remove(w.Group("demo"))
 		})
 	}
+}
+
+// assertTakesTags shows that a PATCH of its tags changes nothing else about any resource.
+func assertTakesTags(w *world.World) {
+	for _, id := range w.Resources() {
+		before := *world.Get[map[string]any](w, id)
+		tags := map[string]any{"team": "platform"}
+		world.Patch(w, id, map[string]any{"tags": tags})
+		after := *world.Get[map[string]any](w, id)
+		assert.Equal(w.T, tags, after["tags"], id)
+		assert.Equal(w.T, withoutETags(before["properties"]), withoutETags(after["properties"]), id)
+	}
+}
+
+func withoutETags(value any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		delete(value, "etag")
+		for _, member := range value {
+			withoutETags(member)
+		}
+	case []any:
+		for _, item := range value {
+			withoutETags(item)
+		}
+	}
+	return value
 }
 
 func withBootstrapExtension(m *capz.Manifests) {
@@ -85,6 +117,31 @@ func TestTheDirectoryHoldsEveryOwner(t *testing.T) {
 	}
 	paused, _, _ := unstructured.NestedBool(c.Object("Cluster", "demo").Object, "spec", "paused")
 	assert.True(t, paused)
+}
+
+func TestWhatExistsStaysTheUsers(t *testing.T) {
+	world.Long(t)
+	w := world.New(t)
+	vnet := w.Network("network", "virtualNetworks/demo-vnet")
+	world.Put(w, w.Group("network"), map[string]any{"location": "westeurope"})
+	world.Put(w, vnet, json.RawMessage(`{"location": "westeurope", "properties": {"addressSpace": {"addressPrefixes": ["172.20.0.0/16"]}, "subnets": [
+		{"name": "control-plane-subnet", "properties": {"addressPrefix": "172.20.0.0/24"}},
+		{"name": "node-subnet", "properties": {"addressPrefix": "172.20.1.0/24"}}]}}`))
+	before := world.Get[armnetwork.VirtualNetwork](w, vnet)
+
+	c := capz.Build(w, capz.Options{Private: true, Edit: func(m *capz.Manifests) {
+		m.AzureCluster.Spec.BastionSpec.AzureBastion = nil
+		network := &m.AzureCluster.Spec.NetworkSpec
+		network.Vnet.ResourceGroup, network.Subnets[1].ID = "network", vnet+"/subnets/node-subnet"
+		network.APIServerLB.FrontendIPs = []infrav1.FrontendIP{{Name: "api", FrontendIPClass: infrav1.FrontendIPClass{PrivateIPAddress: "172.20.0.100"}}}
+	}})
+	c.Reapply()
+
+	assertReady(t, c, 1)
+	assert.Equal(t, before.Etag, world.Get[armnetwork.VirtualNetwork](w, vnet).Etag)
+	assert.False(t, w.Exists(w.Network("network", "networkSecurityGroups/demo-node-nsg")))
+	assert.Equal(t, []string{"172.20.1.0/24"}, c.AzureCluster.Spec.NetworkSpec.Subnets[1].CIDRBlocks)
+	assert.Equal(t, "skip", c.Object("VirtualNetwork", "demo-vnet").GetAnnotations()["serviceoperator.azure.com/reconcile-policy"])
 }
 
 func TestAnUpstreamThatStillRuns(t *testing.T) {

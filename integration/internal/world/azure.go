@@ -81,6 +81,12 @@ func Put[A any](w *World, id string, a A) {
 	w.finish(http.MethodPut, id, func() ([]byte, error) { return json.Marshal(a) })
 }
 
+// Patch writes a part of a resource, and waits until Azure has finished.
+func Patch[A any](w *World, id string, a A) {
+	w.T.Helper()
+	w.finish(http.MethodPatch, id, func() ([]byte, error) { return json.Marshal(a) })
+}
+
 // Update reads a resource, lets change alter it, and writes it back.
 func Update[A any](w *World, id string, change func(*A)) {
 	w.T.Helper()
