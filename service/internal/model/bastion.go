@@ -10,8 +10,11 @@ import (
 // BastionSubnetName is the name that Azure demands of a Bastion's subnet.
 const BastionSubnetName = "AzureBastionSubnet"
 
-// BastionSubnetBits is the prefix length of the smallest subnet that a Bastion takes.
+// BastionSubnetBits is the prefix length of the smallest subnet that a new Bastion takes.
 const BastionSubnetBits = 26
+
+// olderBastionSubnetBits is what Azure took before, and the default of Cluster API Provider Azure. Only a subnet that exists may have it.
+const olderBastionSubnetBits = 27
 
 var (
 	bastionPath   = specPath.Child("bastionSpec", "azureBastion")
@@ -53,7 +56,7 @@ func (p *validator) bastion(c Cluster, vnet ID, spec *infrav1.AzureBastion) Bast
 	}
 	oneOf(p, subnetPath.Child("name"), spec.Subnet.Name, BastionSubnetName)
 	oneOf(p, subnetPath.Child("role"), string(spec.Subnet.Role), infrav1.SubnetBastion)
-	if ranges.IPv6().IsValid() || b.Subnet.Range.Bits() > BastionSubnetBits {
+	if ranges.IPv6().IsValid() || b.Subnet.Range.Bits() > olderBastionSubnetBits {
 		p.add(subnetPath.Child("cidrBlocks"), "a Bastion needs an IPv4 range of /%d or larger: write one, or remove this field to have it allocated", BastionSubnetBits)
 	}
 	if b.Tunneling && b.SKU != standard {

@@ -84,7 +84,7 @@ func TestWhatIsWrongWithOutboundAccessOrABastionIsNamedByItsPath(t *testing.T) {
 		{"outbound]: an edge zone has no NAT", "metadata: {annotations: {azure-operator.dev/outbound: NatGateway}}\nspec: {" + edge + "}"},
 		{"natGateway.name: an edge zone has no NAT", "spec: {" + edge + ", networkSpec: {subnets: [{name: a, role: node, natGateway: {name: g}}]}}"},
 		{"azureBastion: an edge zone has no Bastion", "spec: {" + edge + ", bastionSpec: {azureBastion: {}}}"},
-		{"azureBastion.subnet.cidrBlocks", "spec: {bastionSpec: {azureBastion: {subnet: {cidrBlocks: [10.255.255.224/27]}}}}"},
+		{"azureBastion.subnet.cidrBlocks", "spec: {bastionSpec: {azureBastion: {subnet: {cidrBlocks: [10.255.255.224/28]}}}}"},
 		{"azureBastion.subnet.name", "spec: {bastionSpec: {azureBastion: {subnet: {name: mine}}}}"},
 		{"azureBastion.enableTunneling", "spec: {bastionSpec: {azureBastion: {enableTunneling: true}}}"},
 	} {

@@ -60,3 +60,16 @@ func TestAnExistingBastionSubnetIsUsedIfItIsLargeEnough(t *testing.T) {
 	d.allocate("a")
 	assert.Equal(t, []string{"172.16.0.0/25"}, w.bastionRanges("a"))
 }
+
+func TestASmallerBastionSubnetThatIsWrittenMustExist(t *testing.T) {
+	const upstreams = "10.255.255.224/27"
+	w := newWorld(t)
+	d := w.daemon()
+	w.apply("a", upstreamsRanges)
+	vnet := d.build("a")
+	w.apply("a", withBastion(upstreams))
+	requireStall(t, d.tryCluster("a"), "InvalidRange", "azureBastion.subnet.cidrBlocks", "too small for a new Bastion")
+	vnet.subnets[model.BastionSubnetName] = fakeSubnet{cidr: upstreams}
+	d.allocate("a")
+	assert.Contains(t, w.held(), "a.subnet.azurebastionsubnet "+upstreams)
+}

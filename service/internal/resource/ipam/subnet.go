@@ -52,7 +52,8 @@ func subnetField(s model.Subnet) string {
 func (m *IPAM) claimSubnet(ctx context.Context, parent subnetParent, r subnetRequest) (claim, error) {
 	parent.ranges = r.family.among(parent.ranges)
 	wanted, built, err := parent.wantedRange(r)
-	if built && wanted.Bits() > model.BastionSubnetBits && r.ID.Equal(parent.cluster.Network.Bastion.Subnet.ID) {
+	// A smaller one that is written and exists is taken to be that of an older Bastion.
+	if built && wanted != r.written() && wanted.Bits() > model.BastionSubnetBits && r.ID.Equal(parent.cluster.Network.Bastion.Subnet.ID) {
 		err = chain.Stalled(reason.InvalidRange, "%s has %s, and a Bastion needs a /%d or larger: enlarge or delete it in Azure", r.ID.Describe(), wanted, model.BastionSubnetBits)
 	}
 	if err != nil || (r.held.holds(r.ID) && wanted == r.held.cidr()) {
@@ -135,6 +136,8 @@ func (s subnetParent) checkWritten(r subnetRequest) error {
 			field, written, join(s.ranges))
 	case r.family == ipv4 && written.Bits() > ipam.SmallestSubnet:
 		return chain.Stalled(reason.InvalidRange, "%s: %s is too small for Azure: write a /%d or larger", field, written, ipam.SmallestSubnet)
+	case model.IsBastionSubnet(r.ID) && written.Bits() > model.BastionSubnetBits:
+		return chain.Stalled(reason.InvalidRange, "%s: %s is too small for a new Bastion: write a /%d or larger", field, written, model.BastionSubnetBits)
 	case r.family == ipv6 && written.Bits() != ipam.IPv6Subnet:
 		return chain.Stalled(reason.InvalidRange, "%s: %s is not the size of Azure's IPv6 subnets: write a /%d", field, written, ipam.IPv6Subnet)
 	}
