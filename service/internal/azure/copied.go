@@ -20,6 +20,8 @@ func (r Resource) Copied() bool {
 		return model.Placement{SubscriptionID: r.ID.SubscriptionID(), ResourceGroup: r.ID.GroupID().Name(), Cluster: r.Tag(clusterTag)}
 	}
 	switch {
+	case r.Adopted():
+		return false
 	case r.ID.Is(model.VirtualMachines):
 		return !model.IsWorkerName(r.Tag(nameTag), r.ID.Root().Name()) && !at().IsMaster(r.ID.Root())
 	case r.ID.Is(model.Disks):

@@ -125,7 +125,7 @@ func etcdDeviceProblems(config ignitionv3.Config) (problems []string) {
 
 func etcdPathProblems(config ignitionv3.Config) (problems []string) {
 	moves := func(name string) {
-		problems = append(problems, name+" could move or hide etcd's data, which stays in "+etcdDataDir)
+		problems = append(problems, name+" could move or hide etcd's data, which stays in "+EtcdDataDir)
 	}
 	for _, name := range pathsOf(config) {
 		if strings.HasPrefix(name, etcdMount+"/") || strings.HasPrefix(name, etcdMountUnits) {

@@ -36,7 +36,7 @@ func (m Master) ClusterConfiguration(current string) (string, error) {
 func (m Master) clusterConfig(version, kubeadm semver.Version) (string, error) {
 	cluster := m.Spec.ClusterConfiguration.DeepCopy()
 	cluster.ControlPlaneEndpoint = m.Cluster.endpoint()
-	cluster.Etcd.Local.DataDir = etcdDataDir
+	cluster.Etcd.Local.DataDir = EtcdDataDir
 	cluster.ControllerManager.ExtraArgs = withDefault(cluster.ControllerManager.ExtraArgs, "cloud-provider", "external")
 	cluster.ControllerManager.ExtraArgs = withDefault(cluster.ControllerManager.ExtraArgs, "cluster-name", m.Cluster.Name)
 	if len(m.Authorities.Signer) > 0 {

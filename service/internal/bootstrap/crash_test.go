@@ -20,7 +20,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-const memberLog = etcdDataDir + "/member/wal"
+const memberLog = EtcdDataDir + "/member/wal"
 
 var errCrash = errors.New("the machine has crashed")
 
@@ -58,7 +58,7 @@ func (r *restoring) exec(ctx context.Context, args []string) error {
 	case strings.Contains(line, "phase etcd local"):
 		r.files["/etc/kubernetes/manifests/etcd.yaml"] = ""
 	case strings.Contains(line, "snapshot restore"):
-		r.files[etcdDataDir+"/restore/data/member/wal"] = r.files[memberLog] + ", bumped"
+		r.files[EtcdDataDir+"/restore/data/member/wal"] = r.files[memberLog] + ", bumped"
 	case args[0] == "tr":
 		fmt.Fprint(out, `{"revision":"7"}`)
 	case args[0] == "date" || strings.HasPrefix(line, "crictl ps"):

@@ -20,7 +20,6 @@ const (
 	etcdLabel      = "etcd_disk"
 	etcdFilesystem = "ext4"
 	etcdMount      = shell.EtcdMount
-	etcdDataDir    = etcdMount + "/etcd"
 
 	// After a reboot without the disk, the kubelet would create the data
 	// folder on the OS disk and start an empty etcd in it.
@@ -30,6 +29,9 @@ const (
 	erases    = "this would erase the etcd disk whenever a master is re-created"
 	ambiguous = "this name may turn out to be the etcd disk's: name a data disk by its LUN, as in " + scsiLinks + "1"
 )
+
+// EtcdDataDir is where a master keeps etcd's data, on its etcd disk.
+const EtcdDataDir = etcdMount + "/etcd"
 
 //go:embed scripts/etcddisk.sh
 var etcdDiskScript string

@@ -32,7 +32,7 @@ func (m Master) script(initPath, joinPath string) string {
 		shell.Assign("ETCD_UPGRADE", m.EtcdUpgrade),
 		shell.Assign("PEER_URL", shell.PeerURL(m.Address)),
 		shell.Assign("HAIRPIN_HOST", m.Cluster.hairpinHost()),
-		shell.Assign("ETCD_DATA", etcdDataDir),
+		shell.Assign("ETCD_DATA", EtcdDataDir),
 		shell.Assign("INIT_CONFIG", initPath),
 		// The script's output ends up in the VM's boot diagnostics.
 		shell.AssignList("INIT_FLAGS", append(kubeadmFlags(m.Spec.InitConfiguration.SkipPhases, m.Spec.Verbosity), "--skip-token-print")),

@@ -79,7 +79,7 @@ func (a *appended) Close() error {
 }
 
 func TestAMasterChoosesByItsDisk(t *testing.T) {
-	const member = etcdDataDir + "/member/wal"
+	const member = EtcdDataDir + "/member/wal"
 	var (
 		hosts     = []string{"/etc/hosts: 127.0.0.1 demo.westeurope.cloudapp.azure.com"}
 		preflight = []string{"kubeadm init phase preflight"}
@@ -101,7 +101,7 @@ func TestAMasterChoosesByItsDisk(t *testing.T) {
 		"the founder inits an empty disk":            {first: true, want: slices.Concat(preflight, initAll)},
 		"any other joins":                            {want: join},
 		"a member resumes":                           {dirs: []string{member}, want: resume},
-		"a member without a log does not":            {dirs: []string{etcdDataDir + "/member"}, want: join},
+		"a member without a log does not":            {dirs: []string{EtcdDataDir + "/member"}, want: join},
 		"an interrupted founder resumes and goes on": {first: true, dirs: []string{member}, want: slices.Concat(resume, initAll)},
 		"a private founder calls itself at once":     {first: true, private: true, want: slices.Concat(hosts, preflight, initAll)},
 		"a private member calls itself at once":      {private: true, dirs: []string{member}, want: slices.Concat(hosts, resume)},
@@ -130,7 +130,7 @@ func TestAMasterStopsWithoutItsDisk(t *testing.T) {
 }
 
 func TestAFailedResumeIsNotTakenForDone(t *testing.T) {
-	machine := vm{dirs: []string{etcdDataDir + "/member/wal"}, failures: map[string]int{"kubeadm init phase certs": 1}}
+	machine := vm{dirs: []string{EtcdDataDir + "/member/wal"}, failures: map[string]int{"kubeadm init phase certs": 1}}
 	require.Error(t, machine.boot(t, testMaster()))
 	assert.NotContains(t, machine.dirs, donePath)
 }

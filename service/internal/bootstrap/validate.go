@@ -29,10 +29,10 @@ func (m Master) validate() error {
 	errs := append(validateSpec(m.Spec), validateEtcdDisk(m.Spec, m.Ignition)...)
 	errs = append(errs, fixed(at.Child("controlPlaneEndpoint"), cluster.ControlPlaneEndpoint, m.Cluster.endpoint())...)
 	errs = append(errs, fixed(at.Child("certificatesDir"), cluster.CertificatesDir, pkiDir)...)
-	errs = append(errs, fixed(at.Child("etcd", "local", "dataDir"), cluster.Etcd.Local.DataDir, etcdDataDir)...)
+	errs = append(errs, fixed(at.Child("etcd", "local", "dataDir"), cluster.Etcd.Local.DataDir, EtcdDataDir)...)
 	for i, arg := range cluster.Etcd.Local.ExtraArgs {
 		if arg.Name == "data-dir" || arg.Name == "wal-dir" {
-			errs = append(errs, field.Forbidden(at.Child("etcd", "local", "extraArgs").Index(i), "etcd's data stays in "+etcdDataDir))
+			errs = append(errs, field.Forbidden(at.Child("etcd", "local", "extraArgs").Index(i), "etcd's data stays in "+EtcdDataDir))
 		}
 		if arg.Name == "force-new-cluster" {
 			errs = append(errs, field.Forbidden(at.Child("etcd", "local", "extraArgs").Index(i), "this would split the cluster whenever etcd starts"))

@@ -33,13 +33,15 @@ type azureClusterReconciler struct{ *common }
 
 func (r azureClusterReconciler) controller() reconcile.Reconciler {
 	return newController(r.common, slices.Concat([]chain.Resource[*scope.Infrastructure]{
-		upstream.Refuse(r.deps),
+		upstream.Check(r.deps),
 		placement.New[*scope.Infrastructure](r.deps),
 		certificates.Release(r.deps),
+		upstream.Network(r.deps),
 		network.Check(),
 		r.ipam.VNet(),
 		group.New(r.deps),
-	}, group.Members(
+	}, upstream.UnlessUnchanged(group.Members(
+		network.AdoptedOutbound(),
 		network.VNet(),
 		network.SecurityGroups(r.deps),
 		network.RouteTables(),
@@ -56,7 +58,8 @@ func (r azureClusterReconciler) controller() reconcile.Reconciler {
 		network.Services(),
 		network.OrphanedVMs(),
 		network.PrivateEndpoints(), // Deleted first: their NICs may have our tags, and go only with them.
-	), []chain.Resource[*scope.Infrastructure]{
+	)...), []chain.Resource[*scope.Infrastructure]{
+		upstream.NetworkChanged(r.deps),
 		dependents.Infrastructure(r.deps),
 	}), r.begin, reportAzureCluster)
 }
@@ -99,6 +102,7 @@ func (r azureClusterReconciler) begin(ctx context.Context, obj *infrav1.AzureClu
 	}
 	r.placeFor(&p.Base, p.Cluster.Placement, infrastructureHash(p.Cluster), r.announceRepairs(&p.Base))
 
+	p.Adopt = model.Adopts(cluster)
 	p.Pools, err = r.groupsWithSubnets(ctx, cluster)
 	return p, err
 }

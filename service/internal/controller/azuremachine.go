@@ -29,6 +29,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/resource/image"
 	"github.com/azure-operator/azure-operator/service/internal/resource/masters"
 	"github.com/azure-operator/azure-operator/service/internal/resource/placement"
+	"github.com/azure-operator/azure-operator/service/internal/resource/upstream"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -38,6 +39,7 @@ type azureMachineReconciler struct{ *common }
 func (r azureMachineReconciler) controller() reconcile.Reconciler {
 	return newController(r.common, []chain.Resource[*scope.Masters]{
 		placement.New[*scope.Masters](r.deps),
+		upstream.Masters(r.deps),
 		certificates.New(r.deps),
 		certificates.Kubeconfig(r.deps),
 		masters.WithoutSpec(r.deps),
@@ -67,6 +69,9 @@ func (r azureMachineReconciler) watches(mgr manager.Manager) *builder.Builder {
 
 func (r azureMachineReconciler) begin(ctx context.Context, obj *infrav1.AzureMachine) (*scope.Masters, error) {
 	p := &scope.Masters{Base: scope.Base{Object: obj}, AzureMachine: obj}
+	if model.IsUpstreamMachinePart(obj) {
+		return p, chain.ErrNotOurs
+	}
 	if err := r.loadState(ctx, &p.Base); err != nil {
 		return p, err
 	}
@@ -88,7 +93,7 @@ func (r azureMachineReconciler) begin(ctx context.Context, obj *infrav1.AzureMac
 
 	// A mistake here is reported at once, not after the wait for the infrastructure.
 	var waiting error
-	p.Cluster, _, waiting = r.readyInfrastructure(ctx, cluster)
+	p.Cluster, p.Adoption.AzureCluster, waiting = r.readyInfrastructure(ctx, cluster)
 	if p.Spec, err = model.NewMasters(p.Cluster, obj); err != nil {
 		return p, r.continueMasters(ctx, p, cluster, scope.Invalid(err))
 	}

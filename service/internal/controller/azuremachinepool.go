@@ -105,7 +105,7 @@ func (r azureMachinePoolReconciler) readSpec(ctx context.Context, p *scope.NodeG
 	if err := model.CheckKubeadmConfigFor(config, p.Spec.Version); err != nil {
 		return invalidIn(config, err)
 	}
-	return r.readWorkersKubeadm(ctx, p, config, config.Spec, obj.Name)
+	return r.readWorkersKubeadm(ctx, p, config, model.PoolKubeadm(config), obj.Name)
 }
 
 func (r azureMachinePoolReconciler) owningPool(ctx context.Context, obj *expv1.AzureMachinePool) (*clusterv1.MachinePool, error) {

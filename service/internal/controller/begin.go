@@ -89,6 +89,9 @@ func (r *common) readyInfrastructure(ctx context.Context, cluster *clusterv1.Clu
 	if err != nil {
 		return model.Cluster{}, nil, err
 	}
+	if infra != nil && model.AdoptionPhaseOf(infra) == model.UpstreamActive {
+		return model.Cluster{}, nil, chain.Stalled(reason.UpstreamActive, "upstream still writes to Azure, as the AzureCluster %s says", name).Because(scope.DependsOn(infra))
+	}
 	if infra != nil && infra.Status.Ready && model.OwnedBy(infra, cluster, model.KindCluster) {
 		// What is wrong with its spec is for the AzureCluster to say.
 		m, invalid := model.NewCluster(r.deps.Settings, cluster, infra)

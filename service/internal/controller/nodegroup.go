@@ -28,6 +28,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/resource/placement"
 	"github.com/azure-operator/azure-operator/service/internal/resource/rollout"
 	"github.com/azure-operator/azure-operator/service/internal/resource/scaleset"
+	"github.com/azure-operator/azure-operator/service/internal/resource/upstream"
 	"github.com/azure-operator/azure-operator/service/internal/resource/vmo"
 	"github.com/azure-operator/azure-operator/service/internal/resource/workers"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
@@ -38,7 +39,7 @@ import (
 // in before the Machines, whose owner they name, and after the rollout. guard decides whether a deletion may go on.
 func (r *common) nodeGroupResources(owners, results []chain.Resource[*scope.NodeGroup], guard chain.Resource[*scope.NodeGroup]) []chain.Resource[*scope.NodeGroup] {
 	type resources = []chain.Resource[*scope.NodeGroup]
-	return append(resources{placement.New[*scope.NodeGroup](r.deps)}, continueOnStall(slices.Concat(resources{
+	return append(resources{placement.New[*scope.NodeGroup](r.deps), upstream.NodeGroup(r.deps)}, continueOnStall(slices.Concat(resources{
 		only(withSubnet, r.ipam.Subnet()),
 		only(withSubnet, network.PoolSubnet(r.deps)),
 		jointoken.New(r.deps),
@@ -56,7 +57,7 @@ func (r *common) nodeGroupResources(owners, results []chain.Resource[*scope.Node
 		vmo.CleanUp(r.deps),
 		only(withSpec, identity.NodeGroup(r.deps)),
 	}, results, resources{
-		rollout.Drain(r.deps, scaleset.List, vmo.List),
+		rollout.Drain(r.deps, scaleset.List, vmo.List(r.deps)),
 		rollout.CancelDrain(r.deps, guard),
 	})...)...)
 }
@@ -92,6 +93,7 @@ func (r *common) beginNodeGroup(ctx context.Context, p *scope.NodeGroup, cluster
 		p.SpecError, p.Spec = err, read.partial(builtGroup(p))
 		return r.placeGroup(ctx, p, "")
 	}
+	p.Adoption.AzureCluster = infra
 	if p.ClusterOwnedIDs, err = state.OwnedIDsOf(ctx, r.deps.Live, infra); err != nil {
 		return err
 	}

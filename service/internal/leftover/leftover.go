@@ -58,7 +58,7 @@ var (
 	}
 	otherTypes = []model.Type{
 		model.VirtualMachines, model.ScaleSets, model.NetworkInterfaces, model.Disks, model.Snapshots, model.Identities, model.MySQLServers,
-		model.BastionHosts, model.PrivateEndpoints,
+		model.BastionHosts, model.PrivateEndpoints, model.AvailabilitySets,
 	}
 )
 

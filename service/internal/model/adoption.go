@@ -37,9 +37,12 @@ const (
 	AdoptedTag = TagPrefix + "adopted"
 	// VMTag holds, on a NIC or a disk, the name of the VM for which it was made.
 	VMTag = TagPrefix + "vm"
-	// IndexTag holds a master's index, on its etcd disk and its NIC.
-	IndexTag = TagPrefix + "index"
+	// MasterTag holds the Name of the Master that a VM, a NIC or an etcd disk stands for.
+	MasterTag = TagPrefix + "master"
 )
 
 // AvailabilitySets are where upstream puts VMs in a region without zones.
 const AvailabilitySets Type = "Microsoft.Compute/availabilitySets"
+
+// AdoptedMasterNIC returns the ID of the NIC that upstream gives a VM which has one.
+func AdoptedMasterNIC(vm ID) ID { return vm.GroupID().Resource(NetworkInterfaces, vm.Name()+"-nic") }

@@ -13,7 +13,7 @@ const snapshotInfix = "-etcd-"
 
 // EtcdSnapshot returns the ID of the snapshot of the master's etcd disk that was taken at that time.
 func (m Master) EtcdSnapshot(taken string) ID {
-	return m.VM.GroupID().Resource(Snapshots, m.VM.Name()+snapshotInfix+taken)
+	return m.VM.GroupID().Resource(Snapshots, m.Name+snapshotInfix+taken)
 }
 
 // workerSerial is in base 36. Its first digit stays 0 for sixty million VMs.

@@ -52,7 +52,7 @@ func CheckKubeadmConfig(obj *bootstrapv1.KubeadmConfig) error {
 // CheckKubeadmConfigFor is CheckKubeadmConfig for a pool of that version.
 func CheckKubeadmConfigFor(obj *bootstrapv1.KubeadmConfig, v Version) error {
 	var p validator
-	spec := withoutDefaults(obj.Spec)
+	spec := withoutDefaults(PoolKubeadm(obj))
 	refuseUnsupported(&p, KindKubeadmConfig, &spec)
 	p.kubeadm(specPath, spec)
 	p.kubeadmFor(v, specPath, spec)

@@ -119,6 +119,8 @@ type MasterSet struct {
 type Master struct {
 	Index             int
 	VM, NIC, EtcdDisk ID
+	// Name is the one that is derived from the index. Only a VM that upstream named has another.
+	Name string
 }
 
 // ID returns the ID of the masters' scale set.
@@ -131,6 +133,7 @@ func (s MasterSet) Master(i int) Master {
 	name := fmt.Sprintf("%s-master%s-%d", s.Placement.Cluster, s.suffix(), i)
 	return Master{
 		Index:    i,
+		Name:     name,
 		VM:       s.Placement.ID(VirtualMachines, name),
 		NIC:      s.Placement.ID(NetworkInterfaces, name+"-nic"),
 		EtcdDisk: s.Placement.ID(Disks, name+"_etcddisk"),
@@ -164,3 +167,12 @@ func WantedMasters(obj *infrav1.AzureMachine) int32 {
 
 // LeavingTag is on the NIC of a master that is being removed, which is therefore not put back into the load balancers.
 const LeavingTag = TagPrefix + "leaving"
+
+// CreatedTag holds when a master's VM was made.
+const CreatedTag = TagPrefix + "created"
+
+// These tags are on an etcd disk, and hold the addresses by which its member's peers know it.
+const (
+	AddressTag     = TagPrefix + "address"
+	IPv6AddressTag = TagPrefix + "ipv6-address"
+)

@@ -22,7 +22,7 @@ const (
 // groupTemplateFields are the supported paths that a MachinePool and a MachineDeployment have in common.
 var groupTemplateFields = under("template.", []string{
 	"metadata", "spec.clusterName", "spec.version", "spec.infrastructureRef", "spec.bootstrap.dataSecretName", "spec.bootstrap.configRef",
-	"spec.deletion.nodeDrainTimeoutSeconds", "spec.taints",
+	"spec.deletion.nodeDrainTimeoutSeconds", "spec.deletion.nodeDeletionTimeoutSeconds", "spec.taints",
 })
 
 // NodeGroup is a group of like workers: what a MachinePool or a MachineDeployment asks for, with the objects that it refers to.
@@ -78,9 +78,12 @@ func (p *validator) groupTemplate(m *NodeGroup, cluster string, template cluster
 	m.Metadata = MetadataOf(p.taints(path.Child("taints"), spec.Taints), p.metadata(specPath.Child("template", "metadata"), template.ObjectMeta))
 	m.DrainTimeout = time.Duration(ptr.Deref(spec.Deletion.NodeDrainTimeoutSeconds, 0)) * time.Second
 	m.BootstrapSecret = ptr.Deref(spec.Bootstrap.DataSecretName, "")
+	p.nodeDeletionTimeout(path.Child("deletion"), spec.Deletion.NodeDeletionTimeoutSeconds)
 	switch ref := spec.Bootstrap.ConfigRef; {
 	case ref.IsDefined() && configOf(template, configKind) == "":
 		p.add(path.Child("bootstrap", "configRef"), "the kind %q is not supported here: name a %s", ref.Kind, configKind)
+	case ref.IsDefined() && m.BootstrapSecret == ref.Name: // Upstream fills in where it keeps what it has rendered.
+		m.BootstrapSecret = ""
 	case ref.IsDefined() && m.BootstrapSecret != "":
 		p.add(path.Child("bootstrap"), "set either configRef or dataSecretName")
 	}

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
+	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -49,6 +50,26 @@ func IsUpstreamMachinePart(obj client.Object) bool {
 // IsUpstreamCloudSecret reports whether upstream generated a CloudSecret, which its label says.
 func IsUpstreamCloudSecret(secret *corev1.Secret, cluster string) bool {
 	return strings.HasSuffix(secret.Name, CloudSecret("")) && secret.Labels[cluster] == string(infrav1.ResourceLifecycleOwned)
+}
+
+// upstreamNodeDeletionTimeout is what upstream's webhooks fill in, in seconds.
+const upstreamNodeDeletionTimeout = 10
+
+// nodeDeletionTimeout accepts only upstream's default.
+func (p *validator) nodeDeletionTimeout(deletion *field.Path, seconds *int32) {
+	if ptr.Deref(seconds, upstreamNodeDeletionTimeout) != upstreamNodeDeletionTimeout {
+		p.add(deletion.Child("nodeDeletionTimeoutSeconds"), "the operator tries to delete a Node until that succeeds: remove this field")
+	}
+}
+
+// PoolKubeadm returns the spec of a pool's KubeadmConfig without the token that upstream's bootstrap provider has put there.
+// It expires with that provider, and the operator keeps its own. Upstream has then also labelled the object.
+func PoolKubeadm(obj *bootstrapv1.KubeadmConfig) bootstrapv1.KubeadmConfigSpec {
+	spec := obj.Spec
+	if obj.Labels[clusterv1.ClusterNameLabel] != "" && len(spec.JoinConfiguration.Discovery.BootstrapToken.CACertHashes) > 0 {
+		spec.JoinConfiguration.Discovery.BootstrapToken = bootstrapv1.BootstrapTokenDiscovery{}
+	}
+	return spec
 }
 
 // upstreamClusterFields are those of an AzureCluster that upstream's controllers fill in.

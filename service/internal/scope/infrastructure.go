@@ -13,6 +13,8 @@ type Infrastructure struct {
 	Base
 	AzureCluster *infrav1.AzureCluster
 	Cluster      model.Cluster
+	// Adopt says that the Cluster asks for what upstream built to be taken over.
+	Adopt bool
 	// Pools names the cluster's node groups. A listed subnet with one of
 	// these names is that pool's to allocate, make and delete.
 	Pools []string

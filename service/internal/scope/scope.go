@@ -36,6 +36,8 @@ type Base struct {
 	// SpecError says why the spec of an object that has been built cannot be read. The reconcile then has only
 	// those parts of the models that no VM is made from, and does what needs no more.
 	SpecError error
+	// Adoption is set for the masters and for a group of workers.
+	Adoption Adoption
 
 	stored state.Stored
 }

@@ -92,6 +92,18 @@ func (s Secrets) Keep(ctx context.Context, secret *corev1.Secret) error {
 	})
 }
 
+// TakeOver makes a Secret that upstream generated one that the operator made. change, if set, edits it in the same write.
+func (s Secrets) TakeOver(ctx context.Context, secret *corev1.Secret, change func()) error {
+	return s.deps.Edit(ctx, secret, func() {
+		secret.OwnerReferences = nil
+		metav1.SetMetaDataLabel(&secret.ObjectMeta, clusterv1.ClusterNameLabel, s.cluster.Name)
+		metav1.SetMetaDataLabel(&secret.ObjectMeta, managedByLabel, managedBy)
+		if change != nil {
+			change()
+		}
+	})
+}
+
 // Retain lets a Secret outlive its cluster, until a person deletes it.
 func (s Secrets) Retain(ctx context.Context, secret *corev1.Secret, neededBy string) error {
 	return client.IgnoreNotFound(s.deps.Edit(ctx, secret, func() {

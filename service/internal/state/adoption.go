@@ -11,9 +11,15 @@ import (
 
 // Adoption is zero unless the object is of a cluster that upstream built.
 type Adoption struct {
-	// Tagged is all that the masters and a group of workers record: the VMs that upstream made for them have their tags.
+	// Tagged says, of the masters or a group of workers, that the VMs which upstream made for them have their tags.
 	Tagged bool `json:"tagged,omitempty"`
 
+	// Masters names all that upstream made, for as long as the cluster lives: etcd may still count on one that is lost.
+	// Leftovers names those of them that may still have something in Azure.
+	Masters   []string `json:"masters,omitempty"`
+	Leftovers []string `json:"leftovers,omitempty"`
+
+	// Phase, and all that follows, is the AzureCluster's.
 	Phase model.AdoptionPhase `json:"phase,omitempty"`
 	// Resources are those that the AzureCluster took over.
 	Resources []model.ID `json:"resources,omitempty"`

@@ -14,6 +14,15 @@ import (
 // Addresses are the primary ones of a master's primary NIC. One that it lacks is invalid.
 type Addresses struct{ IPv4, IPv6 netip.Addr }
 
+// Tags returns those by which the master's etcd disk remembers the addresses.
+func (a Addresses) Tags() model.Tags {
+	tags := model.Tags{model.AddressTag: a.IPv4.String()}
+	if a.IPv6.IsValid() {
+		tags[model.IPv6AddressTag] = a.IPv6.String()
+	}
+	return tags
+}
+
 // UpdateMasterNIC makes nic, which is empty if there is none yet, the primary one of a master whose VM is yet to be made.
 // Azure picks its addresses, since others may use the subnet too, and the next call makes them static, since etcd's
 // peers know each other by them. A new NIC gets the former ones that are valid. Of the Spec it reads only what concerns NICs.
@@ -64,14 +73,19 @@ func (s Spec) masterNIC(live *armnetwork.Interface, apiPool model.ID, former Add
 			config.PrivateIPAllocationMethod, config.PrivateIPAddress = new(armnetwork.IPAllocationMethodStatic), new(address.String())
 		}
 	}
+	for _, config := range want.IPConfigurations {
+		config.Name = new(nameIn(live, *config.Name))
+	}
 	return want
 }
 
 // AddressesOf returns the addresses of a master's primary NIC, and whether all that it is to have are there and static.
 func AddressesOf(nic *armnetwork.Interface) (a Addresses, static bool) {
 	a.IPv4, static = addressOf(configOf(nic, primaryConfig))
-	if config := configOf(nic, ipv6Config); config != nil && static {
-		a.IPv6, static = addressOf(config)
+	if config := configOf(nic, ipv6Config); config != nil {
+		var too bool
+		a.IPv6, too = addressOf(config)
+		static = static && too
 	}
 	return a, static
 }

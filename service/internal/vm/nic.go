@@ -115,6 +115,7 @@ func refit(nic *armnetwork.Interface, want *armnetwork.InterfacePropertiesFormat
 
 // configOf returns the named IP configuration, or nil if the NIC has none.
 func configOf(nic *armnetwork.Interface, name string) *armnetwork.InterfaceIPConfigurationPropertiesFormat {
+	name = nameIn(nic, name)
 	for _, config := range ptr.Deref(nic.Properties, armnetwork.InterfacePropertiesFormat{}).IPConfigurations {
 		if strings.EqualFold(ptr.Deref(config.Name, ""), name) {
 			return config.Properties

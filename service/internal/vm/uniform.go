@@ -19,6 +19,7 @@ func (s Spec) UpdateUniformSet(set *armcompute.VirtualMachineScaleSet, group mod
 	newSpec := azure.ResourceOf(set).Tag(HashTag) != s.Hash()
 	s.OSDisk.StorageType = s.uniformOSDiskType(set)
 	want := s.uniformSet(group)
+	fitToUpstream(set, &want)
 	storage := profileOf(&want).StorageProfile
 	disks := storage.DataDisks
 	s.DataDisks, storage.DataDisks = nil, nil

@@ -72,14 +72,22 @@ func ensure(ctx context.Context, deps *scope.Deps, p *scope.Base, name string, c
 		// It can be made again, so it needs no finalizer.
 		fresh.Finalizers, fresh.Annotations = nil, map[string]string{model.MadeForAnnotation: madeFor(p)}
 		return deps.Create(ctx, fresh)
-	case !ours(p, stored):
+	case !ours(p, stored) && !adopted(p, stored):
 		return nil
 	}
-	return deps.Edit(ctx, stored, func() { stored.Data = data })
+	return deps.Edit(ctx, stored, func() {
+		stored.Data = data
+		model.Annotate(stored, model.MadeForAnnotation, madeFor(p))
+	})
 }
 
 func madeFor(p *scope.Base) string { return scope.Kind(p.Object) + "/" + p.Object.GetName() }
 
 func ours(p *scope.Base, secret *corev1.Secret) bool {
 	return secret.Annotations[model.MadeForAnnotation] == madeFor(p) && secret.Labels[clusterv1.ClusterNameLabel] == p.Placement.Cluster
+}
+
+// adopted reports whether the Secret is as upstream generated it, and the AzureCluster holds it for the first object that needs it.
+func adopted(p *scope.Base, secret *corev1.Secret) bool {
+	return secret.Annotations[model.MadeForAnnotation] == model.KindAzureCluster+"/"+p.Placement.Infrastructure
 }

@@ -93,6 +93,9 @@ func (s snapshotter) take(ctx context.Context, id model.ID) error {
 	if err := cmp.Or(vmErr, err); err != nil {
 		return err
 	}
+	if live := azure.ResourceOf(disk); !p.Azure.InCluster(live) {
+		return azure.Foreign(live)
+	}
 	// A policy may ask of the snapshot the tags that the disk has.
 	tags := maps.Clone(model.Tags(azure.ResourceOf(disk).Tags))
 	maps.DeleteFunc(tags, func(name, _ string) bool { return strings.HasPrefix(strings.ToLower(name), model.TagPrefix) })
@@ -138,7 +141,8 @@ func (s snapshotter) healthyMember(ctx context.Context) (state.MasterMachine, er
 		return state.MasterMachine{}, err
 	}
 	machines = slices.DeleteFunc(machines, func(m *machine.Machine) bool {
-		return m.Status.NodeRef.Name == "" || !p.Placement.IsEtcdDisk(p.Placement.ID(model.Disks, m.Record.Master.EtcdDisk))
+		// A copy of a Machine under another name is no master's.
+		return m.Status.NodeRef.Name == "" || m.Record.Master.VM != m.Name
 	})
 	if len(machines) == 0 {
 		return state.MasterMachine{}, chain.Pending(reason.WaitingForMasters, "waiting for a master to join")

@@ -56,7 +56,7 @@ func etcdCopies(ctx context.Context, deps *scope.Deps, p *scope.Base) (names []s
 			return nil, err
 		}
 		for _, r := range all {
-			if source := r.Properties.CreationData.SourceResourceID; at.IsEtcdDisk(source) || at.EtcdSnapshotTime(source) != "" {
+			if source := r.Properties.CreationData.SourceResourceID; at.IsEtcdDisk(source) || p.Record().Adoption.IsEtcdDisk(source) || at.EtcdSnapshotTime(source) != "" {
 				names = append(names, name(r.ID))
 			}
 		}

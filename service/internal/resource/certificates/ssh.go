@@ -43,7 +43,8 @@ func (r keys) ensureSSHKey(ctx context.Context, p *scope.Masters) error {
 
 func (r keys) createSSHKey(ctx context.Context, p *scope.Masters, name string) (*corev1.Secret, error) {
 	existed, err := p.Existed(ctx)
-	if existed {
+	// A cluster that has just been adopted has never had the Secret.
+	if record := p.Record(); existed && (!record.Adoption.Tagged || record.Masters.ClusterUID != "") {
 		err = r.deps.AwaitRestore(p.Object, "Secret", name)
 	}
 	if err != nil {

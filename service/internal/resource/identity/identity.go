@@ -22,6 +22,9 @@ func New(deps *scope.Deps) chain.Resource[*scope.Masters] {
 			p.Identity.Set(named)
 			return ensureSystemAssigned(ctx, deps, p)
 		}
+		if p.Adoption.Phase() == model.Unchanged {
+			return nil // Upstream's masters do without it.
+		}
 		return chain.Join(ensureSystemAssigned(ctx, deps, p), ensure(ctx, deps, p))
 	}, func(ctx context.Context, p *scope.Masters) error {
 		if err := deps.OwnedIDs(p).Delete(ctx, isAssignment); err != nil {

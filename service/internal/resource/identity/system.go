@@ -54,7 +54,7 @@ func withoutStall(err error) error {
 func principalsOfMasters(ctx context.Context, p *scope.Masters) (principals []principal, err error) {
 	vms, err := azure.List[armcompute.VirtualMachine](ctx, p.Azure, p.Placement.Group().All(model.VirtualMachines))
 	for _, live := range vms {
-		if live.Identity == nil || live.Identity.PrincipalID == nil {
+		if live.Identity == nil || live.Identity.PrincipalID == nil || vm.MadeByUpstream(live) {
 			continue
 		}
 		r := azure.ResourceOf(live)

@@ -27,6 +27,8 @@ type input struct {
 	revisions model.Revisions
 	// etcdImageTag is the user's choice, if any.
 	etcdImageTag string
+	// upstreamMasters names those that were adopted, whether or not they still exist.
+	upstreamMasters []string
 }
 
 // timestamp is now, as exact as a record keeps it.
@@ -86,7 +88,7 @@ func (in *input) whyOutdated(m master) string {
 	case why != "":
 		return why
 	case in.hasInterimEtcd(m):
-		return "its etcd changes from " + m.vm.Tag(etcdTag) + " to " + in.wantedEtcd().String()
+		return "its etcd changes from " + m.vm.Tag(model.EtcdTag) + " to " + in.wantedEtcd().String()
 	case in.dueForRenewal(m):
 		return renewalIsDue
 	case known && created.Before(after) && !after.After(in.now):
@@ -99,6 +101,9 @@ const renewalIsDue = "its certificates are due for renewal"
 
 func (in *input) dueForRenewal(m master) bool {
 	created, known := m.created()
+	if madeByUpstream(m) {
+		return known && in.now.Sub(created) > upstreamRenewalAge
+	}
 	return known && in.now.Sub(created) > renewalAge
 }
 

@@ -67,6 +67,9 @@ func (d deployer) submit(ctx context.Context, due []master) error {
 	if err := d.in.refusal(); err != nil {
 		return err
 	}
+	if err := d.deps.AwaitNetwork(ctx, &d.scope.Base); err != nil {
+		return err
+	}
 	// Azure would refuse a first master too, but a plan does not ask it. The quotas are for the plan to add up.
 	if !d.in.seen.inUse() && d.in.record.ClusterUID == "" {
 		if err := successors(d).checkNewSet(ctx, 0); err != nil {

@@ -38,7 +38,7 @@ func (b *builder) newEtcdDisk(ctx context.Context, zone string, snapshot model.I
 	if err := b.in.checkEtcdEncryption(); err != nil {
 		return nil, nil, err
 	}
-	tags := addressTags(addresses)
+	tags := addresses.Tags()
 	maps.Copy(tags, b.in.spec.Tags)
 	var set azure.EncryptionSet
 	if id := b.in.spec.EtcdDisk.EncryptionSet; id != "" {

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/azure-operator/azure-operator/service/internal/bootstrap/remote"
+	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
@@ -66,7 +67,7 @@ func (u etcdUpgrader) patchMembers(ctx context.Context) error {
 // that a misspelt one stops no member. A VM image of the user's own may hold what no registry has.
 func (u etcdUpgrader) checkImage(ctx context.Context) error {
 	tag, witnesses := u.in.etcdImageTag, u.in.seen.where(healthy)
-	running := slices.ContainsFunc(witnesses, func(m master) bool { return m.vm.Tag(etcdTag) == tag })
+	running := slices.ContainsFunc(witnesses, func(m master) bool { return m.vm.Tag(model.EtcdTag) == tag })
 	if tag == "" || running || len(witnesses) == 0 || !u.in.spec.Image.ServesAnyVersion() {
 		return nil
 	}

@@ -11,9 +11,6 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/state"
 )
 
-// etcdTag is on a master's VM, and holds its model.EtcdRelease.
-const etcdTag = model.EtcdTag
-
 // Why a lone member cannot go back by itself.
 const (
 	apiServed  = "the API has served since the upgrade"
@@ -31,8 +28,8 @@ func (in *input) etcdOf(m master) model.EtcdMinor {
 	switch {
 	case !hasVM(m):
 		return 0
-	case m.vm.Tag(etcdTag) != "":
-		return model.EtcdMinorOf(m.vm.Tag(etcdTag))
+	case m.vm.Tag(model.EtcdTag) != "":
+		return model.EtcdMinorOf(m.vm.Tag(model.EtcdTag))
 	case m.version() == running && in.record.Etcd.Minor != 0:
 		return in.record.Etcd.Minor
 	}
@@ -47,7 +44,7 @@ func (in *input) hasNewerEtcd(m master) bool {
 // Patching the member in place would stop the API, so such an upgrade takes two successors.
 func (in *input) interimEtcd(m master) string {
 	from := in.record.Etcd.Minor
-	if len(in.members()) > 1 || !in.upgradingEtcd() || model.EtcdPatchOf(m.vm.Tag(etcdTag)) >= from.LeastPatch() {
+	if len(in.members()) > 1 || !in.upgradingEtcd() || model.EtcdPatchOf(m.vm.Tag(model.EtcdTag)) >= from.LeastPatch() {
 		return ""
 	}
 	// Kubernetes' registry has tags such as 3.5.26-0, and etcd's own such as v3.5.26.
@@ -59,7 +56,7 @@ func (in *input) interimEtcd(m master) string {
 
 // hasInterimEtcd reports whether the master was made with an interimEtcd, and the next step is due.
 func (in *input) hasInterimEtcd(m master) bool {
-	return !in.comingOrGoing(m) && model.EtcdPatchOf(m.vm.Tag(etcdTag)) > 0 && in.etcdOf(m) < in.wantedEtcd()
+	return !in.comingOrGoing(m) && model.EtcdPatchOf(m.vm.Tag(model.EtcdTag)) > 0 && in.etcdOf(m) < in.wantedEtcd()
 }
 
 // loneMember returns the master that has the only etcd disk, or false if there are more or none.

@@ -19,7 +19,7 @@ func upgraded(masters string, indexes ...int) *input {
 	in.seen.unreachable = waiting("the API does not answer")
 	in.record.Etcd = state.Etcd{Minor: 5, Snapshot: metav1.NewTime(noon)}
 	for _, i := range indexes {
-		in.seen.masters[i].vm.Tags[etcdTag], in.seen.masters[i].node = "3.6", workload.Node{}
+		in.seen.masters[i].vm.Tags[model.EtcdTag], in.seen.masters[i].node = "3.6", workload.Node{}
 		in.seen.masters[i].vm.Properties.ProvisioningState = "Succeeded"
 	}
 	in.record.Etcd = in.observedEtcd()

@@ -11,7 +11,7 @@ import (
 // the deployment, so that one which fails cannot keep a master from serving.
 func (t maintainer) ensureExtensions(ctx context.Context) error {
 	current := t.in.seen.where(func(m master) bool {
-		return hasVM(m) && t.in.revisions.WhyOutdated(m.vm.Tag(vm.HashTag), t.in.spec.Machine) == ""
+		return hasVM(m) && !madeByUpstream(m) && t.in.revisions.WhyOutdated(m.vm.Tag(vm.HashTag), t.in.spec.Machine) == ""
 	})
 	return each(ctx, current, func(ctx context.Context, m master) error {
 		return machine.EnsureExtensions(ctx, t.scope.Azure, m.liveVM, t.in.spec.Extensions)

@@ -34,6 +34,13 @@ func (t maintainer) maintain(ctx context.Context) (stage, error) {
 }
 
 func (t maintainer) update(ctx context.Context, m master) error {
+	if madeByUpstream(m) {
+		nic, err := azure.Get[azure.Resource](ctx, t.scope.Azure, m.NIC)
+		if err != nil {
+			return err
+		}
+		return chain.Join(azure.PatchTags(ctx, t.scope.Azure, *nic, t.in.spec.Tags), azure.PatchTags(ctx, t.scope.Azure, *m.vm, t.in.spec.Tags))
+	}
 	_, nic := ensureNIC(ctx, t.scope, m)
 	_, update := azure.Own(ctx, t.scope.Azure, model.Ref{ID: m.VM}, t.in.spec.Tags, func(live *armcompute.VirtualMachine) error {
 		if live.Properties == nil {

@@ -16,12 +16,6 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/workload"
 )
 
-// The tags, beside vm.HashTag, that say what a master's VM was made from, and when.
-const (
-	versionTag = model.VersionTag
-	createdTag = model.TagPrefix + "created"
-)
-
 // master is one master as it was observed.
 type master struct {
 	model.Master
@@ -83,13 +77,13 @@ func (m master) outlivedVM() bool {
 
 // created returns when the master's VM was made, if its tag tells.
 func (m master) created() (time.Time, bool) {
-	t, err := time.Parse(time.RFC3339, m.vm.Tag(createdTag))
+	t, err := time.Parse(time.RFC3339, m.vm.Tag(model.CreatedTag))
 	return t, err == nil
 }
 
 // version is zero for a master without a VM.
 func (m master) version() model.Version {
-	v, _ := model.ParseVersion(ptr.Deref(m.vm, azure.Resource{}).Tag(versionTag))
+	v, _ := model.ParseVersion(ptr.Deref(m.vm, azure.Resource{}).Tag(model.VersionTag))
 	return v
 }
 

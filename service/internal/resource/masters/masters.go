@@ -49,7 +49,7 @@ func newCommon(deps *scope.Deps, p *scope.Masters) *common {
 		deps: deps, scope: p, store: s, events: e, vms: vms{p.Azure}, machines: machine.For(deps, p),
 		in: &input{
 			spec: p.Spec, cluster: p.Cluster, record: s.record, now: deps.Clock.Now(),
-			etcdImageTag: p.Kubeadm.Spec.ClusterConfiguration.Etcd.Local.ImageTag,
+			etcdImageTag: p.Kubeadm.Spec.ClusterConfiguration.Etcd.Local.ImageTag, upstreamMasters: p.Record().Adoption.Masters,
 		},
 		snapshots: snapshots{azure: p.Azure, placement: p.Placement, tags: p.Spec.Tags, events: e, kept: keptSnapshots(p.Spec.Replicas)},
 	}
@@ -96,7 +96,8 @@ func reconcile(ctx context.Context, deps *scope.Deps, p *scope.Masters) (err err
 	}
 	// A Machine that cannot be written must not keep a master from getting its VM back.
 	synced := objects.sync(ctx)
-	return chain.Join(step(ctx, c), synced, diagnose(ctx, c))
+	pruned := upstreamParts{c}.prune(ctx)
+	return chain.Join(step(ctx, c), synced, pruned, diagnose(ctx, c))
 }
 
 // step runs the current state. A wait gets the state's name as its reason.

@@ -52,7 +52,7 @@ func cluster(masters string, replicas int, wanted string) *input {
 		}
 		if letter != '-' && letter != 'd' {
 			m.vmID = fmt.Sprint("vm", i)
-			m.vm = &azure.Resource{Tags: map[string]string{vm.HashTag: made.Hash(), versionTag: made.Version.String()}}
+			m.vm = &azure.Resource{Tags: map[string]string{vm.HashTag: made.Hash(), model.VersionTag: made.Version.String()}}
 			m.node = workload.Node{ControlPlane: letter != 'j', Ready: letter != 'j', Version: made.Version.String()}
 		}
 		m.os, r.seen.OS = model.Ubuntu, model.Ubuntu

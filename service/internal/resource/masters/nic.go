@@ -17,25 +17,11 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/vm"
 )
 
-// These tags are on an etcd disk, and hold the addresses by which its member's peers know it.
-const (
-	addressTag     = model.TagPrefix + "address"
-	ipv6AddressTag = model.TagPrefix + "ipv6-address"
-)
-
-func addressTags(a vm.Addresses) model.Tags {
-	tags := model.Tags{addressTag: a.IPv4.String()}
-	if a.IPv6.IsValid() {
-		tags[ipv6AddressTag] = a.IPv6.String()
-	}
-	return tags
-}
-
 // formerAddresses returns those that the member on a master's disk had. They are invalid if it has no disk.
 func formerAddresses(m master) (a vm.Addresses) {
 	disk := ptr.Deref(m.disk, azure.Resource{})
-	a.IPv4, _ = netip.ParseAddr(disk.Tag(addressTag))
-	a.IPv6, _ = netip.ParseAddr(disk.Tag(ipv6AddressTag))
+	a.IPv4, _ = netip.ParseAddr(disk.Tag(model.AddressTag))
+	a.IPv6, _ = netip.ParseAddr(disk.Tag(model.IPv6AddressTag))
 	return a
 }
 

@@ -26,6 +26,8 @@ type observation struct {
 	unreachable error
 	// machines are all that the AzureMachine manages, whether or not they are a master's.
 	machines []*machine.Machine
+	// adopted are the VMs and the disks that have upstream's names.
+	adopted []azure.Resource
 }
 
 func (o observation) inBothSets(test func(master) bool) []master {
@@ -62,7 +64,7 @@ func observe(ctx context.Context, deps *scope.Deps, p *scope.Masters, r *state.M
 	if wanted == other {
 		other = model.Ubuntu
 	}
-	o = observation{set: setOf(p, wanted, machines, vms, disks), other: setOf(p, other, machines, vms, disks), machines: machines}
+	o = observation{set: setOf(p, wanted, machines, vms, disks), other: setOf(p, other, machines, vms, disks), machines: machines, adopted: adoptedOf(p, vms, disks)}
 
 	switch {
 	case r.Hibernation.Phase.MastersOff():
@@ -72,7 +74,11 @@ func observe(ctx context.Context, deps *scope.Deps, p *scope.Masters, r *state.M
 	case len(o.inBothSets(hasVM)) == 0:
 		o.unreachable = waiting("there is no master")
 	default:
-		o.nodes, o.unreachable = deps.API(p).Nodes(ctx, &p.ReadSet, p.Placement.Cluster+"-master")
+		prefix := p.Placement.Cluster + "-master"
+		if len(o.adopted) > 0 {
+			prefix = ""
+		}
+		o.nodes, o.unreachable = deps.API(p).Nodes(ctx, &p.ReadSet, prefix)
 		o.matchNodes(o.nodes)
 		o.other.matchNodes(o.nodes)
 	}
@@ -88,8 +94,9 @@ func apiClosed(r *state.Masters) bool {
 // setOf picks a set's masters out of the group's resources. Namesakes that are not ours are not masters.
 func setOf(p *scope.Masters, os model.OS, machines []*machine.Machine, vms []*armcompute.VirtualMachine, disks []*armcompute.Disk) set {
 	s := set{MasterSet: model.MasterSet{Placement: p.Placement, OS: os}}
+	adopted := adoptedOf(p, vms, disks)
 	for i := range model.MasterIndexes {
-		m := masterOf(s.MasterSet, i, machines)
+		m := masterOf(s.MasterSet, i, machines, adopted)
 		if at := slices.IndexFunc(vms, func(vm *armcompute.VirtualMachine) bool { return model.IDOf(vm.ID).Equal(m.VM) }); at >= 0 {
 			if vm := azure.ResourceOf(vms[at]); p.Azure.Owns(vm) {
 				m.vm, m.liveVM, m.vmID = &vm, vms[at], ptr.Deref(vms[at].Properties.VMID, "")
@@ -126,19 +133,12 @@ func ownDisk(p *scope.Masters, disks []*armcompute.Disk, id model.ID) (*azure.Re
 	return nil, nil
 }
 
-// masterOf returns the i-th master of a set, with the names that its Machine records, or else the default ones.
-func masterOf(s model.MasterSet, i int, machines []*machine.Machine) master {
-	m := master{Master: s.Master(i), os: s.OS}
+// masterOf returns the i-th master of a set, with its Machine. It has upstream's names for as long as one of adopted stands for it.
+func masterOf(s model.MasterSet, i int, machines []*machine.Machine, adopted []azure.Resource) master {
+	m := master{Master: withUpstreamNames(s.Master(i), adopted), os: s.OS}
 	for _, candidate := range machines {
 		if candidate.Name == m.name() {
 			m.machine = candidate
-		}
-		// A copy of a Machine under another name is no master's.
-		if r := candidate.Record.Master; r.OS == s.OS && r.Index == i && r.VM == candidate.Name && r.NIC != "" && r.EtcdDisk != "" {
-			at := s.Placement
-			m.VM, m.NIC, m.EtcdDisk = at.ID(model.VirtualMachines, r.VM), at.ID(model.NetworkInterfaces, r.NIC), at.ID(model.Disks, r.EtcdDisk)
-			m.machine = candidate
-			break
 		}
 	}
 	return m

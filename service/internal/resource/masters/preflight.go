@@ -80,6 +80,9 @@ func (s successors) checkNewSet(ctx context.Context, count int) error {
 }
 
 func (s successors) check(ctx context.Context, size azure.Size, request preflight.Request, leaving []master) error {
+	if err := s.deps.AwaitNetwork(ctx, &s.scope.Base); err != nil {
+		return err
+	}
 	if err := chain.Join(s.unrevised, s.checkCustomData(size), s.checkMinimum(size)); err != nil {
 		return err
 	}

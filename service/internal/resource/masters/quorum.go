@@ -30,9 +30,12 @@ func (in *input) awaitOthers(m master) error {
 // awaitOtherMembers is awaitOthers by etcd and the API servers, of which a Ready node says nothing.
 func (in *input) awaitOtherMembers(m master, members []remote.Member) error {
 	if in.shrinking() { // The members of masters that were lost are removed with this one.
-		lost := in.seen.where(absent)
+		lost := in.lostUpstreamMasters()
+		for _, m := range in.seen.where(absent) {
+			lost = append(lost, m.name())
+		}
 		members = slices.DeleteFunc(slices.Clone(members), func(member remote.Member) bool {
-			return member.Name == "" || slices.ContainsFunc(lost, func(m master) bool { return m.name() == member.Name })
+			return member.Name == "" || slices.Contains(lost, member.Name)
 		})
 	}
 	others := slices.DeleteFunc(slices.Clone(members), func(member remote.Member) bool { return member.Name == m.name() })

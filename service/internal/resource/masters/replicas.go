@@ -106,7 +106,7 @@ func (s membership) note(ctx context.Context) error {
 // forget has a working master remove m's etcd member and Node, so that m can go, or join with an empty disk. Those of
 // masters that are gone go too, since etcd adds no member while it counts on one of them.
 func (s membership) forget(ctx context.Context, on, m master, address netip.Addr) error {
-	var alsoLost []string
+	alsoLost := s.in.lostUpstreamMasters()
 	for _, other := range s.in.seen.where(absent) {
 		if !other.is(m) {
 			alsoLost = append(alsoLost, other.name())

@@ -25,7 +25,7 @@ func replacing(r state.Replacement) func(*input) {
 }
 
 func createdAgo(i int, age time.Duration) func(*input) {
-	return func(in *input) { in.seen.masters[i].vm.Tags[createdTag] = noon.Add(-age).Format(time.RFC3339) }
+	return func(in *input) { in.seen.masters[i].vm.Tags[model.CreatedTag] = noon.Add(-age).Format(time.RFC3339) }
 }
 
 func rolloutAgo(age time.Duration) func(*input) {

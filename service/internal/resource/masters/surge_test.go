@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
+	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/state"
 )
 
@@ -82,7 +83,7 @@ func TestAFailedSuccessorIsTriedLessOftenUnlessTheSpecChanges(t *testing.T) {
 func TestALoneMemberGetsEtcdsPatchReleaseFromAFirstSuccessor(t *testing.T) {
 	lone := func(masters, runs, imageTag string) *input {
 		in := cluster(masters, 1, "1.34.0")
-		in.record.Etcd.Minor, in.etcdImageTag, in.seen.masters[0].vm.Tags[etcdTag] = 5, imageTag, runs
+		in.record.Etcd.Minor, in.etcdImageTag, in.seen.masters[0].vm.Tags[model.EtcdTag] = 5, imageTag, runs
 		return in
 	}
 	for want, in := range map[string]*input{"3.5.26-0": lone("h-", "3.5", ""), "v3.5.26": lone("h-", "v3.5.21", "v3.6.5"), "": lone("h-", "3.5.27-0", "")} {

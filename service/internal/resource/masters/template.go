@@ -87,6 +87,9 @@ func (b *builder) declareMaster(ctx context.Context, m master) error {
 	if _, err := find[azure.Resource](ctx, b.scope.Azure, m.VM); err != nil {
 		return err
 	}
+	if err := awaitOSDiskGone(m); err != nil {
+		return err
+	}
 	if !hasDisk(m) {
 		if err := checkAddresses(b.in.spec, b.in.cluster.Network, b.in.spec.Replicas); err != nil {
 			return err
@@ -99,9 +102,8 @@ func (b *builder) declareMaster(ctx context.Context, m master) error {
 	if running, keeps := b.in.joinsWithRunningVersion(m); keeps {
 		b.spec.Version = running
 	}
-	version := b.spec.Version.String()
 	boot := bootData(b.deps.Settings, b.scope, m, advertised(b.in.cluster, addresses))
-	boot.Version, boot.EtcdUpgrade = version, b.in.etcdUpgradeName()
+	boot.Version, boot.EtcdUpgrade = b.spec.Version.String(), b.in.etcdUpgradeName()
 	if b.in.isSuccessor(m) {
 		boot.Spec.ClusterConfiguration.Etcd.Local.ImageTag = cmp.Or(b.in.surge().EtcdTag, b.in.etcdImageTag)
 	}
@@ -121,15 +123,24 @@ func (b *builder) declareMaster(ctx context.Context, m master) error {
 	if err := (kubeadmObjects{b.common}).prepareJoin(ctx, boot); err != nil {
 		return err
 	}
-	tags := model.Tags{
-		vm.HashTag: b.spec.Hash(), versionTag: version, createdTag: b.in.now.UTC().Format(time.RFC3339),
-		etcdTag: model.EtcdRelease(b.spec.Version, boot.Spec.ClusterConfiguration.Etcd.Local.ImageTag),
-	}
-	maps.Copy(tags, b.in.spec.Tags)
+	tags := b.tagsOf(m, boot.Spec.ClusterConfiguration.Etcd.Local.ImageTag)
 	azure.Declare(b.template, b.scope.Azure, m.VM, tags, b.spec.MasterVM(vm.Master{
 		Master: m.Master, Set: b.in.seen.ID(), Zones: disk.Zones, Etcd: b.in.spec.EtcdDisk, DefaultIdentity: b.identity,
 	}, b.template.Secret))
 	return nil
+}
+
+// tagsOf returns those of a new VM.
+func (b *builder) tagsOf(m master, etcdImageTag string) model.Tags {
+	tags := model.Tags{
+		vm.HashTag: b.spec.Hash(), model.VersionTag: b.spec.Version.String(), model.CreatedTag: b.in.now.UTC().Format(time.RFC3339),
+		model.EtcdTag: model.EtcdRelease(b.spec.Version, etcdImageTag),
+	}
+	if hasUpstreamName(m) {
+		tags[model.AdoptedTag], tags[model.MasterTag] = m.name(), m.Name
+	}
+	maps.Copy(tags, b.in.spec.Tags)
+	return tags
 }
 
 // bootData describes a master as the spec asks for it, with the authorities and the identity if they are known.

@@ -25,23 +25,26 @@ func Backends() chain.Resource[*scope.Infrastructure] {
 		if subnet == nil {
 			return nil // It was made in this reconcile, so it has no masters.
 		}
-		nics, err := azure.List[armnetwork.Interface](ctx, p.Azure, p.Placement.Group().All(model.NetworkInterfaces))
-		if err != nil {
-			return err
-		}
-		join := joinPools(p.Cluster, connectivity.Attach(p.Cluster, subnet))
-		var errs []error
-		for _, nic := range nics {
-			if p.Placement.IsMasterNIC(model.IDOf(nic.ID)) && p.Azure.InCluster(azure.ResourceOf(nic)) && azure.Changes(nic, join) {
-				_, err := azure.Ensure(ctx, p.Azure, model.IDOf(nic.ID), func(nic *armnetwork.Interface) error {
-					join(nic)
-					return nil
-				})
-				errs = append(errs, azure.IgnoreNotFound(err))
-			}
-		}
-		return chain.Join(errs...)
+		return joinMasters(ctx, p, joinPools(p.Cluster, connectivity.Attach(p.Cluster, subnet)))
 	})
+}
+
+// joinMasters makes a change to each master's primary NIC.
+func joinMasters(ctx context.Context, p *scope.Infrastructure, join func(*armnetwork.Interface)) error {
+	nics, err := azure.List[armnetwork.Interface](ctx, p.Azure, p.Placement.Group().All(model.NetworkInterfaces))
+	errs := []error{err}
+	for _, nic := range nics {
+		r := azure.ResourceOf(nic)
+		ofMaster := p.Placement.IsMasterNIC(r.ID) || (r.Adopted() && r.Tag(model.MasterTag) != "")
+		if ofMaster && p.Azure.InCluster(r) && azure.Changes(nic, join) {
+			_, err := azure.Ensure(ctx, p.Azure, r.ID, func(nic *armnetwork.Interface) error {
+				join(nic)
+				return nil
+			})
+			errs = append(errs, azure.IgnoreNotFound(err))
+		}
+	}
+	return chain.Join(errs...)
 }
 
 // joinPools returns a change that adds a NIC to the masters' pools, if it is in their subnet and not leaving.

@@ -22,6 +22,6 @@ func OrphanedVMs() chain.Resource[*scope.Infrastructure] {
 				return err
 			}
 		}
-		return nil
+		return deleteAvailabilitySets(ctx, p)
 	})
 }

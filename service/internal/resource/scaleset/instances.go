@@ -28,6 +28,7 @@ const unknownHash = "unknown"
 
 // instances implements scope.VMs.
 type instances struct {
+	deps  *scope.Deps
 	group *scope.NodeGroup
 	// set is nil if there is none yet.
 	set      *armcompute.VirtualMachineScaleSet
@@ -39,13 +40,18 @@ type instances struct {
 
 func (f *instances) model() string { return f.seen.Tag(vm.HashTag) }
 
+// hasUpstreamModel reports whether new instances would boot from upstream's bootstrap data, whose token has expired.
+func (f *instances) hasUpstreamModel() bool {
+	return f.seen.Adopted() && f.seen.Tag(bootstrapTag) == ""
+}
+
 func (f *instances) added() int {
 	n, _ := strconv.Atoi(f.seen.Tag(addedTag))
 	return n
 }
 
 func observe(ctx context.Context, deps *scope.Deps, p *scope.NodeGroup) (*instances, error) {
-	f := &instances{group: p, observed: scope.Observed{Set: p.Placement.ScaleSet(p.Spec.Name)}}
+	f := &instances{deps: deps, group: p, observed: scope.Observed{Set: p.Placement.ScaleSet(p.Spec.Name)}}
 	if err := f.read(ctx); err != nil {
 		return nil, err
 	}
@@ -132,6 +138,9 @@ func (f *instances) Observed() scope.Observed { return f.observed }
 func (f *instances) Add(ctx context.Context, n int) error {
 	if _, err := f.group.Attachment.Get(); err != nil || f.set == nil {
 		return err
+	}
+	if f.hasUpstreamModel() {
+		return chain.Join(f.deps.AwaitNetwork(ctx, &f.group.Base), chain.Pending(reason.Adopting, "waiting for %s to get the operator's model", f.observed.Set.Describe()))
 	}
 	wanted := n + len(slices.DeleteFunc(slices.Clone(f.observed.Workers), scope.Worker.Deleting))
 	_, err := azure.Ensure(ctx, f.group.Azure, f.observed.Set, func(set *armcompute.VirtualMachineScaleSet) error {

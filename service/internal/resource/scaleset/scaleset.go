@@ -81,6 +81,13 @@ func Model(deps *scope.Deps) chain.Resource[*scope.NodeGroup] {
 		if err != nil || !f.usable || (f.set == nil && p.WorkersOff()) {
 			return err
 		}
+		// The cluster autoscaler adds instances without asking, so the model of its sets cannot wait until one is needed.
+		if f.hasUpstreamModel() && f.observed.Current && !p.Spec.Autoscaled && p.Adoption.Phase() == model.Unchanged {
+			return azure.PatchTags(ctx, p.Azure, f.seen, p.Spec.Tags)
+		}
+		if err := deps.AwaitNetwork(ctx, &p.Base); err != nil {
+			return err
+		}
 		spec, _ := p.VMSpec.Lookup()
 		if err := ensure(ctx, p, spec, attached.Without(wanted)); err != nil {
 			return err

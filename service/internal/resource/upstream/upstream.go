@@ -1,8 +1,9 @@
-// Package upstream keeps the operator off a cluster that Cluster API's own controllers built.
-// Its manifests are the same, but its machines are not ours to replace, nor its group to delete.
+// Package upstream deals with a cluster that Cluster API's own controllers built. Its manifests are the same as
+// ours, but its machines are not ours to replace, nor its group to delete, until the user has it adopted.
 package upstream
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -23,23 +24,44 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
-// Refuse returns the resource. It must come before the placement is recorded: without
-// that record nothing is made, no machine's reconcile begins, and deletion touches nothing.
-func Refuse(deps *scope.Deps) chain.Resource[*scope.Infrastructure] {
+// Check returns the resource that refuses such a cluster, or records what there is to adopt. It must come before the
+// placement is recorded: without that record nothing is made, no machine's reconcile begins, and deletion touches nothing.
+func Check(deps *scope.Deps) chain.Resource[*scope.Infrastructure] {
 	return chain.NewResource("upstream", func(ctx context.Context, p *scope.Infrastructure) error {
-		if !needsCheck(p.Object, p.Placement) {
+		if !needsCheck(p.Object, p.Placement) || p.Record().Adoption.Phase != "" {
 			return nil
 		}
-		evidence, err := inKubernetes(ctx, deps, p)
-		if evidence == "" && err == nil {
-			evidence, err = inAzure(ctx, p)
-		}
-		if evidence == "" {
-			return chain.Halt(err)
-		}
-		return chain.Stalled(reason.BuiltByUpstream,
-			"%s, so Cluster API's own controllers built this cluster, and it is not adopted: leave it to them, or make a new one under another name and resource group", evidence)
+		return chain.Halt(check(ctx, deps, p))
 	}, nil)
+}
+
+func check(ctx context.Context, deps *scope.Deps, p *scope.Infrastructure) error {
+	evidence, err := inKubernetes(ctx, deps, p)
+	if err != nil {
+		return err
+	}
+	var resources []*azure.Resource
+	if evidence == "" || p.Adopt {
+		if resources, err = readGroup(ctx, p); err != nil {
+			return err
+		}
+	}
+	tagged := inTags(resources, p.Placement.Cluster)
+	evidence = cmp.Or(evidence, tagged)
+	ours := slices.DeleteFunc(slices.Clone(resources), func(r *azure.Resource) bool { return !p.Azure.InCluster(*r) })
+	switch {
+	case evidence != "" && !p.Adopt:
+		return chain.Stalled(reason.BuiltByUpstream, "%s, so Cluster API's own controllers built this cluster: "+
+			"stop them as docs/moving-in.md says and annotate the Cluster with %s=true, or make a new one under another name and resource group", evidence, model.AdoptAnnotation)
+	// The second case is of a cluster that was adopted before, and whose record is lost.
+	case tagged != "" || slices.ContainsFunc(ours, func(r *azure.Resource) bool { return r.Adopted() }):
+		return record(ctx, deps, p, resources)
+	case p.Adopt && len(ours) == 0:
+		return chain.Stalled(reason.NotAdoptable, "nothing in the resource group %s of the subscription %s has the tag %s, so there is no cluster to adopt: "+
+			"correct spec.resourceGroup and spec.subscriptionID, or remove the Cluster's annotation %s to build a new one",
+			p.Placement.ResourceGroup, p.Placement.SubscriptionID, infrav1.ClusterTagKey(p.Placement.Cluster), model.AdoptAnnotation)
+	}
+	return nil
 }
 
 // needsCheck is false once the placement is recorded. A damaged record is reported by the resource that writes it.
@@ -78,33 +100,37 @@ func onCA(ca *corev1.Secret) (evidence string) {
 	return ""
 }
 
-func inAzure(ctx context.Context, p *scope.Infrastructure) (evidence string, err error) {
+// readGroup returns the cluster's resource group, its VNet, and all that is in the group.
+func readGroup(ctx context.Context, p *scope.Infrastructure) ([]*azure.Resource, error) {
 	if _, err := p.Azure.Region(ctx); err != nil {
-		return "", err
+		return nil, err
 	}
 	group := p.Placement.Group()
 	all, err := azure.List[azure.Resource](ctx, p.Azure, group.Children("resources"))
 	if azure.IgnoreNotFound(err) != nil {
-		return "", err
+		return nil, err
 	}
 	for _, id := range []model.ID{p.Placement.VNet, group} {
 		r, err := azure.Get[azure.Resource](ctx, p.Azure, id)
 		if err == nil {
 			all = slices.Insert(all, 0, r)
 		} else if !azure.IsNotFound(err) {
-			return "", err
+			return nil, err
 		}
 	}
-	return inTags(all, p.Placement.Cluster), nil
+	return all, nil
 }
 
-// inTags searches for this cluster's tag only. A group or a VNet of another of upstream's clusters may be shared.
 func inTags(resources []*azure.Resource, cluster string) (evidence string) {
-	tag := infrav1.ClusterTagKey(cluster)
 	for _, r := range resources {
-		if !r.Managed() && strings.EqualFold(r.Tag(tag), string(infrav1.ResourceLifecycleOwned)) {
-			return r.ID.Describe() + " has the tag " + tag
+		if !r.Managed() && madeFor(*r, cluster) {
+			return r.ID.Describe() + " has the tag " + infrav1.ClusterTagKey(cluster)
 		}
 	}
 	return ""
+}
+
+// madeFor reports whether upstream made a resource for this cluster. A group or a VNet of another of its clusters may be shared.
+func madeFor(r azure.Resource, cluster string) bool {
+	return strings.EqualFold(r.Tag(infrav1.ClusterTagKey(cluster)), string(infrav1.ResourceLifecycleOwned))
 }

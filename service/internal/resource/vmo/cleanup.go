@@ -90,6 +90,9 @@ func deleteAll(ctx context.Context, p *scope.NodeGroup) error {
 // vmOf names the VM for which a NIC or disk was made. A volume that was only
 // attached to one has another kind of name, whatever its tags.
 func vmOf(p *scope.NodeGroup, part azure.Resource) (name string, ok bool) {
+	if part.Adopted() {
+		return strings.ToLower(part.Tag(model.VMTag)), true
+	}
 	name, _, ok = strings.Cut(strings.ToLower(part.ID.Name()), vm.PartSeparator)
 	return name, ok && strings.HasPrefix(name, p.Object.GetName()+"-")
 }

@@ -54,7 +54,7 @@ func (f *vmSet) ensureExtensions(ctx context.Context) error {
 	}
 	var errs []error
 	for i, w := range f.observed.Workers {
-		if len(errs) == batch || w.Power != "running" || w.Deleting() || p.Spec.WhyOutdated(w.Hash) != "" {
+		if len(errs) == batch || w.Power != "running" || w.Deleting() || f.vms[i].Adopted() || p.Spec.WhyOutdated(w.Hash) != "" {
 			continue
 		}
 		if err := machine.EnsureExtensions(ctx, p.Azure, f.live[i], p.Spec.Extensions); err != nil {

@@ -35,12 +35,12 @@ func New(deps *scope.Deps) chain.Resource[*scope.NodeGroup] {
 		if p.Uniform = slices.ContainsFunc(sets, func(set azure.Resource) bool { return !isVMO(p, set) }); p.Uniform {
 			return nil
 		}
-		return ensure(ctx, deps, &vmSet{group: p, sets: sets})
+		return ensure(ctx, &vmSet{deps: deps, group: p, sets: sets})
 	}, nil)
 }
 
-func ensure(ctx context.Context, deps *scope.Deps, f *vmSet) error {
-	p := f.group
+func ensure(ctx context.Context, f *vmSet) error {
+	p, deps := f.group, f.deps
 	wanted, unusable := wantedVMO(ctx, p)
 	if unusable == nil {
 		f.observed.Set = wanted.id
@@ -66,7 +66,8 @@ func ensure(ctx context.Context, deps *scope.Deps, f *vmSet) error {
 		return err
 	}
 
-	if unusable == nil {
+	// Until the operator makes a machine in an adopted cluster, it needs no VMO.
+	if unusable == nil && p.Adoption.Phase() != model.Unchanged {
 		_, unusable = azure.Own(ctx, p.Azure, model.Ref{ID: wanted.id}, p.Spec.Tags, azure.With(wanted.set))
 	}
 	f.observed.Current = unusable == nil

@@ -27,6 +27,7 @@ const (
 
 // vmSet implements scope.VMs.
 type vmSet struct {
+	deps     *scope.Deps
 	group    *scope.NodeGroup
 	spec     vm.Spec
 	observed scope.Observed
@@ -64,7 +65,7 @@ func (f *vmSet) read(ctx context.Context) error {
 			}
 		}
 	}
-	return nil
+	return f.readAdopted(ctx)
 }
 
 func workerOf(set model.ID, r azure.Resource, live *armcompute.VirtualMachine) scope.Worker {
@@ -86,6 +87,9 @@ func (f *vmSet) Observed() scope.Observed { return f.observed }
 func (f *vmSet) Add(ctx context.Context, n int) error {
 	if !f.observed.Current {
 		return nil // The first phase has said why.
+	}
+	if err := f.deps.AwaitNetwork(ctx, &f.group.Base); err != nil {
+		return err
 	}
 	var errs []error
 	f.adding = nil

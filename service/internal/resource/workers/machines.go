@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -33,7 +34,12 @@ func Machines(deps *scope.Deps) chain.Resource[*scope.NodeGroup] {
 			pending: p.Record().NodeGroup.Pending, now: deps.Clock.Now().UTC().Truncate(time.Second),
 		}
 		if !p.APIOff() {
-			s.nodes, s.unreachable = deps.API(p).Nodes(ctx, &p.ReadSet, p.Spec.Name)
+			prefix := p.Spec.Name
+			// Upstream may have named them for their template.
+			if slices.ContainsFunc(vms.Observed().Workers, func(w scope.Worker) bool { return !strings.HasPrefix(w.ComputerName, prefix) }) {
+				prefix = ""
+			}
+			s.nodes, s.unreachable = deps.API(p).Nodes(ctx, &p.ReadSet, prefix)
 		}
 		return s.sync(ctx, vms.Observed())
 	}, nil)
