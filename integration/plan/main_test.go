@@ -103,15 +103,7 @@ func newPlanner(t *testing.T) *planner {
 
 	p.reader = w.Sim.AddPrincipal(p.name)
 	w.Sim.Assign(p.reader, azuresim.Role{Actions: []string{"*/read"}}, "/subscriptions/"+w.Subscription)
-	flags := w.Flags
-	azure := &flags.Service.Azure
-	azure.ClientID, azure.ClientSecret, azure.CAFile = p.reader.ClientID, p.reader.ClientSecret, filepath.Join(dir, "ca.crt")
-	require.NoError(t, os.WriteFile(azure.CAFile, w.Sim.CACert(), 0o600))
-	p.environment = []string{"KUBECONFIG=" + filepath.Join(dir, "kubeconfig")}
-	for _, setting := range flags.Settings() {
-		p.environment = append(p.environment, setting.Variable+"="+setting.Value)
-	}
-
+	p.environment = w.EnvironmentOf(filepath.Join(dir, "kubeconfig"), p.reader)
 	t.Cleanup(func() {
 		for _, r := range w.Sim.Requests() {
 			assert.False(t, r.Principal == p.name && r.Method != http.MethodGet, "planning sent %s %s", r.Method, r.Path)

@@ -96,8 +96,9 @@ func Dir() string { return filepath.Dir(filepath.Dir(box.Kubeconfig())) }
 
 // World is one test's share of the sandbox.
 type World struct {
-	T            *testing.T
-	Kube         client.Client
+	T *testing.T
+	// Kube works in the world's namespace, and Admin in any.
+	Kube, Admin  client.Client
 	Sim          *azuresim.Simulator
 	Namespace    string
 	Subscription string
@@ -148,7 +149,7 @@ func open(t *testing.T, sim *azuresim.Simulator, subscription string, options []
 	kube, err := client.New(config, client.Options{Scheme: apis.NewScheme()})
 	require.NoError(t, err)
 	w := &World{
-		T: t, Sim: sim, Clock: &Clock{},
+		T: t, Admin: kube, Sim: sim, Clock: &Clock{},
 		Namespace: fmt.Sprintf("test-%d", worlds.Add(1)), Subscription: subscription,
 	}
 	w.Kube = client.NewNamespacedClient(kube, w.Namespace)

@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/machine"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/state"
@@ -61,15 +62,20 @@ func TestWhichMastersHaveAMachine(t *testing.T) {
 	}
 }
 
-func TestAMasterHasTheNamesThatItsMachineRecords(t *testing.T) {
-	s := model.MasterSet{Placement: model.Placement{Cluster: "demo"}, OS: model.Ubuntu}
-	recorded := &machine.Machine{Machine: &clusterv1.Machine{ObjectMeta: metav1.ObjectMeta{Name: "own"}}}
-	recorded.Record.Master = state.MasterMachine{OS: model.Ubuntu, Index: 1, VM: "own", NIC: "its-nic", EtcdDisk: "its-disk"}
-	copied := &machine.Machine{Machine: &clusterv1.Machine{ObjectMeta: metav1.ObjectMeta{Name: "copy"}}, Record: recorded.Record}
-	all := []*machine.Machine{copied, recorded}
+func TestAMasterHasUpstreamsNamesWhileItsVMOrItsDiskDoes(t *testing.T) {
+	s := model.MasterSet{Placement: model.Placement{SubscriptionID: "s", ResourceGroup: "g", Cluster: "demo"}, OS: model.Ubuntu}
+	tags := map[string]string{model.MasterTag: "demo-master-1", model.VMTag: "cp-x7"}
+	disk := azure.Resource{ID: s.Placement.ID(model.Disks, "cp-x7_etcd"), Tags: tags}
+	vm := azure.Resource{ID: s.Placement.ID(model.VirtualMachines, "cp-x7"), Tags: tags}
+	object := &machine.Machine{Machine: &clusterv1.Machine{ObjectMeta: metav1.ObjectMeta{Name: "cp-x7"}}}
+	all := []*machine.Machine{object}
 
-	m := masterOf(s, 1, all)
-	assert.Same(t, recorded, m.machine)
-	assert.Equal(t, []string{"own", "its-nic", "its-disk"}, []string{m.name(), m.NIC.Name(), m.EtcdDisk.Name()})
-	assert.Equal(t, s.Master(0), masterOf(s, 0, all).Master)
+	for _, adopted := range [][]azure.Resource{{vm, disk}, {disk}} {
+		m := masterOf(s, 1, all, adopted)
+		assert.Same(t, object, m.machine)
+		assert.Equal(t, []string{"cp-x7", "cp-x7-nic", "cp-x7_etcd"}, []string{m.name(), m.NIC.Name(), m.EtcdDisk.Name()})
+		assert.Equal(t, "demo-master-1-etcd-now", m.EtcdSnapshot("now").Name(), "a snapshot counts as ours by its name")
+		assert.Equal(t, s.Master(0), masterOf(s, 0, all, adopted).Master)
+	}
+	assert.Equal(t, s.Master(1), masterOf(s, 1, all, nil).Master, "a disk from a snapshot would not be ours under upstream's name")
 }
