@@ -21,6 +21,7 @@ func IsUpstreamFinalizer(name string) bool {
 	return name == clusterv1.MachineDeploymentFinalizer || name == clusterv1.MachineSetFinalizer || slices.Contains([]string{
 		clusterv1.ClusterFinalizer, clusterv1.MachineFinalizer, clusterv1.MachinePoolFinalizer,
 		"kubeadm.controlplane.cluster.x-k8s.io", infrav1.ClusterFinalizer, infrav1.MachineFinalizer,
+		clusterv1.MachineDeploymentTopologyFinalizer, clusterv1.MachineSetTopologyFinalizer,
 	}, domain)
 }
 
@@ -83,9 +84,9 @@ func (p *validator) upstreamIDs(c Cluster, spec infrav1.AzureClusterSpec) {
 		}
 	}
 	network := spec.NetworkSpec
-	check(networkPath.Child("vnet"), network.Vnet.ID, c.VNet)
+	check(networkPath.Child("vnet"), network.Vnet.ID, c.Network.VNet.ID)
 	check(balancerPath, ptr.Deref(network.APIServerLB, infrav1.LoadBalancerSpec{}).ID, c.API.LoadBalancer)
 	for i, subnet := range network.Subnets {
-		check(networkPath.Child("subnets").Index(i), subnet.ID, c.VNet.Child("subnets", subnet.Name))
+		check(networkPath.Child("subnets").Index(i), subnet.ID, c.Network.VNet.ID.Child("subnets", subnet.Name))
 	}
 }

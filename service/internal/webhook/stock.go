@@ -28,7 +28,7 @@ func (r *review) controlPlane(ctx context.Context, stored, obj *controlplanev1.K
 func (r *review) kubeadmConfig(ctx context.Context, obj *bootstrapv1.KubeadmConfig) {
 	r.add(model.CheckKubeadmConfig(obj))
 	r.configArguments(ctx, obj)
-	r.render(bootstrap.CheckWorker, obj.Spec)
+	r.render(bootstrap.CheckWorker, model.PoolKubeadm(obj))
 }
 
 func (r *review) kubeadmConfigTemplate(ctx context.Context, obj *bootstrapv1.KubeadmConfigTemplate) {
