@@ -60,6 +60,7 @@ func upgrade(c *cluster) {
 		c.awaitGoneFromAzure(name)
 	}
 	assert.Equal(t, []string{"precious"}, c.Data("demo"))
+	c.AwaitReady(c.masters)
 	assert.Contains(t, c.AwaitEvent(c.masters, "ReplacingMaster"), "is replaced by demo-master-")
 	c.Await(func() error {
 		lb := world.Get[armnetwork.LoadBalancer](c.World, c.Network("demo", "loadBalancers/"+c.upstream.AzureCluster.Spec.NetworkSpec.APIServerLB.Name))

@@ -17,6 +17,11 @@ func (c *Cluster) installAddOns() {
 	manager := c.addOn("cloud-controller-manager", registry+"azure-cloud-controller-manager"+version)
 	pod := &manager.Template.Spec
 	pod.NodeSelector = map[string]string{"node-role.kubernetes.io/control-plane": ""}
+	// It does not tolerate a cordoned node, or no drain would end.
+	pod.Tolerations = nil
+	for _, key := range []string{"node-role.kubernetes.io/control-plane", "node.cloudprovider.kubernetes.io/uninitialized", corev1.TaintNodeNotReady} {
+		pod.Tolerations = append(pod.Tolerations, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists})
+	}
 	pod.Volumes = []corev1.Volume{{Name: "etc-kubernetes", VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/etc/kubernetes"}}}}
 	pod.Containers[0].Args = []string{"--cloud-config=/etc/kubernetes/azure.json", "--cluster-name=" + c.name}
 	pod.Containers[0].VolumeMounts = []corev1.VolumeMount{{Name: "etc-kubernetes", MountPath: "/etc/kubernetes"}}

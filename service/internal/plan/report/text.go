@@ -49,11 +49,22 @@ func (p *page) resources(changes []overlay.Change) {
 			p.item(c.Action, c.ID.Describe(), highlights(c.Fields))
 			continue
 		}
+		if isAdoption(c.Fields) {
+			p.item(c.Action, c.ID.Describe(), "gets the operator's tags")
+			continue
+		}
 		p.item(c.Action, c.ID.Describe(), "")
 		for _, f := range c.Fields {
 			p.line(plain, "      %s", describe(f))
 		}
 	}
+}
+
+// isAdoption reports whether a resource only gets the tags that make it ours.
+func isAdoption(fields []overlay.Field) bool {
+	const ours = "tags." + model.TagPrefix
+	return slices.ContainsFunc(fields, func(f overlay.Field) bool { return f.Path == ours+"installation" }) &&
+		!slices.ContainsFunc(fields, func(f overlay.Field) bool { return f.Old != "" || !strings.HasPrefix(f.Path, ours) })
 }
 
 // telling are the properties that say most of a new resource. The JSON has them all.

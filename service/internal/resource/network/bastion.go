@@ -28,7 +28,14 @@ func Bastion(deps *scope.Deps) chain.Resource[*scope.Infrastructure] {
 		if err := chain.Join(subnet, address); err != nil {
 			return err
 		}
-		_, err := azure.Own(ctx, p.Azure, b.Host, p.Cluster.Tags, azure.With(bastionHost(b)))
+		_, err := azure.Own(ctx, p.Azure, b.Host, p.Cluster.Tags, func(live *armnetwork.BastionHost) error {
+			want := bastionHost(b)
+			// A host has one, which upstream names otherwise.
+			if has := filled(&live.Properties).IPConfigurations; len(has) == 1 {
+				want.Properties.IPConfigurations[0].Name = has[0].Name
+			}
+			return azure.Merge(live, want)
+		})
 		return err
 	}, model.BastionHosts)
 }

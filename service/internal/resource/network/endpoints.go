@@ -34,6 +34,10 @@ func PrivateEndpoints() chain.Resource[*scope.Infrastructure] {
 // setPrivateEndpoint refuses what Azure cannot change. Making the endpoint again would lose its approval and its address.
 func setPrivateEndpoint(live *armnetwork.PrivateEndpoint, e model.PrivateEndpoint) error {
 	want := privateEndpoint(e)
+	// Upstream names the configuration of a static address otherwise.
+	if has, wanted := filled(&live.Properties).IPConfigurations, want.Properties.IPConfigurations; len(has) == 1 && len(wanted) == 1 {
+		wanted[0].Name = has[0].Name
+	}
 	if live.ID != nil && azure.Changes(live, func(live *armnetwork.PrivateEndpoint) { _ = azure.Merge(live, want) }) {
 		return chain.Stalled(reason.ImmutableField, "spec.networkSpec.subnets[%s].privateEndpoints: of %s, only applicationSecurityGroups can change: change the rest back, or give it another name to have it replaced",
 			e.Subnet.Name(), e.ID.Name())
