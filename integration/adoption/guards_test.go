@@ -98,3 +98,13 @@ func TestAdoptBuildsNoNewCluster(t *testing.T) {
 	assert.Contains(t, w.AwaitStalled(m.AzureCluster, "NotAdoptable"), "there is no cluster to adopt")
 	assert.Empty(t, w.AzureWrites())
 }
+
+func TestTheSecretsOfAnotherClusterAdoptNothing(t *testing.T) {
+	c := newCluster(t, capz.Options{})
+	other := capz.Build(c.World, capz.Options{Name: "other"})
+	c.upstream.Object("Secret", "demo-kubeconfig").Object["data"] = other.Object("Secret", "other-kubeconfig").Object["data"]
+	c.writeFolder()
+	c.followUpTo(stepAdopt, "azure-operator wait")
+	assert.Contains(t, c.AwaitStalled(c.infra, "NotAdoptable"), "does not run on the VMs")
+	assert.Empty(t, c.AzureWrites())
+}

@@ -187,6 +187,8 @@ func (c *cluster) plan() (p plan) {
 func TestGoingBackLeavesAzureAsUpstreamLeftIt(t *testing.T) {
 	c := newCluster(t, capz.Options{Workers: 1, PoolWorkers: 1})
 	azure, nodes := c.snapshot(), c.nodes()
+	planned := c.plan()
+	assert.Empty(t, append(planned.Problems, planned.Waits...), "a single master")
 	c.createOldObjects()
 	c.follow(stepStopUpstream)
 	c.follow(stepAdopt)

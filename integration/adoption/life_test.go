@@ -1,17 +1,27 @@
 package adoption_test
 
 import (
+	"cmp"
+	"encoding/json"
+	"fmt"
 	"maps"
+	"net/http"
 	"slices"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/resources/armresources/v3"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/ptr"
+	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/integration/internal/capz"
 	"github.com/azure-operator/azure-operator/integration/internal/world"
@@ -29,6 +39,51 @@ func TestUpstreamsMachinesGiveWayAtTheNextChange(t *testing.T) {
 			upgrade(newCluster(t, options))
 		})
 	}
+}
+
+func TestAClusterInTheUsersVNetGivesWayAndLeavesIt(t *testing.T) {
+	w := newWorld(t)
+	vnet := w.Network("network", "virtualNetworks/demo-vnet")
+	world.Put(w, w.Group("network"), armresources.ResourceGroup{Location: new("westeurope")})
+	world.Put(w, vnet, json.RawMessage(`{"location": "westeurope", "properties": {"addressSpace": {"addressPrefixes": ["172.20.0.0/16"]}, "subnets": [
+		{"name": "control-plane-subnet", "properties": {"addressPrefix": "172.20.0.0/24"}},
+		{"name": "node-subnet", "properties": {"addressPrefix": "172.20.1.0/24"}}]}}`))
+	upgrade(build(w, capz.Options{Version: "v1.35.4", Private: true, Workers: 1, PoolWorkers: 1, Edit: func(m *capz.Manifests) {
+		m.AzureCluster.Spec.BastionSpec.AzureBastion = nil
+		network := &m.AzureCluster.Spec.NetworkSpec
+		network.Vnet.ResourceGroup, network.Subnets[1].ID = "network", vnet+"/subnets/node-subnet"
+		network.APIServerLB.FrontendIPs = []infrav1.FrontendIP{{Name: "api", FrontendIPClass: infrav1.FrontendIPClass{PrivateIPAddress: "172.20.0.100"}}}
+	}}))
+	assert.Len(t, world.Get[armnetwork.VirtualNetwork](w, vnet).Properties.Subnets, 2)
+}
+
+func TestAnAutoscaledPoolGetsAModelThatCanJoin(t *testing.T) {
+	c := newCluster(t, capz.Options{PoolWorkers: 1, Edit: func(m *capz.Manifests) {
+		metav1.SetMetaDataAnnotation(&m.MachinePool.ObjectMeta, clusterv1.ReplicasManagedByAnnotation, "cluster-autoscaler")
+	}})
+	before := c.nodes()
+	c.follow(stepAdopt)
+	world.Update(c.World, c.Compute("demo", "virtualMachineScaleSets/demo-mp-0"), func(set *armcompute.VirtualMachineScaleSet) { set.SKU.Capacity = new(int64(2)) })
+	c.Await(func() error {
+		return cmp.Or(c.Refresh(c.pool), world.Unless(ptr.Deref(c.pool.Status.ReadyReplicas, 0) == 2, "the second instance is not Ready"))
+	})
+	assert.Subset(t, c.nodes(), before)
+	for _, node := range c.Nodes("demo") {
+		assert.NotContains(t, fmt.Sprint(node.Spec.Taints), clusterv1.NodeUninitializedTaint.Key, "upstream's bootstrap data sets it, and nobody would remove it")
+	}
+}
+
+func TestAnAdoptedClusterIsStoppedAndStarted(t *testing.T) {
+	c := newCluster(t, capz.Options{Workers: 1, PoolWorkers: 1})
+	c.follow(stepAdopt)
+	c.WriteData("demo", "precious")
+	master := c.upstream.Masters[0]
+	id := c.vms()[master]
+	c.Run("stop", "demo")
+	c.Run("start", "demo")
+	assert.Equal(t, id, c.vms()[master])
+	assert.Len(t, c.nodes(), 3)
+	assert.Equal(t, []string{"precious"}, c.Data("demo"))
 }
 
 func TestASuccessorJoinsUpstreamsRealEtcd(t *testing.T) {
@@ -143,13 +198,24 @@ func TestDeletionLeavesWhatUpstreamDidNotMake(t *testing.T) {
 }
 
 func TestAnAdoptionSurvivesACrashAfterEachWrite(t *testing.T) {
-	c := newCluster(t, capz.Options{Masters: 3, Workers: 1, PoolWorkers: 1})
+	var crashes atomic.Int32
+	c := build(newWorld(t, func(w *world.World) {
+		w.Intercept = func(call world.Call) (*http.Response, error) {
+			resp, err := call.Next.RoundTrip(call.Request)
+			if call.Method == http.MethodDelete || (call.Target == world.Azure && call.Method == http.MethodPatch) {
+				crashes.Add(1)
+				call.Die()
+			}
+			return resp, err
+		}
+	}), capz.Options{Masters: 3, Workers: 1, PoolWorkers: 1})
 	azure, nodes := c.snapshot(), c.nodes()
-	c.RestartAfterWrites("/")
+	c.RestartAfterWrites(`"adoption"`)
 	c.followUpTo(stepAdopt, "azure-operator wait")
 	c.AwaitReady(c.masters, c.deployment, c.pool, c.cluster)
 	assert.Equal(t, azure, c.snapshot())
 	assert.Equal(t, nodes, c.nodes())
+	assert.Greater(t, int(crashes.Load()), len(azure)-len(c.others), "one for each resource, and for each of upstream's objects")
 }
 
 func TestAnAdoptedClusterOutlivesItsRecords(t *testing.T) {
@@ -173,5 +239,20 @@ func TestAnAdoptedClusterOutlivesItsRecords(t *testing.T) {
 	}
 	c.wait()
 	assert.Equal(t, azure, c.snapshot())
+
+	// As from a backup that lacks the Secrets of the records.
+	vms := c.vms()
+	c.Stop()
+	for _, obj := range []client.Object{c.infra, c.masters, c.deployment} {
+		require.NoError(t, c.Refresh(obj))
+		c.DeleteState(obj)
+	}
+	c.Clock.Skip(11 * time.Minute)
+	c.Start()
+	c.Await(func() error {
+		return cmp.Or(c.Refresh(c.infra), world.Unless(c.infra.Annotations["azure-operator.dev/adoption"] == "Changed", "the network has not changed"))
+	})
+	c.wait()
+	assert.Equal(t, vms, c.vms())
 	c.delete()
 }

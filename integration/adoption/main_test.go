@@ -44,9 +44,9 @@ type cluster struct {
 	others []string
 }
 
-func newWorld(t *testing.T) *world.World {
+func newWorld(t *testing.T, options ...func(*world.World)) *world.World {
 	world.Long(t)
-	return world.New(t, capz.WorkloadIdentity, world.WithWebhooks)
+	return world.New(t, append(options, capz.WorkloadIdentity, world.WithWebhooks)...)
 }
 
 func newCluster(t *testing.T, options capz.Options) *cluster { return build(newWorld(t), options) }

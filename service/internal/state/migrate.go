@@ -29,6 +29,10 @@ func migrate(obj client.Object) (r Record, err error) {
 		return Record{}, err
 	}
 	r.OwnedIDs = migrateOwnedIDs(obj)
+	// This is no part of format 1. Without its Secret, an adopted cluster must still look for the machines that have upstream's names.
+	if model.AdoptionPhaseOf(obj) != "" {
+		r.Adoption.Phase = model.Changing
+	}
 	if model.ReadAnnotation(obj, operationAnnotation, &r.Operation) != nil {
 		r.Operation = azure.Operation{} // The resource's own state tells the rest.
 	}

@@ -15,6 +15,7 @@ import (
 	"k8s.io/utils/ptr"
 	expv1 "sigs.k8s.io/cluster-api-provider-azure/exp/api/v1beta1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/secret"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
@@ -23,6 +24,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 	"github.com/azure-operator/azure-operator/service/internal/state"
+	"github.com/azure-operator/azure-operator/service/internal/workload"
 )
 
 // findScaleSets returns the names of upstream's, each of which must have its AzureMachinePool.
@@ -69,6 +71,9 @@ func findVMs(ctx context.Context, deps *scope.Deps, p *scope.Infrastructure) (fo
 	if found, err = match(vms, machines, p.Azure.InCluster); err != nil {
 		return nil, err
 	}
+	if err := checkAccess(ctx, deps, p, vms, found); err != nil {
+		return nil, err
+	}
 	awaited := map[string]bool{"": true}
 	for _, vm := range found {
 		if !awaited[vm.Deployment] {
@@ -79,6 +84,29 @@ func findVMs(ctx context.Context, deps *scope.Deps, p *scope.Infrastructure) (fo
 		}
 	}
 	return found, nil
+}
+
+// checkAccess returns nil once the kubeconfig has led to a cluster with a node on one of the VMs. Names
+// alone prove nothing: anyone who may create a Cluster could otherwise adopt another's, and delete it.
+func checkAccess(ctx context.Context, deps *scope.Deps, p *scope.Infrastructure, vms []*armcompute.VirtualMachine, found []state.AdoptedVM) error {
+	if len(vms) == 0 {
+		return notAdoptable("the resource group %s has no VM of this cluster, and one without masters is not adopted", p.Placement.ResourceGroup)
+	}
+	// A plan does not dial a kubeconfig from its files.
+	if deps.DryRun || len(found) == 0 {
+		return nil
+	}
+	nodes, err := workload.ListNodes(ctx, deps.Workload, p.ClusterKey())
+	if err != nil {
+		return err
+	}
+	for _, live := range vms {
+		if node, _ := nodes.Of(model.IDOf(live.ID).Name()); node.RunsOn(ptr.Deref(live.Properties.VMID, "")) {
+			return nil
+		}
+	}
+	return notAdoptable("the Secret %s leads to a cluster that does not run on the VMs of the resource group %s: bring that cluster's own Secrets",
+		secret.Name(p.Placement.Cluster, secret.Kubeconfig), p.Placement.ResourceGroup)
 }
 
 // match gives each VM that is not ours already its Machine.
