@@ -6,12 +6,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // IsUpstreamFinalizer reports whether only Cluster API's own controllers, or its Azure provider's, would remove a finalizer.
@@ -32,7 +32,10 @@ func HasUpstreamFinalizer(obj metav1.Object) bool {
 
 // IsUpstreamMachinePart reports whether obj is the AzureMachine or the KubeadmConfig that upstream keeps for
 // a single VM. Here the one describes all masters, and the other a pool.
-func IsUpstreamMachinePart(obj client.Object) bool {
+func IsUpstreamMachinePart(obj interface {
+	metav1.Object
+	runtime.Object
+}) bool {
 	kind := obj.GetObjectKind().GroupVersionKind().Kind
 	if kind == "" {
 		kind = KindOf(obj)

@@ -87,7 +87,7 @@ func findVMs(ctx context.Context, deps *scope.Deps, p *scope.Infrastructure) (fo
 }
 
 // checkAccess returns nil once the kubeconfig has led to a cluster with a node on one of the VMs. Names
-// alone prove nothing: anyone who may create a Cluster could otherwise adopt another's, and delete it.
+// alone prove nothing, and with the Secrets of a namesake the first new master would never join.
 func checkAccess(ctx context.Context, deps *scope.Deps, p *scope.Infrastructure, vms []*armcompute.VirtualMachine, found []state.AdoptedVM) error {
 	if len(vms) == 0 {
 		return notAdoptable("the resource group %s has no VM of this cluster, and one without masters is not adopted", p.Placement.ResourceGroup)
