@@ -142,7 +142,7 @@ func (s *suite) awaitGone(pods []string) {
 
 func (s *suite) assertWebhooksWork() {
 	s.t.Helper()
-	assert.Contains(s.t, s.refused("kubectl", "apply", "-n", tenant, "-f", unsupported), "spec.topology")
+	assert.Contains(s.t, s.refused("kubectl", "apply", "-n", tenant, "-f", unsupported), "spec.availabilityGates")
 	assert.Equal(s.t, "infrastructure.cluster.x-k8s.io/v1beta1",
 		s.shop("get", "clusters.v1beta1.cluster.x-k8s.io", "demo", "-o", "jsonpath={.spec.infrastructureRef.apiVersion}"))
 }

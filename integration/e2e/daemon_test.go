@@ -158,8 +158,8 @@ func (s *suite) whileWebhooksAnswer(change func()) {
 		failure <- repeat(ctx, often, func() error {
 			calls++
 			err := api.Post().AbsPath(clusters).Param("dryRun", "All").SetHeader("Content-Type", "application/yaml").Body(manifest).Do(s.ctx).Error()
-			if err == nil || !strings.Contains(err.Error(), "spec.topology") {
-				return errors.Join(errors.New("validation did not refuse spec.topology"), err)
+			if err == nil || !strings.Contains(err.Error(), "spec.availabilityGates") {
+				return errors.Join(errors.New("validation did not refuse spec.availabilityGates"), err)
 			}
 			return api.Get().AbsPath(clusters, "demo").Do(s.ctx).Error()
 		})

@@ -74,7 +74,9 @@ func (r recorder) RoundTrip(req *http.Request) (*http.Response, error) {
 	if req.Method == http.MethodGet {
 		return r.next.RoundTrip(req)
 	}
-	fmt.Fprintln(&r.world.kubeWrites, req.Method, req.URL.Path)
+	if !req.URL.Query().Has("dryRun") {
+		fmt.Fprintln(&r.world.kubeWrites, req.Method, req.URL.Path)
+	}
 	trigger := r.world.crash.Load()
 	if trigger == nil || req.Body == nil {
 		return r.next.RoundTrip(req)

@@ -132,7 +132,8 @@ func (p *validator) topology(cluster *clusterv1.Cluster) {
 // AwaitsClass reports whether a Cluster has yet to get its AzureCluster or its KubeadmControlPlane from its class.
 func AwaitsClass(cluster *clusterv1.Cluster) bool {
 	spec := cluster.Spec
-	return spec.Topology.IsDefined() && (!spec.InfrastructureRef.IsDefined() || !spec.ControlPlaneRef.IsDefined())
+	return spec.Topology.IsDefined() &&
+		(!spec.InfrastructureRef.IsDefined() || (RefersTo(spec.InfrastructureRef, KindAzureCluster) && !spec.ControlPlaneRef.IsDefined()))
 }
 
 // TopologyOf names the Cluster whose topology has made obj, or returns "". The Cluster itself has these labels too.

@@ -116,7 +116,9 @@ func TestManifestsAsPeopleTypeThemMeanTheSame(t *testing.T) {
 
 func TestWhatIsWrongIsNamedByItsPath(t *testing.T) {
 	for path, spoil := range map[string]func(*manifests){
-		"Cluster demo: spec.topology.version":            func(m *manifests) { m.cluster.Spec.Topology.Version = "v1.34.3" },
+		"Cluster demo: spec.availabilityGates[0]": func(m *manifests) {
+			m.cluster.Spec.AvailabilityGates = []clusterv1.ClusterAvailabilityGate{{ConditionType: "A"}}
+		},
 		"Cluster demo: spec.controlPlaneRef":             func(m *manifests) { m.cluster.Spec.ControlPlaneRef.Name = "other" },
 		"Cluster demo: spec.clusterNetwork:":             func(m *manifests) { m.cluster.Spec.ClusterNetwork.Pods.CIDRBlocks = []string{"10.96.0.0/16"} },
 		"spec.clusterNetwork.services.cidrBlocks[0]":     func(m *manifests) { m.cluster.Spec.ClusterNetwork.Services.CIDRBlocks = []string{"10.96.0.0/33"} },
@@ -196,8 +198,8 @@ func TestTheManualListsEverySupportedField(t *testing.T) {
 		return text
 	}
 	// What kinds have in common is listed once, without the start of its path.
-	shared := section("Machines") + section("KubeadmConfig")
-	starts := regexp.MustCompile(`^(template\.(spec\.)?|kubeadmConfigSpec\.|networkSpec\.\w+OutboundLB\.)`)
+	shared := section("Machines") + section("KubeadmConfig") + section("ClusterClass")
+	starts := regexp.MustCompile(`^(template\.(spec\.)?|kubeadmConfigSpec\.|networkSpec\.\w+OutboundLB\.|(topology\.)?(controlPlane|workers\.\w+\[])\.)`)
 	for kind, fields := range model.SupportedFields {
 		for _, field := range fields {
 			if !strings.Contains(section(kind), "`"+field+"`") {

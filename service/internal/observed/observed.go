@@ -32,6 +32,9 @@ const (
 // inputKinds are, for each kind, those from which it reads a part of its spec. Its controller
 // must be woken by any new revision of one that it has read, or its status would stay outdated.
 var inputKinds = map[string][]string{
+	model.KindCluster: {
+		model.KindClusterClass, model.KindClusterTemplate, model.KindControlPlaneTemplate, model.KindPoolTemplate, model.KindMachineTemplate, model.KindKubeadmConfigTemplate,
+	},
 	model.KindAzureCluster:      {model.KindCluster},
 	model.KindControlPlane:      {model.KindCluster, model.KindAzureCluster, model.KindMachineTemplate},
 	model.KindAzureMachine:      {model.KindCluster, model.KindAzureCluster, model.KindControlPlane, kindSecret},

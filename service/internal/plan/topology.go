@@ -17,6 +17,11 @@ import (
 func (p *Planner) withClassUsers(ctx context.Context, touched []memory.Key) ([]memory.Key, error) {
 	touched = slices.Clone(touched)
 	for _, a := range p.applied {
+		if a.key.Kind == model.KindClusterClass {
+			if err := p.liftHolds(ctx, a.key); err != nil {
+				return nil, err
+			}
+		}
 		clusters, err := topology.ClustersWith(ctx, p.memory, a.key.Kind, a.key.ObjectKey)
 		if err != nil {
 			return nil, err

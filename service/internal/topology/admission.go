@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/giantswarm/microerror"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -36,6 +37,8 @@ func NewWebhooks(reader client.Reader) (Webhooks, error) {
 	return Webhooks{handler("mutate", "cluster"), handler("validate", "cluster"), handler("validate", "clusterclass")}, nil
 }
 
+const readTimeout = 5 * time.Second
+
 // admissionReader gives the webhooks what they expect of Cluster API's cache.
 type admissionReader struct{ client.Reader }
 
@@ -43,6 +46,9 @@ func (r admissionReader) Get(ctx context.Context, key client.ObjectKey, obj clie
 	if describeContracts(key, obj) {
 		return nil
 	}
+	// The webhooks poll for a missing class, and would refuse the Cluster if their deadline came during a read.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), readTimeout)
+	defer cancel()
 	err := r.Reader.Get(ctx, key, obj, options...)
 	if class, ok := obj.(*clusterv1.ClusterClass); ok && err == nil {
 		deriveStatus(class)

@@ -5,7 +5,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/azure-operator/azure-operator/service/internal/model"
 )
 
 // deriveNames takes the random ending off the names that a class leaves open. Azure's resources are named
@@ -21,6 +24,17 @@ func deriveNames(class *clusterv1.ClusterClass) {
 	}
 	for i := range spec.Workers.MachinePools {
 		orElse(&spec.Workers.MachinePools[i].Naming.Template, cluster+"-{{ .machinePool.topologyName }}")
+	}
+}
+
+// derivePoolName does the same for a new AzureMachinePool, which has no naming template, and for the MachinePool that refers to it.
+func derivePoolName(obj *unstructured.Unstructured) {
+	name := model.TopologyOf(obj) + "-" + obj.GetLabels()[clusterv1.ClusterTopologyMachinePoolNameLabel]
+	switch obj.GetKind() {
+	case model.KindAzureMachinePool:
+		obj.SetName(name)
+	case model.KindMachinePool:
+		_ = unstructured.SetNestedField(obj.Object, name, "spec", "template", "spec", "infrastructureRef", "name") // Cluster API has just set it.
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"sync"
 
 	"github.com/giantswarm/microerror"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/controllers"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -88,8 +87,3 @@ func (r *run) fail(outcome, err error) error {
 
 // check records a request's error as a failure.
 func (r *run) check(err error) error { return r.fail(microerror.Mask(err), err) }
-
-func (r *run) shard() (string, bool) {
-	shard, ok := r.subject.GetLabels()[clusterv1.WatchLabel]
-	return shard, ok
-}

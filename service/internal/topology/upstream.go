@@ -69,7 +69,7 @@ func (*collector) GetControllerOptions() config.Controller {
 
 func (*collector) GetScheme() *runtime.Scheme                        { return scheme() }
 func (*collector) GetLogger() logr.Logger                            { return logr.Discard() }
-func (*collector) GetCache() cache.Cache                             { return nil }
+func (*collector) GetCache() cache.Cache                             { return struct{ cache.Cache }{} }
 func (*collector) GetConfig() *rest.Config                           { return nil }
 func (*collector) GetConverterRegistry() conversion.Registry         { return conversion.NewRegistry() }
 func (c *collector) GetWebhookServer() webhook.Server                { return &c.handlers }

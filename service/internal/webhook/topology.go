@@ -108,7 +108,8 @@ func (r *review) ask(ctx context.Context, handler admission.Handler, stored, obj
 		found = append(found, problem("metadata.name", "%s", status.Message))
 	default:
 		for _, cause := range status.Details.Causes {
-			found = append(found, problem(cause.Field, "%s", strings.TrimPrefix(cause.Message, "Invalid value: ")))
+			kind := field.ErrorType(cause.Type)
+			found = append(found, &field.Error{Type: kind, Field: cause.Field, BadValue: field.OmitValueType{}, Detail: strings.TrimPrefix(cause.Message, kind.String()+": ")})
 		}
 	}
 	return response.Warnings, found

@@ -48,11 +48,14 @@ func Validate(ctx context.Context, reader client.Reader, settings model.Settings
 	if len(found) > 0 && old != nil {
 		found = without(found, r.check(ctx, stored, stored))
 	}
-	cautions, refused := r.askUpstream(ctx, stored, wanted)
+	var cautions []string
+	if len(found) == 0 { // Of what we do not support, Cluster API would advise to enable a feature gate.
+		cautions, found = r.askUpstream(ctx, stored, wanted)
+	}
 	if r.err != nil {
 		return nil, r.err
 	}
-	found = slices.Concat(found, refused, without(foreignReferences(obj), foreignReferences(before)))
+	found = append(found, without(foreignReferences(obj), foreignReferences(before))...)
 	kept, lost := policyRemoval(stored, wanted)
 	found = append(found, lost...)
 	warnings = slices.Concat(droppedFields(obj), ineffectiveAnnotations(before, obj), lateSubnetPrefix(stored, wanted), kept, cautions)

@@ -35,8 +35,7 @@ func TestCreation(t *testing.T) {
 	}
 	all, reader := manifests(t), objects{}.reader(t)
 	for _, c := range []struct{ why, kind, patch, want string }{
-		{"an unsupported field", "Cluster", `spec: {topology: {version: v1.34.3}}`, `spec.topology.version: .*not supported: write the AzureCluster`},
-		{"a class in place of its infrastructure", "Cluster", `spec: {infrastructureRef: null, topology: {version: v1.34.3}}`, `spec.topology`},
+		{"an unsupported field", "Cluster", `spec: {availabilityGates: [{conditionType: A}]}`, `spec.availabilityGates\[0].conditionType: .*not supported`},
 		{"a misspelt policy", "Cluster", `metadata: {annotations: {azure-operator.dev/deletion-policy: protected}}`, `metadata.annotations\[.*deletion-policy]: .*use one of`},
 		{"a name at the limit", "Cluster", `metadata: {name: ` + long[1:] + `}`, ""},
 		{"a name past it", "Cluster", `metadata: {name: ` + long + `}`, `metadata.name: .*up to 44`},

@@ -156,7 +156,10 @@ func (f forest) addPool(pool *capi.MachinePool) {
 func (f forest) addCluster(cluster *capi.Cluster) {
 	node := describe(kindCluster, cluster, cluster.Status.Conditions)
 	infrastructure := cluster.Spec.InfrastructureRef
-	if infrastructure.Kind != kindAzureCluster {
+	if model.AwaitsClass(cluster) {
+		f.clusters[node.key()] = &node
+		return
+	} else if infrastructure.Kind != kindAzureCluster {
 		f.clusters[node.key()] = nil // Another provider's, and so are its parts.
 		return
 	}

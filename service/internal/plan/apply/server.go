@@ -21,12 +21,15 @@ const (
 	serverSideManager = "kubectl"
 )
 
+// topologyManager applies a Cluster's references to what its class has made, and never a user's manifest.
+const topologyManager = "capi-topology"
+
 // managerOf returns who last applied an object on the server, and whether it is to be applied there now.
 func managerOf(live *unstructured.Unstructured, mode Mode) (manager string, serverSide bool) {
 	var onServer, onClient *metav1.Time
 	for _, entry := range live.GetManagedFields() {
 		switch at := cmp.Or(entry.Time, &metav1.Time{}); {
-		case entry.Subresource != "":
+		case entry.Subresource != "" || entry.Manager == topologyManager:
 		case entry.Manager == clientSideManager:
 			onClient = at
 		case entry.Operation == metav1.ManagedFieldsOperationApply && (onServer == nil || onServer.Before(at)):

@@ -44,7 +44,8 @@ func TestAClusterReportsItsWorstChild(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			outcome := chain.OutcomeOf(Cluster().EnsureCreated(t.Context(), &scope.Cluster{
-				Pools: []clusterv1.MachinePool{{ObjectMeta: metav1.ObjectMeta{Name: "a"}, Status: clusterv1.MachinePoolStatus{Conditions: tc.pool}}},
+				Object: &clusterv1.Cluster{},
+				Pools:  []clusterv1.MachinePool{{ObjectMeta: metav1.ObjectMeta{Name: "a"}, Status: clusterv1.MachinePoolStatus{Conditions: tc.pool}}},
 				Deployments: []clusterv1.MachineDeployment{
 					{ObjectMeta: metav1.ObjectMeta{Name: "b", Generation: 2}, Status: clusterv1.MachineDeploymentStatus{Conditions: tc.deployment}},
 				},

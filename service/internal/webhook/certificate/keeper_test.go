@@ -33,6 +33,7 @@ type installation struct {
 
 	secret        *corev1.Secret
 	configuration *registrationv1.ValidatingWebhookConfiguration
+	mutation      *registrationv1.MutatingWebhookConfiguration
 	definition    *apiextensionsv1.CustomResourceDefinition
 }
 
@@ -52,9 +53,12 @@ func install(t *testing.T) *installation {
 	i.definition.Spec.Conversion = &apiextensionsv1.CustomResourceConversion{Webhook: &apiextensionsv1.WebhookConversion{
 		ClientConfig: &apiextensionsv1.WebhookClientConfig{Service: &apiextensionsv1.ServiceReference{Namespace: "system", Name: "operator"}},
 	}}
+	i.mutation = &registrationv1.MutatingWebhookConfiguration{
+		ObjectMeta: i.configuration.ObjectMeta, Webhooks: []registrationv1.MutatingWebhook{{Name: "ours", ClientConfig: i.configuration.Webhooks[0].ClientConfig}},
+	}
 	scheme := runtime.NewScheme()
 	require.NoError(t, errors.Join(corev1.AddToScheme(scheme), registrationv1.AddToScheme(scheme), apiextensionsv1.AddToScheme(scheme)))
-	i.live = fake.NewClientBuilder().WithScheme(scheme).WithObjects(i.configuration, i.definition).Build()
+	i.live = fake.NewClientBuilder().WithScheme(scheme).WithObjects(i.configuration, i.mutation, i.definition).Build()
 	i.replicas = [2]*Keeper{i.keeper(i.live), i.keeper(i.live)}
 	return i
 }
@@ -68,10 +72,10 @@ func (i *installation) keeper(live client.WithWatch) *Keeper {
 }
 
 func (i *installation) bundles() [][]byte {
-	for _, obj := range []client.Object{i.configuration, i.definition} {
+	for _, obj := range []client.Object{i.configuration, i.mutation, i.definition} {
 		require.NoError(i.t, i.live.Get(i.t.Context(), client.ObjectKeyFromObject(obj), obj))
 	}
-	return [][]byte{i.configuration.Webhooks[0].ClientConfig.CABundle, i.definition.Spec.Conversion.Webhook.ClientConfig.CABundle}
+	return [][]byte{i.configuration.Webhooks[0].ClientConfig.CABundle, i.definition.Spec.Conversion.Webhook.ClientConfig.CABundle, i.mutation.Webhooks[0].ClientConfig.CABundle}
 }
 
 // pass lets time pass and each replica take a step. After each, the API server must trust all that serve.
