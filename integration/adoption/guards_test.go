@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -37,6 +38,11 @@ func TestFilesThatUpstreamHasOvertakenAreNotAdopted(t *testing.T) {
 	assert.Contains(t, fmt.Sprint(c.plan().Problems), added+" has no Machine here")
 	c.followUpTo(stepAdopt, "azure-operator wait")
 	assert.Contains(t, c.AwaitStalled(c.infra, "UpstreamActive"), added+" has no Machine here")
+
+	c.createOldObjects()
+	c.follow(stepGoBack)
+	c.AwaitGone(c.infra, c.controlPlane, c.deployment)
+	assert.Empty(t, c.MachinesAndSets())
 	assert.Empty(t, c.AzureWrites())
 }
 
@@ -107,4 +113,33 @@ func TestTheSecretsOfAnotherClusterAdoptNothing(t *testing.T) {
 	c.followUpTo(stepAdopt, "azure-operator wait")
 	assert.Contains(t, c.AwaitStalled(c.infra, "NotAdoptable"), "does not run on the VMs")
 	assert.Empty(t, c.AzureWrites())
+}
+
+func TestAMasterThatIsLostBeforeItsTagsIsNotStartedEmpty(t *testing.T) {
+	c := newCluster(t, capz.Options{Version: "v1.35.4"})
+	require.NoError(t, unstructured.SetNestedField(c.upstream.Object("KubeadmControlPlane", "demo-control-plane").Object, "v1.36.3", "spec", "version"))
+	c.writeFolder()
+	c.followUpTo(stepAdopt, "azure-operator wait")
+	c.AwaitStalled(c.masters, "NotAdoptable")
+	c.Remove(c.upstream.VM(c.upstream.Masters[0]))
+	c.Restart()
+	c.AwaitStalled(c.masters, "EtcdDataLost")
+	assert.Empty(t, c.vms())
+}
+
+func TestAPoolInARolloutIsNotAdopted(t *testing.T) {
+	c := newCluster(t, capz.Options{PoolWorkers: 1})
+	world.Update(c.World, c.Compute("demo", "virtualMachineScaleSets/demo-mp-0"), func(set *armcompute.VirtualMachineScaleSet) { set.SKU.Name = new("Standard_D4s_v5") })
+	assert.Contains(t, fmt.Sprint(c.plan().Problems), "has another image or size than its model")
+}
+
+func TestFilesThatAreAppliedAgainDoNotHoldTheDeletion(t *testing.T) {
+	c := newCluster(t, capz.Options{Workers: 1})
+	c.follow(stepAdopt)
+	out, _ := c.shell("$new create -f moved")
+	require.Contains(t, out, "azuremachine.infrastructure.cluster.x-k8s.io/"+c.upstream.Masters[0]+" created")
+	c.Delete(c.cluster)
+	c.AwaitGone(c.cluster)
+	assert.ElementsMatch(t, c.others, c.Resources())
+	assert.Empty(t, c.MachinesAndSets())
 }

@@ -20,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/ptr"
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
+	clusterv1beta1 "sigs.k8s.io/cluster-api/api/core/v1beta1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -68,6 +69,8 @@ func TestAnAutoscaledPoolGetsAModelThatCanJoin(t *testing.T) {
 		return cmp.Or(c.Refresh(c.pool), world.Unless(ptr.Deref(c.pool.Status.ReadyReplicas, 0) == 2, "the second instance is not Ready"))
 	})
 	assert.Subset(t, c.nodes(), before)
+	require.NoError(t, c.Refresh(c.infra))
+	assert.Equal(t, "Unchanged", c.infra.Annotations["azure-operator.dev/adoption"])
 	for _, node := range c.Nodes("demo") {
 		assert.NotContains(t, fmt.Sprint(node.Spec.Taints), clusterv1.NodeUninitializedTaint.Key, "upstream's bootstrap data sets it, and nobody would remove it")
 	}
@@ -159,6 +162,25 @@ func TestUpstreamsMachinesAreRepairedScaledAndRestored(t *testing.T) {
 	assert.Equal(t, []string{"precious"}, c.Data("demo"))
 	c.awaitGoneFromAzure("demo-control-plane-")
 	c.delete()
+}
+
+func TestAMasterIsRepairedInAZoneThatNewOnesAvoid(t *testing.T) {
+	c := newCluster(t, capz.Options{})
+	c.follow(stepAdopt)
+	c.WriteData("demo", "precious")
+	master := c.upstream.VM(c.upstream.Masters[0])
+	zone := *world.Get[armcompute.VirtualMachine](c.World, master).Zones[0]
+	c.Edit(c.infra, func() { c.infra.Spec.FailureDomains = clusterv1beta1.FailureDomains{zone: {ControlPlane: false}} })
+	c.Remove(master)
+	c.Await(func() error { return world.Unless(c.Exists(master), "the master has no VM") })
+	c.wait()
+	assert.Equal(t, []string{"precious"}, c.Data("demo"))
+
+	c.createOldObjects()
+	out, err := c.shell(c.commands(stepGoBack))
+	require.Error(t, err, out)
+	require.NoError(t, c.Refresh(c.cluster))
+	assert.Nil(t, c.cluster.DeletionTimestamp, "it is too late to go back")
 }
 
 func TestAGroupOfUpstreamsWorkersIsScaledInAndDeleted(t *testing.T) {

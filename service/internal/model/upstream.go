@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -49,11 +48,6 @@ func IsUpstreamMachinePart(obj interface {
 		return ofOneMachine
 	}
 	return false
-}
-
-// IsUpstreamCloudSecret reports whether upstream generated a CloudSecret, which its label says.
-func IsUpstreamCloudSecret(secret *corev1.Secret, cluster string) bool {
-	return strings.HasSuffix(secret.Name, CloudSecret("")) && secret.Labels[cluster] == string(infrav1.ResourceLifecycleOwned)
 }
 
 // upstreamNodeDeletionTimeout is what upstream's webhooks fill in, in seconds.

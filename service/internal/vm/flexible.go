@@ -54,7 +54,7 @@ func (s Spec) WorkerVM(id, set model.ID, zone string) armcompute.VirtualMachine 
 func (s Spec) member(id, set, nic model.ID, nicOnDelete armcompute.DeleteOptions) armcompute.VirtualMachine {
 	name := id.Name()
 	p := convert[armcompute.VirtualMachineProperties](s.properties())
-	p.VirtualMachineScaleSet = &armcompute.SubResource{ID: set.Ptr()}
+	p.VirtualMachineScaleSet = ifSet(set != "", armcompute.SubResource{ID: set.Ptr()})
 	p.HardwareProfile = &armcompute.HardwareProfile{VMSize: new(armcompute.VirtualMachineSizeTypes(s.SKU.Name))}
 	p.OSProfile.ComputerName = &name
 	p.AdditionalCapabilities = s.capabilities()

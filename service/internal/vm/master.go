@@ -15,7 +15,7 @@ const defaultEtcdDiskGB = 256
 // Master is what a master's VM needs beyond its Spec.
 type Master struct {
 	model.Master
-	// Set is the masters' FlexibleSet.
+	// Set is the masters' FlexibleSet, or empty for a VM that cannot be in it.
 	Set model.ID
 	// Zones are those of the etcd disk, which the VM must share.
 	Zones []*string

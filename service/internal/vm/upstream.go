@@ -7,14 +7,15 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8"
 	"k8s.io/utils/ptr"
+	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 )
 
-// MadeByUpstream reports whether a VM is one that was adopted. One that the operator has made again under its name is in a scale set.
+// MadeByUpstream reports whether a VM is one that was adopted. One that the operator has made again under its name lacks upstream's tags.
 func MadeByUpstream(live *armcompute.VirtualMachine) bool {
-	return live != nil && live.Properties != nil && live.Properties.VirtualMachineScaleSet == nil && azure.ResourceOf(live).Adopted()
+	return live != nil && live.Tags[model.AdoptedTag] != nil && live.Tags[infrav1.NameAzureClusterAPIRole] != nil
 }
 
 // upstreamConfigs holds upstream's names for the IP configurations of a VM's NIC. Azure cannot rename a primary one.

@@ -125,9 +125,17 @@ func (b *builder) declareMaster(ctx context.Context, m master) error {
 	}
 	tags := b.tagsOf(m, boot.Spec.ClusterConfiguration.Etcd.Local.ImageTag)
 	azure.Declare(b.template, b.scope.Azure, m.VM, tags, b.spec.MasterVM(vm.Master{
-		Master: m.Master, Set: b.in.seen.ID(), Zones: disk.Zones, Etcd: b.in.spec.EtcdDisk, DefaultIdentity: b.identity,
+		Master: m.Master, Set: b.setFor(m), Zones: disk.Zones, Etcd: b.in.spec.EtcdDisk, DefaultIdentity: b.identity,
 	}, b.template.Secret))
 	return nil
+}
+
+// setFor returns the masters' scale set, or "" for one of upstream's whose disk is in a zone that the set lacks, or in none while the set has some.
+func (b *builder) setFor(m master) model.ID {
+	if hasUpstreamName(m) && len(b.zones)+len(m.zones) > 0 && !slices.Contains(b.zones, m.zone()) {
+		return ""
+	}
+	return b.in.seen.ID()
 }
 
 // tagsOf returns those of a new VM.
@@ -192,7 +200,7 @@ func (b *builder) declareDisk(ctx context.Context, m master, boot bootstrap.Mast
 // mayInit reports whether the master may start a new cluster should its disk be
 // empty. Only the first may, and only while nothing else shows that there was one.
 func (b *builder) mayInit(ctx context.Context, m master) (bool, error) {
-	if m.Index != 0 || b.in.record.ClusterUID != "" {
+	if m.Index != 0 || b.in.record.ClusterUID != "" || b.scope.Record().Adoption.Tagged {
 		return false, nil
 	}
 	found, err := b.scope.DisksAndSnapshots(ctx)

@@ -45,6 +45,12 @@ func (f *instances) hasUpstreamModel() bool {
 	return f.seen.Adopted() && f.seen.Tag(bootstrapTag) == ""
 }
 
+// needsOurNetwork is false for an adopted set whose spec is as it was, and whose subnet has all that its machines need.
+func (f *instances) needsOurNetwork() bool {
+	a, _ := f.group.Attachment.Lookup()
+	return !f.seen.Adopted() || !f.observed.Current || a.SecurityGroup != "" || len(a.Pools()) > 0
+}
+
 func (f *instances) added() int {
 	n, _ := strconv.Atoi(f.seen.Tag(addedTag))
 	return n

@@ -85,8 +85,10 @@ func Model(deps *scope.Deps) chain.Resource[*scope.NodeGroup] {
 		if f.hasUpstreamModel() && f.observed.Current && !p.Spec.Autoscaled && p.Adoption.Phase() == model.Unchanged {
 			return azure.PatchTags(ctx, p.Azure, f.seen, p.Spec.Tags)
 		}
-		if err := deps.AwaitNetwork(ctx, &p.Base); err != nil {
-			return err
+		if f.needsOurNetwork() {
+			if err := deps.AwaitNetwork(ctx, &p.Base); err != nil {
+				return err
+			}
 		}
 		spec, _ := p.VMSpec.Lookup()
 		if err := ensure(ctx, p, spec, attached.Without(wanted)); err != nil {

@@ -45,12 +45,33 @@ func findScaleSets(ctx context.Context, deps *scope.Deps, p *scope.Infrastructur
 		case ptr.Deref(set.Properties.OrchestrationMode, "") == armcompute.OrchestrationModeFlexible:
 			return nil, notAdoptable("%s is a Flexible scale set with a VM profile, which is not adopted: move its workloads to a MachineDeployment first", r.ID.Describe())
 		}
-		if err := awaitObject(ctx, deps, p, &expv1.AzureMachinePool{}, r.ID.Name(), r.ID); err != nil {
+		if err := cmp.Or(awaitObject(ctx, deps, p, &expv1.AzureMachinePool{}, r.ID.Name(), r.ID), checkInstances(ctx, p, set)); err != nil {
 			return nil, err
 		}
 		names = append(names, r.ID.Name())
 	}
 	return names, nil
+}
+
+// checkInstances refuses a set whose instances do not all have its model's image and size. They would pass for up to date.
+func checkInstances(ctx context.Context, p *scope.Infrastructure, set *armcompute.VirtualMachineScaleSet) error {
+	id := model.IDOf(set.ID)
+	instances, err := azure.List[armcompute.VirtualMachineScaleSetVM](ctx, p.Azure, id.Children("virtualMachines"))
+	wanted := madeFrom(set.SKU, set.Properties.VirtualMachineProfile.StorageProfile.ImageReference)
+	for _, instance := range instances {
+		if storage := instance.Properties.StorageProfile; storage != nil && madeFrom(instance.SKU, storage.ImageReference) != wanted {
+			return notAdoptable("the instance %s of %s has another image or size than its model: let upstream finish that rollout first",
+				ptr.Deref(instance.InstanceID, ""), id.Describe())
+		}
+	}
+	return err
+}
+
+func madeFrom(size *armcompute.SKU, image *armcompute.ImageReference) string {
+	i := ptr.Deref(image, armcompute.ImageReference{})
+	return strings.ToLower(strings.Join(azure.Strings([]*string{
+		ptr.Deref(size, armcompute.SKU{}).Name, i.ID, i.CommunityGalleryImageID, i.SharedGalleryImageID, i.Offer, i.SKU, i.Version,
+	}), " "))
 }
 
 // findVMs returns upstream's VMs, once they and its Machines name each other.
@@ -59,7 +80,7 @@ func findVMs(ctx context.Context, deps *scope.Deps, p *scope.Infrastructure) (fo
 	if err != nil {
 		return nil, err
 	}
-	machines, err := upstreamMachines(ctx, deps, p)
+	machines, err := objects{deps, p.ClusterKey()}.machines(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -40,14 +40,17 @@ func tagMasters(ctx context.Context, t tagger, p *scope.Masters, members []state
 			free = append(free, m)
 		}
 	}
+	for _, member := range members { // One whose VM has gone meanwhile is still a member of etcd.
+		names = append(names, member.Name)
+	}
 	for _, r := range owned {
-		if r.Adopted() {
+		if r.Adopted() && !slices.Contains(names, r.ID.Name()) {
 			names = append(names, r.ID.Name())
 		}
 	}
 	errs := make([]error, len(todo))
 	for i, u := range todo {
-		names, errs[i] = append(names, u.Name), tagMaster(ctx, t, p, u, free[i])
+		errs[i] = tagMaster(ctx, t, p, u, free[i])
 	}
 	return names, chain.Join(errs...)
 }

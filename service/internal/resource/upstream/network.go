@@ -75,7 +75,8 @@ func (a adoption) begin(ctx context.Context) error {
 	if err := a.tag(ctx, record.Resources); err != nil {
 		return err
 	}
-	if err := chain.Join(deleteObjects(ctx, a.deps, a.scope), releaseObjects(ctx, a.deps, a.scope)); err != nil {
+	o := objects{a.deps, a.scope.ClusterKey()}
+	if err := chain.Join(takeOverSecrets(ctx, a.deps, a.scope), o.deleteObsolete(ctx), releaseOwners(ctx, a.deps, a.scope), o.dropFinalizers(ctx)); err != nil {
 		return err
 	}
 	if err := a.save(ctx, func(r *state.Adoption) { r.Phase = model.Unchanged }); err != nil {

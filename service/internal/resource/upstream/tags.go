@@ -29,6 +29,7 @@ func NodeGroup(deps *scope.Deps) chain.Resource[*scope.NodeGroup] {
 		if p.Adoption.Phase() == "" {
 			return nil
 		}
+		// A group without machines may arrive after the AzureCluster has seen to the others.
 		if err := cmp.Or(dropFinalizers(ctx, deps, p.Object), dropFinalizers(ctx, deps, p.Owner)); err != nil {
 			return err
 		}
@@ -106,7 +107,7 @@ func (t tagger) find(ctx context.Context, members []state.AdoptedVM) (todo []unt
 		}
 	}
 	for _, u := range todo {
-		if err := t.check(u.Name, len(todo)+len(owned), u.Version, string(ptr.Deref(u.live.Properties.HardwareProfile.VMSize, ""))); err != nil {
+		if err := t.check(u.Name, max(len(members), len(todo)+len(owned)), u.Version, string(ptr.Deref(u.live.Properties.HardwareProfile.VMSize, ""))); err != nil {
 			return nil, nil, err
 		}
 	}
