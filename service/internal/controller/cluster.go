@@ -27,6 +27,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/resource/ownerreference"
 	"github.com/azure-operator/azure-operator/service/internal/resource/summary"
 	"github.com/azure-operator/azure-operator/service/internal/resource/topology"
+	"github.com/azure-operator/azure-operator/service/internal/resource/upstream"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
@@ -40,6 +41,7 @@ func (r clusterReconciler) controller() reconcile.Reconciler {
 		topology.New(r.deps),
 		summary.Cluster(),
 		dependents.Cluster(r.deps),
+		upstream.Release(r.deps),
 	}, r.begin, reportCluster)
 }
 

@@ -72,7 +72,7 @@ func TestReadyMastersAreNotBelievedRightAfterAnEdit(t *testing.T) {
 			_, seen := observed.Record(t.Context(), masters)
 			scope.ConditionsOf(masters).SetConditions(conditions{holds(chain.ConditionReady), holds("Master0Ready"), seen()})
 			masters.Annotations[tc.annotation] = tc.value
-			assert.Equal(t, tc.cluster, Cluster().EnsureCreated(t.Context(), &scope.Cluster{AzureMachine: masters}) == nil)
+			assert.Equal(t, tc.cluster, Cluster().EnsureCreated(t.Context(), &scope.Cluster{Object: &clusterv1.Cluster{}, AzureMachine: masters}) == nil)
 			assert.Equal(t, tc.controlPlane, ControlPlane().EnsureCreated(t.Context(), &scope.ControlPlane{AzureMachine: masters}) == nil)
 		})
 	}
@@ -82,9 +82,9 @@ func TestAReadyAzureClusterIsNotBelievedRightAfterAnEdit(t *testing.T) {
 	infra := &infrav1.AzureCluster{}
 	_, seen := observed.Record(t.Context(), infra)
 	scope.ConditionsOf(infra).SetConditions(conditions{holds(chain.ConditionReady), seen()})
-	assert.NoError(t, Cluster().EnsureCreated(t.Context(), &scope.Cluster{AzureCluster: infra}))
+	assert.NoError(t, Cluster().EnsureCreated(t.Context(), &scope.Cluster{Object: &clusterv1.Cluster{}, AzureCluster: infra}))
 	infra.Generation++
-	assert.ErrorContains(t, Cluster().EnsureCreated(t.Context(), &scope.Cluster{AzureCluster: infra}), "to observe its spec")
+	assert.ErrorContains(t, Cluster().EnsureCreated(t.Context(), &scope.Cluster{Object: &clusterv1.Cluster{}, AzureCluster: infra}), "to observe its spec")
 }
 
 func TestAReadyAzureMachinePoolIsNotBelievedRightAfterAnEdit(t *testing.T) {
