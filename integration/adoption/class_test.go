@@ -92,7 +92,6 @@ func TestAClusterOfAClassIsAdoptedWithTagsAloneAndThenFollowsIt(t *testing.T) {
 	assert.Empty(t, append(planned.Problems, planned.Waits...))
 
 	c.followUpTo(stepAdopt, "azure-operator wait")
-	c.run("$new annotate clusterclass --all cluster.x-k8s.io/paused-")
 	c.wait()
 	assert.Equal(t, azure, c.snapshot())
 	assert.Equal(t, nodes, c.nodes())

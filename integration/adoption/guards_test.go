@@ -19,7 +19,7 @@ import (
 
 func TestWithoutTheAnnotationNothingHappens(t *testing.T) {
 	c := newCluster(t, capz.Options{Workers: 1, PoolWorkers: 1})
-	c.followUpTo(stepAdopt, "annotate")
+	c.followUpTo(stepAdopt, "adopt=true")
 	c.Edit(c.cluster, func() { c.cluster.Spec.Paused = nil })
 	assert.Contains(t, c.AwaitStalled(c.infra, "BuiltByUpstream"), "azure-operator.dev/adopt=true")
 	c.AwaitCondition(c.controlPlane, "Ready", "WaitingForAzureCluster")

@@ -67,8 +67,9 @@ func (c *cluster) follow(step int) string { c.T.Helper(); return c.run(c.command
 // followUpTo runs the commands of a step that come before the one with the text.
 func (c *cluster) followUpTo(step int, text string) {
 	c.T.Helper()
-	commands := c.commands(step)
-	c.run(commands[:strings.LastIndexByte(commands[:strings.Index(commands, text)], '\n')])
+	before, _, found := strings.Cut(c.commands(step), text)
+	require.True(c.T, found, text)
+	c.run(before[:strings.LastIndexByte(before, '\n')+1])
 }
 
 // createOldObjects puts upstream's objects into the oldNamespace, with owners that exist.

@@ -182,3 +182,17 @@ func (s *suite) delete() {
 	assert.Empty(s.t, s.shop("get", "-f", manifests, "-f", database, "--ignore-not-found", "-o", "name"))
 	assert.Empty(s.t, s.shop("get", "secrets,addressranges,machines,machinesets", "-o", "name"))
 }
+
+// useClassAndSet shows that the chart's roles and webhooks are enough for Cluster API's own reconcilers.
+func (s *suite) useClassAndSet() {
+	const class, set = root + "/docs/examples/clusterclass.yaml", "testdata/resourceset.yaml"
+	s.shop("apply", "-f", class, "-f", set)
+	s.awaitReady()
+	s.waitFor("condition=ResourcesApplied", "clusterresourceset/settings")
+	_, err := s.workload().CoreV1().ConfigMaps(metav1.NamespaceDefault).Get(s.ctx, "from-a-set", metav1.GetOptions{})
+	require.NoError(s.t, err)
+
+	s.shop("delete", "cluster/demo")
+	s.shop("delete", "-f", class, "-f", set, "--ignore-not-found")
+	assert.Empty(s.t, s.resources(""))
+}

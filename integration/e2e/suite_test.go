@@ -79,6 +79,7 @@ func TestOneClusterFromInstallationToDeletion(t *testing.T) {
 		{"helm upgrade", s.upgradeChart},
 		{"helm uninstall and install", s.reinstall},
 		{"delete", s.delete},
+		{"a class and a set", s.useClassAndSet},
 	} {
 		finished := false
 		t.Run(step.name, func(t *testing.T) {
