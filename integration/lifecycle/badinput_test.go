@@ -24,8 +24,13 @@ func TestBadInfrastructureIsNamedAndRecoversOnceMended(t *testing.T) {
 		"malformed range": {
 			func(s *spec) { s.NetworkSpec.Vnet.CIDRBlocks = []string{"10.0.0/16"} }, "InvalidSpec", "spec.networkSpec.vnet.cidrBlocks[0]",
 		},
+		"an ID that the names do not lead to": {
+			func(s *spec) { s.NetworkSpec.Vnet.ID = "mine" }, "InvalidSpec", "spec.networkSpec.vnet.id: this differs from",
+		},
 		"unsupported field": {
-			func(s *spec) { s.NetworkSpec.Vnet.ID = "mine" }, "InvalidSpec", "spec.networkSpec.vnet.id: this field is not supported",
+			func(s *spec) {
+				s.CloudProviderConfigOverrides = &infrav1.CloudProviderConfigOverrides{BackOffs: infrav1.BackOffConfig{CloudProviderBackoff: true}}
+			}, "InvalidSpec", "cloudProviderBackoff: this field is not supported",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

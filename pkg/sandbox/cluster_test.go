@@ -39,7 +39,7 @@ func TestTheManagementClusterServesOurKinds(t *testing.T) {
 
 	t.Run("the folder of CRDs can be applied", func(t *testing.T) {
 		kubectl(t, "apply --server-side -f ../../helm/azure-operator/definitions")
-		assert.Equal(t, 5, strings.Count(kubectl(t, "get crd -l cluster.x-k8s.io/v1beta2=v1beta1 -o name"), ".infrastructure."))
+		assert.Equal(t, 7, strings.Count(kubectl(t, "get crd -l cluster.x-k8s.io/v1beta2=v1beta1 -o name"), ".infrastructure."))
 	})
 
 	t.Run("the example applies, and its pool scales", func(t *testing.T) {

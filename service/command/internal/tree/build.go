@@ -87,7 +87,8 @@ func (o *objects) build(only string) []Node {
 		}
 	}
 	slices.SortFunc(roots, compare)
-	return slices.Concat(roots, describeSets(o.resourceSets.Items, o.clusters.Items, only), o.databases.build(only))
+	roots = append(roots, describeSets(o.resourceSets.Items, o.clusters.Items, only)...)
+	return append(roots, o.databases.build(only)...)
 }
 
 func (o *objects) parts() map[key]part {
