@@ -112,7 +112,8 @@ func (c *cluster) defineKind(obj *unstructured.Unstructured) {
 }
 
 func TestTheGuideAdoptsAClusterWithTagsAlone(t *testing.T) {
-	c := newCluster(t, capz.Options{Masters: 3, Workers: 2, PoolWorkers: 2})
+	// The only one of these that `make test` runs.
+	c := build(world.New(t, capz.WorkloadIdentity, world.WithWebhooks), capz.Options{Masters: 3, Workers: 2, PoolWorkers: 2})
 	azure, nodes := c.snapshot(), c.nodes()
 	plan, _ := c.shell(c.commands(stepPlan))
 	assert.Contains(t, plan, "No machine is replaced, and no API goes down.")

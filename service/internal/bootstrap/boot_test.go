@@ -97,6 +97,7 @@ func healthyMembers(report remote.Report) (names []string) {
 }
 
 func TestAClusterMovesFromUbuntuToFlatcarByASnapshot(t *testing.T) {
+	t.Parallel() // It mostly waits.
 	c := newCluster(t)
 	before := c.runOnUbuntu()
 	level := c.snapshotFrozen("old-1")

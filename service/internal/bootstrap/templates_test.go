@@ -60,6 +60,7 @@ func (c *cluster) recreate(m bootstrap.Master, image, size string, luns ...int) 
 }
 
 func TestUpstreamsTemplatesForFlatcarBootAndKeepTheirData(t *testing.T) {
+	t.Parallel() // It mostly waits.
 	for _, tc := range []struct{ template, image, version, upgraded, size string }{
 		{"flatcar", flatcar, "v1.31.1", "v1.31.1", scsiSize},
 		// The template goes on naming the extension of the old version.
@@ -143,6 +144,7 @@ func TestFlatcarTakesAnEtcdDiskWithoutAPartition(t *testing.T) {
 }
 
 func TestMastersOfAnIPv6ClusterAreRestoredJoinedAndForgotten(t *testing.T) {
+	t.Parallel() // It mostly waits.
 	c := newCluster(t)
 	c.template.Cluster.Pods, c.template.Cluster.Services = model.MustParseRanges("2001:1234:5678:9a40::/58"), model.MustParseRanges("fd00::/108")
 	worker := c.useTemplate("ipv6", "v1.34.3")
