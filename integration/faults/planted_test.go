@@ -29,7 +29,7 @@ var bugs = []bug{
 		edits: []edit{{
 			"resource/certificates/certificates.go",
 			"for i, purpose := range missing {",
-			"if len(pairs) > 0 { return release(ctx, r.deps, p, authorityPurposes...) }; for i, purpose := range missing {",
+			"if len(stored) > 0 { return release(ctx, r.deps, p, authority.Purposes...) }; for i, purpose := range missing {",
 		}},
 		run: "Aimed/crash/POST.*secrets", finding: "a CA was replaced",
 	},

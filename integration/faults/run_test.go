@@ -123,6 +123,13 @@ func (r *run) play(phases []phase, clean []result) (results []result) {
 // awaitIdle waits for a resync without a write, after which all is Ready. With restart, a new operator must then write nothing either.
 func (r *run) awaitIdle(restart bool) {
 	r.T.Helper()
+	// An add-on's pods start after their node is Ready, and until then nothing is written of them.
+	r.Await(func() error {
+		if err := r.Refresh(r.AzureMachine); err != nil {
+			return err
+		}
+		return world.Unless(world.Condition(r.AzureMachine, "AddOnsHealthy").Status != "", "the add-ons' health is not known")
+	})
 	// The last reconcile may still be reporting, and each of its writes may get a fault.
 	// Workers that report late on a pause of the cluster's API write nothing while they wait to try again.
 	const chances = 5
