@@ -16,6 +16,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/azure-operator/azure-operator/pkg/mergepatch"
 )
 
 // ErrNotOurs is returned by a controller's Begin to leave an object untouched.
@@ -208,7 +210,7 @@ func (c *Controller[O, T]) editFinalizer(ctx context.Context, obj O, edit func(c
 	if !edit(obj, c.Finalizer) {
 		return nil
 	}
-	if err := c.Client.Patch(ctx, obj, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
+	if err := c.Client.Patch(ctx, obj, mergepatch.WithLock(before)); err != nil {
 		return fmt.Errorf("writing finalizers: %w", err)
 	}
 	return nil

@@ -13,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/azure-operator/azure-operator/pkg/mergepatch"
 )
 
 // The conditions that a controller keeps. Reconciling and Stalled are present
@@ -51,7 +53,7 @@ func (c *Controller[O, T]) report(ctx context.Context, obj O, scope T, outcome O
 	if progress && c.Progress != nil && !c.Progress.Allow() {
 		return false, nil
 	}
-	if err := c.Client.Status().Patch(ctx, obj, client.MergeFrom(before)); err != nil {
+	if err := c.Client.Status().Patch(ctx, obj, mergepatch.From(before)); err != nil {
 		return false, fmt.Errorf("writing status: %w", err)
 	}
 	if worthEvent {

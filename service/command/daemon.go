@@ -4,8 +4,6 @@ import (
 	"context"
 	"io"
 	"os"
-	"runtime"
-	"runtime/debug"
 
 	"github.com/giantswarm/microerror"
 	"github.com/giantswarm/micrologger"
@@ -17,9 +15,6 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/logging"
 	"github.com/azure-operator/azure-operator/service/internal/metrics"
 )
-
-// gcPercent is well below Go's default: most of the heap is caches that stay, and the daemon mostly waits.
-const gcPercent = 40
 
 func newDaemon() *cobra.Command {
 	cmd := &cobra.Command{
@@ -38,20 +33,10 @@ Each flag is also a key of the --config file and an environment variable:
 		if err != nil {
 			return microerror.Mask(err)
 		}
-		spareMemory(flags.Server.Profiling)
+		spareMemory(cmd.Context(), flags.Server.Profiling)
 		return runDaemon(cmd.Context(), flags, cmd.ErrOrStderr())
 	}
 	return cmd
-}
-
-func spareMemory(profiling bool) {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
-	}
-	// The runtime keeps each stack that it samples for ever.
-	if !profiling {
-		runtime.MemProfileRate = 0
-	}
 }
 
 func runDaemon(ctx context.Context, flags flag.Flags, log io.Writer) error {

@@ -38,9 +38,9 @@ func Bundle(s *corev1.Secret) certs.KeyPair {
 
 // Generate returns a new authority.
 func Generate(purpose secret.Purpose) (certs.KeyPair, error) {
-	// An RSA key takes a tenth of a second. Only the two that outsiders check, such as Microsoft Entra, are worth it.
+	// An RSA key takes a tenth of a second. Only the service account key must be one, since Microsoft Entra takes no other.
 	made := secret.Certificate{Purpose: purpose}
-	if purpose == secret.EtcdCA || purpose == secret.FrontProxyCA {
+	if purpose != secret.ServiceAccount {
 		made.KeyEncryptionAlgorithm = bootstrapv1.EncryptionAlgorithmECDSAP256
 	}
 	if err := made.Generate(); err != nil {

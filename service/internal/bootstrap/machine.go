@@ -10,6 +10,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	ignitionv3 "github.com/coreos/ignition/v2/config/v3_3/types"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
@@ -159,10 +160,15 @@ func privateFile(name, content string) bootstrapv1.File {
 	return bootstrapv1.File{Path: name, Owner: "root:root", Permissions: "0600", Content: content}
 }
 
+// compressors are reused, since each has nearly a megabyte of tables.
+var compressors = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
+
 // compressed leaves more of Azure's limit on custom data to the user's files.
 func compressed(file bootstrapv1.File) bootstrapv1.File {
 	var packed bytes.Buffer
-	w := gzip.NewWriter(&packed)
+	w, _ := compressors.Get().(*gzip.Writer)
+	defer compressors.Put(w)
+	w.Reset(&packed)
 	_, _ = io.WriteString(w, file.Content) // A buffer takes everything.
 	_ = w.Close()
 	file.Content, file.Encoding = base64.StdEncoding.EncodeToString(packed.Bytes()), bootstrapv1.GzipBase64

@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
+	"github.com/azure-operator/azure-operator/pkg/mergepatch"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/reason"
@@ -62,7 +63,7 @@ func (d *Deps) Edit(ctx context.Context, obj client.Object, change func()) error
 	if change(); reflect.DeepEqual(before, obj) {
 		return nil // Most edits change nothing, and a patch is costly to work out.
 	}
-	patch, err := client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}).Data(obj)
+	patch, err := mergepatch.WithLock(before).Data(obj)
 	if err != nil {
 		return microerror.Mask(err)
 	}

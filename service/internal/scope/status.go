@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/azure-operator/azure-operator/pkg/mergepatch"
 )
 
 // EditStatus is Edit for the status of an object that was read from the cache.
@@ -21,7 +23,7 @@ func (d *Deps) EditStatus(ctx context.Context, obj client.Object, change func())
 	if change(); reflect.DeepEqual(before, obj) || equality.Semantic.DeepEqual(before, obj) {
 		return d.StatusWrites.check(obj)
 	}
-	err := d.Client.Status().Patch(ctx, obj, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+	err := d.Client.Status().Patch(ctx, obj, mergepatch.WithLock(before))
 	if err == nil {
 		d.StatusWrites.add(obj)
 	}

@@ -5,10 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"github.com/giantswarm/microerror"
-	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+
+	"github.com/azure-operator/azure-operator/pkg/mergepatch"
 )
 
 // Version is that of the stored format. A release may add fields without raising it, since earlier
@@ -19,7 +21,11 @@ const Version = 2
 type Value interface{ Validate() error }
 
 // Document is a value as it is stored: JSON with a version, and any fields that a later release added.
-type Document[V Value] struct{ text []byte }
+type Document[V Value] struct {
+	text []byte
+	// value is what text decodes to, or nil without text. It is never changed.
+	value *V
+}
 
 // Parse checks stored JSON.
 func Parse[V Value](text []byte) (Document[V], error) {
@@ -30,17 +36,22 @@ func Parse[V Value](text []byte) (Document[V], error) {
 	if header.Version != Version {
 		return Document[V]{}, fmt.Errorf("it has the format version %d, and this release reads %d", header.Version, Version)
 	}
-	var value V
-	if err := json.Unmarshal(text, &value); err != nil {
+	return decode[V](text)
+}
+
+func decode[V Value](text []byte) (Document[V], error) {
+	value := new(V)
+	if err := json.Unmarshal(text, value); err != nil {
 		return Document[V]{}, err
 	}
-	return Document[V]{text}, value.Validate()
+	return Document[V]{text, value}, (*value).Validate()
 }
 
 // Value returns a copy of the value, which is zero for the zero Document.
 func (d Document[V]) Value() (value V) {
-	if d.text != nil {
-		utilruntime.Must(json.Unmarshal(d.text, &value)) // Parse has decoded it before.
+	if d.value != nil {
+		value = *d.value
+		unshare(reflect.ValueOf(&value).Elem())
 	}
 	return value
 }
@@ -51,25 +62,27 @@ func (d Document[V]) Bytes() []byte { return d.text }
 // Edit returns the document after a change of its value. Only what changed is patched into the
 // stored JSON, so unknown fields stay, unless they are in a list that changed.
 func (d Document[V]) Edit(change func(*V)) (Document[V], error) {
-	value := d.Value()
-	before, errBefore := json.Marshal(value)
+	before, value := d.value, d.Value()
+	if before == nil {
+		before = new(V)
+	}
 	change(&value)
-	after, errAfter := json.Marshal(value)
-	if err := errors.Join(errBefore, errAfter, value.Validate()); err != nil || bytes.Equal(before, after) {
+	patch, err := mergepatch.Between(before, &value)
+	if err := errors.Join(err, value.Validate()); err != nil || string(patch) == "{}" {
 		return d, microerror.Mask(err)
 	}
 	text := d.text
 	if text == nil {
-		text, before = fmt.Appendf(nil, `{"version":%d}`, Version), []byte("{}")
+		text = fmt.Appendf(nil, `{"version":%d}`, Version)
+		patch, err = json.Marshal(&value)
 	}
-	patch, err := jsonpatch.CreateMergePatch(before, after)
 	if err == nil {
 		text, err = jsonpatch.MergePatch(text, patch)
 	}
 	if err != nil {
 		return d, microerror.Mask(err)
 	}
-	return Document[V]{text}, nil
+	return decode[V](text) // JSON loses some of a value, such as the fractions of a second.
 }
 
 // Equal reports whether both would be stored alike.

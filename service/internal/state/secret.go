@@ -59,9 +59,9 @@ func Read(ctx context.Context, reader client.Reader, obj client.Object) (Stored,
 			"the Secret %s cannot be read (%v): restore it from a backup, or run the release that wrote it", secret.Name, err)
 	}
 	// An object from a backup has a new UID, and still has its annotations. One from a manifest has neither.
-	if record := document.Value(); record.UID != obj.GetUID() {
+	if document.value.UID != obj.GetUID() {
 		if placement, _ := model.PlacementOf(obj); placement == nil {
-			return newStored(record.forSuccessor(), secret)
+			return newStored(document.Value().forSuccessor(), secret)
 		}
 	}
 	return Stored{Document: document, Secret: secret}, nil

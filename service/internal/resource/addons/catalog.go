@@ -2,14 +2,17 @@ package addons
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"embed"
 	"fmt"
 	"strconv"
 	"text/template"
 
 	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/utils/lru"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/service/internal/model"
@@ -82,11 +85,11 @@ func (a addOn) render(cluster model.Cluster, minor uint) (support []client.Objec
 		return nil, nil, err
 	}
 	for document := range bytes.SplitSeq(text.Bytes(), []byte("\n---\n")) {
-		decoded, _, err := decoder.Decode(document, nil, nil)
+		object, err := decode(document)
 		if err != nil {
 			return nil, nil, fmt.Errorf("%s: %w", a.manifest, err)
 		}
-		switch obj := decoded.(type) {
+		switch obj := object.(type) {
 		case *appsv1.DaemonSet:
 			pods = obj
 		case client.Object:
@@ -95,4 +98,21 @@ func (a addOn) render(cluster model.Cluster, minor uint) (support []client.Objec
 	}
 	record(pods, minor)
 	return support, pods, nil
+}
+
+// decoded holds recent documents by the hash of their text. Nearly all are the same for every cluster, and YAML is slow to read.
+var decoded = lru.New(256)
+
+func decode(document []byte) (runtime.Object, error) {
+	key := sha256.Sum256(document)
+	entry, _ := decoded.Get(key)
+	obj, known := entry.(runtime.Object)
+	if !known {
+		var err error
+		if obj, _, err = decoder.Decode(document, nil, nil); err != nil {
+			return nil, err
+		}
+		decoded.Add(key, obj)
+	}
+	return obj.DeepCopyObject(), nil
 }

@@ -1,0 +1,44 @@
+package command
+
+import (
+	"context"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+)
+
+const (
+	// leastGCPercent is well below Go's default: most of a large heap is caches that stay.
+	leastGCPercent = 40
+	// leastHeapGrowth keeps a small heap from being collected many times a second.
+	leastHeapGrowth = 64 << 20
+	mostGCPercent   = 400
+)
+
+// spareMemory sets the runtime up for the daemon, until ctx ends.
+func spareMemory(ctx context.Context, profiling bool) {
+	// The runtime keeps each stack that it samples for ever.
+	if !profiling {
+		runtime.MemProfileRate = 0
+	}
+	if os.Getenv("GOGC") != "" {
+		return
+	}
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	go wait.Until(func() {
+		metrics.Read(live)
+		debug.SetGCPercent(gcPercent(live[0].Value.Uint64()))
+	}, time.Second, ctx.Done())
+}
+
+// gcPercent returns the GOGC for a live heap of so many bytes. Before the first collection it is Go's default.
+func gcPercent(live uint64) int {
+	if live == 0 {
+		return 100
+	}
+	return int(min(max(100*leastHeapGrowth/live, leastGCPercent), mostGCPercent))
+}
