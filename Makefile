@@ -89,8 +89,10 @@ fuzz:
 	done
 
 CLUSTERS := 100
-bench: build $(SANDBOX_TOOLS)
-	go run -tags $(TAGS) ./integration/bench -clusters $(CLUSTERS) $(BENCHFLAGS)
+# Only the part "previous" needs the previous release. It runs unless -parts leaves it out.
+BENCH_PARTS = $(if $(findstring -parts,$(BENCHFLAGS)),$(BENCHFLAGS),previous)
+bench: build $(SANDBOX_TOOLS) $(if $(findstring previous,$(BENCH_PARTS)),$(RELEASE_CACHE)/azure-operator)
+	go run -tags $(TAGS) ./integration/bench -clusters $(CLUSTERS) -previous $(RELEASE_CACHE) $(BENCHFLAGS)
 
 e2e: build tools bin/helm bin/clusterctl
 	go test -tags $(TAGS),e2e -count 1 -v -timeout 20m ./integration/e2e

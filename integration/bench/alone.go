@@ -26,7 +26,7 @@ const (
 // measureAlone times one cluster on an idle daemon, and then one among neighbours in trouble.
 func measureAlone(ctx context.Context, o options, out *report) error {
 	o.speed = min(o.speed, aloneSpeed)
-	return withRig(ctx, o, "alone", func(r *rig) error {
+	return withRig(ctx, o, "alone", func(ctx context.Context, r *rig) error {
 		alone, err := r.timeOne(ctx, "alone")
 		if err != nil {
 			return err

@@ -27,10 +27,17 @@ type options struct {
 	speed    float64
 	resync   time.Duration
 	patience time.Duration
-	// assets holds the daemon and the API server, and out gets the results, logs and profiles.
+	// memoryLimit is in megabytes.
+	memoryLimit float64
+	// assets holds the API server, and out gets the results, logs and profiles.
 	assets, out string
-	profile     bool
-	parts       string
+	// binary is the daemon's. definitions is the folder of its CRDs, unless they are those of this source tree.
+	binary, definitions string
+	// previous holds the source tree and the binary of the previous release.
+	previous       string
+	backupSchedule string
+	profile        bool
+	parts          []string
 }
 
 // parts are the measurements, each of which has a sandbox and a daemon of its own.
@@ -39,7 +46,8 @@ var parts = []struct {
 	measure func(context.Context, options, *report) error
 }{
 	{"alone", measureAlone},
-	{"tenth", measureTenth},
+	{"previous", measurePrevious},
+	{"create", measureCreate},
 	{"fleet", measureFleet},
 }
 
@@ -49,11 +57,15 @@ func main() {
 	flag.Float64Var(&o.speed, "speed", 10, "how many times faster than Azure the simulator works, at most 10")
 	flag.DurationVar(&o.resync, "resync", time.Minute, "the --service.resync of the daemon that is measured while idle")
 	flag.DurationVar(&o.patience, "patience", 10*time.Minute, "how long to wait for any progress")
-	flag.StringVar(&o.assets, "assets", "bin", "the folder of azure-operator, etcd and kube-apiserver")
-	flag.StringVar(&o.out, "out", "bin", "the folder for bench.json, and for logs and profiles in bench/")
-	flag.BoolVar(&o.profile, "profile", false, "keep profiles of the daemon's CPU and memory")
-	flag.StringVar(&o.parts, "parts", "alone,tenth,fleet", "the measurements to make")
+	flag.Float64Var(&o.memoryLimit, "memory", 15000, "the megabytes of all processes and their files at which the run stops")
+	flag.StringVar(&o.assets, "assets", "bin", "the folder of azure-operator, etcd, kube-apiserver and kubectl")
+	flag.StringVar(&o.previous, "previous", "", "the folder of the previous release's source tree and binary")
+	flag.StringVar(&o.out, "out", "bin", "the folder for bench.json, and for logs, tables and profiles in bench/")
+	flag.StringVar(&o.backupSchedule, "backup-schedule", "", "the clusters' backup schedule, in place of the daily one")
+	flag.BoolVar(&o.profile, "profile", false, "keep profiles of CPU and memory")
+	chosen := flag.String("parts", "alone,previous,fleet", "the measurements to make; create is the first phase of fleet")
 	flag.Parse()
+	o.parts = strings.Split(*chosen, ",")
 	log.SetLogger(logr.Discard())
 	// The simulator shares the cores with the daemon, and trades memory for time.
 	debug.SetGCPercent(200)
@@ -74,12 +86,13 @@ func run(ctx context.Context, o options) error {
 	if o.assets, err = filepath.Abs(o.assets); err != nil {
 		return err
 	}
+	o.binary = filepath.Join(o.assets, "azure-operator")
 	if err := os.MkdirAll(o.file(""), 0o750); err != nil {
 		return err
 	}
 	r := &report{Clusters: o.clusters, Speed: o.speed, ResyncSeconds: o.resync.Seconds(), Cores: runtime.NumCPU()}
 	for _, part := range parts {
-		if err == nil && slices.Contains(strings.Split(o.parts, ","), part.name) {
+		if err == nil && slices.Contains(o.parts, part.name) {
 			err = part.measure(ctx, o, r)
 		}
 	}
@@ -88,12 +101,18 @@ func run(ctx context.Context, o options) error {
 }
 
 func (o options) check() error {
-	for name := range strings.SplitSeq(o.parts, ",") {
-		if !slices.Contains([]string{"alone", "tenth", "fleet"}, name) {
-			return fmt.Errorf("-parts: %q is none of alone, tenth and fleet", name)
+	var names []string
+	for _, part := range parts {
+		names = append(names, part.name)
+	}
+	for _, name := range o.parts {
+		if !slices.Contains(names, name) {
+			return fmt.Errorf("-parts: %q is none of %s", name, strings.Join(names, ", "))
 		}
 	}
 	switch {
+	case o.previous == "" && slices.Contains(o.parts, "previous"):
+		return errors.New("the part previous needs -previous, which `make bench` sets")
 	case o.clusters < 1 || o.clusters > mostClusters:
 		return fmt.Errorf("-clusters must be from 1 to %d, which fill the daemon's address range", mostClusters)
 	case !(o.speed > 0 && o.speed <= 10):
@@ -102,7 +121,7 @@ func (o options) check() error {
 	return nil
 }
 
-// file returns the path of a log or a profile.
+// file returns the path of a log, a table or a profile.
 func (o options) file(name string) string { return filepath.Join(o.out, "bench", name) }
 
 func progress(format string, args ...any) {

@@ -18,9 +18,10 @@ const (
 	perSubscription     = 250
 	// mostClusters is how many VNets of the default size the default range holds beside pods and Services.
 	mostClusters = 3500
-	version      = "v1.36.3"
-	vmSize       = "Standard_D4s_v5"
-	location     = "westeurope"
+	// version is one that the previous release supports too.
+	version  = "v1.35.4"
+	vmSize   = "Standard_D4s_v5"
+	location = "westeurope"
 )
 
 // apply creates clusters named <prefix><number>, each in a namespace of its own.
@@ -28,7 +29,7 @@ func (r *rig) apply(ctx context.Context, prefix string, n int, subscription func
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(16)
 	for i := range n {
-		objects := manifests(fmt.Sprintf("%s%04d", prefix, i), subscription(i))
+		objects := r.manifests(fmt.Sprintf("%s%04d", prefix, i), subscription(i))
 		group.Go(func() error {
 			for _, obj := range objects {
 				if err := r.kube.Create(ctx, obj); err != nil {
@@ -52,7 +53,7 @@ func (r *rig) filling() func(i int) string {
 	}
 }
 
-func manifests(name, subscription string) []client.Object {
+func (o options) manifests(name, subscription string) []client.Object {
 	named := func(suffix string) metav1.ObjectMeta { return metav1.ObjectMeta{Namespace: name, Name: name + suffix} }
 	ref := func(kind, suffix string) clusterv1.ContractVersionedObjectReference {
 		return clusterv1.ContractVersionedObjectReference{APIGroup: infrav1.GroupVersion.Group, Kind: kind, Name: name + suffix}
@@ -63,11 +64,11 @@ func manifests(name, subscription string) []client.Object {
 	infra.Spec.Location, infra.Spec.SubscriptionID = location, subscription
 	masters := &infrav1.AzureMachine{ObjectMeta: named("-master-0"), Spec: infrav1.AzureMachineSpec{VMSize: vmSize, OSDisk: disk}}
 	masters.Annotations = map[string]string{"azure-operator.dev/kubernetes-version": version}
-	objects := []client.Object{
-		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}},
-		&clusterv1.Cluster{ObjectMeta: named(""), Spec: clusterv1.ClusterSpec{InfrastructureRef: ref("AzureCluster", "")}},
-		infra, masters,
+	cluster := &clusterv1.Cluster{ObjectMeta: named(""), Spec: clusterv1.ClusterSpec{InfrastructureRef: ref("AzureCluster", "")}}
+	if o.backupSchedule != "" {
+		cluster.Annotations = map[string]string{"azure-operator.dev/backup-schedule": o.backupSchedule}
 	}
+	objects := []client.Object{&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}, cluster, infra, masters}
 	for i := range pools {
 		suffix := fmt.Sprint("-pool", i)
 		objects = append(objects,

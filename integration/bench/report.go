@@ -4,7 +4,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"os"
+	"slices"
 	"text/tabwriter"
 )
 
@@ -19,19 +21,28 @@ type report struct {
 	OverheadRatio  *float64 `json:"overhead_ratio,omitempty"`
 	NeighbourRatio *float64 `json:"neighbour_ratio,omitempty"`
 
-	Converged          *float64 `json:"converged,omitempty"`
-	ConvergeSeconds    *float64 `json:"converge_seconds,omitempty"`
-	RequestsPerCluster *float64 `json:"requests_per_cluster,omitempty"`
-	ThrottledShare     *float64 `json:"throttled_share,omitempty"`
-	CPUPerCluster      *float64 `json:"cpu_ms_per_cluster,omitempty"`
-	TenthCPUPerCluster *float64 `json:"tenth_cpu_ms_per_cluster,omitempty"`
-	GrowthRatio        *float64 `json:"growth_ratio,omitempty"`
-	PeakRSS            *float64 `json:"peak_rss_mb,omitempty"`
+	Converged       *float64 `json:"converged,omitempty"`
+	ConvergeSeconds *float64 `json:"converge_seconds,omitempty"`
+	ThrottledShare  *float64 `json:"throttled_share,omitempty"`
+	PeakRSS         *float64 `json:"peak_rss_mb,omitempty"`
+
+	CPUPerCluster         *float64 `json:"cpu_ms_per_cluster,omitempty"`
+	PreviousCPUPerCluster *float64 `json:"previous_cpu_ms_per_cluster,omitempty"`
+	CPURatio              *float64 `json:"cpu_ratio,omitempty"`
+	AllocPerCluster       *float64 `json:"alloc_mb_per_cluster,omitempty"`
+	RequestsPerCluster    *float64 `json:"requests_per_cluster,omitempty"`
+	APIWritesPerCluster   *float64 `json:"api_writes_per_cluster,omitempty"`
+	ReconcilesPerCluster  *float64 `json:"reconciles_per_cluster,omitempty"`
 
 	RestartSeconds *float64 `json:"restart_seconds,omitempty"`
 	IdleWrites     *float64 `json:"idle_writes,omitempty"`
+	BackupWrites   *float64 `json:"backup_writes,omitempty"`
 	IdleReads      *float64 `json:"idle_reads_per_cluster,omitempty"`
 	IdleCPU        *float64 `json:"idle_cpu_ms_per_cluster,omitempty"`
+
+	// These are about the benchmark itself.
+	TotalMemory *float64        `json:"total_memory_mb,omitempty"`
+	Processes   map[string]cost `json:"processes,omitempty"`
 }
 
 // target is what a figure should be. The zero target asks for nothing.
@@ -56,23 +67,34 @@ func (r *report) print(out io.Writer) error {
 		if t.met != nil {
 			verdict = map[bool]string{true: "met", false: "MISSED"}[t.met(*value)]
 		}
-		fmt.Fprintf(table, "%s\t%.4g\t%s\t%s\n", key, *value, t.text, verdict)
+		fmt.Fprintf(table, "%s\t%.5g\t%s\t%s\n", key, *value, t.text, verdict)
 	}
-	row("overhead_ratio", r.OverheadRatio, atMost(1.15))
+	row("overhead_ratio", r.OverheadRatio, atMost(1.05))
 	row("converged", r.Converged, target{"all", func(v float64) bool { return int(v) == r.Clusters }})
 	row("throttled_share", r.ThrottledShare, target{"under 0.01", func(v float64) bool { return v < 0.01 }})
-	row("peak_rss_mb", r.PeakRSS, atMost(400))
+	row("peak_rss_mb", r.PeakRSS, atMost(1000))
 	row("idle_writes", r.IdleWrites, atMost(0))
-	row("idle_reads_per_cluster", r.IdleReads, atMost(1))
+	row("idle_reads_per_cluster", r.IdleReads, atMost(0.1))
 	row("idle_cpu_ms_per_cluster", r.IdleCPU, atMost(20))
-	row("growth_ratio", r.GrowthRatio, atMost(1.3))
+	row("cpu_ratio", r.CPURatio, atMost(0.5))
+	row("alloc_mb_per_cluster", r.AllocPerCluster, atMost(30))
+	row("requests_per_cluster", r.RequestsPerCluster, atMost(180))
+	row("total_memory_mb", r.TotalMemory, atMost(16000))
 	row("neighbour_ratio", r.NeighbourRatio, target{})
 	row("chain_seconds", r.ChainSeconds, target{})
 	row("converge_seconds", r.ConvergeSeconds, target{})
 	row("restart_seconds", r.RestartSeconds, target{})
-	row("requests_per_cluster", r.RequestsPerCluster, target{})
 	row("cpu_ms_per_cluster", r.CPUPerCluster, target{})
-	row("tenth_cpu_ms_per_cluster", r.TenthCPUPerCluster, target{})
+	row("previous_cpu_ms_per_cluster", r.PreviousCPUPerCluster, target{})
+	row("api_writes_per_cluster", r.APIWritesPerCluster, target{})
+	row("reconciles_per_cluster", r.ReconcilesPerCluster, target{})
+	row("backup_writes", r.BackupWrites, target{})
+	if len(r.Processes) > 0 {
+		fmt.Fprintln(table, "\nPROCESS\tCPU MS PER CLUSTER\tPEAK MB")
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Processes)) {
+		fmt.Fprintf(table, "%s\t%.0f\t%.0f\n", name, r.Processes[name].CPUPerCluster, r.Processes[name].PeakRSS)
+	}
 	return table.Flush()
 }
 

@@ -1,0 +1,76 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"runtime/pprof"
+	"sync"
+)
+
+// keepProfiles profiles the daemon and the benchmark itself, until the result is called.
+func (r *rig) keepProfiles(ctx context.Context, phase string) (stop func()) {
+	if !r.profile {
+		return func() {}
+	}
+	prefix, ended := r.file(r.name+"-"+phase), make(chan struct{})
+	var running sync.WaitGroup
+	for _, profile := range []func() error{
+		func() error { return r.daemon.profile(ctx, prefix, ended) },
+		func() error { return profileSelf(prefix+"-harness", ended) },
+	} {
+		running.Go(func() {
+			if err := profile(); err != nil {
+				progress("a profile is missing: %v", err)
+			}
+		})
+	}
+	return func() {
+		close(ended)
+		running.Wait()
+	}
+}
+
+// profile writes the CPU profile in pieces, since a request must say beforehand how long it is.
+func (d *measuredDaemon) profile(ctx context.Context, prefix string, ended <-chan struct{}) error {
+	keep := func(suffix, path string) error {
+		profile, err := d.Get(ctx, "/debug/pprof/"+path)
+		if err != nil {
+			return err
+		}
+		return os.WriteFile(prefix+suffix, profile, 0o600)
+	}
+	earlier, err := filepath.Glob(prefix + "-[0-9]*.cpu")
+	for _, piece := range earlier {
+		err = errors.Join(err, os.Remove(piece))
+	}
+	for piece := 0; err == nil; piece++ {
+		select {
+		case <-ended:
+			return errors.Join(keep(".heap", "heap?gc=1"), keep(".allocs", "allocs"))
+		default:
+			err = keep(fmt.Sprintf("-%03d.cpu", piece), "profile?seconds=15")
+		}
+	}
+	return err
+}
+
+func profileSelf(prefix string, ended <-chan struct{}) error {
+	cpu, cpuErr := os.Create(prefix + ".cpu")
+	defer cpu.Close()
+	heap, heapErr := os.Create(prefix + ".heap")
+	defer heap.Close()
+	if err := errors.Join(cpuErr, heapErr); err != nil {
+		return err
+	}
+	if err := pprof.StartCPUProfile(cpu); err != nil {
+		return err
+	}
+	<-ended
+	pprof.StopCPUProfile()
+	runtime.GC()
+	return pprof.WriteHeapProfile(heap)
+}
