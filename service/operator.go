@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/apimachinery/pkg/util/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
@@ -16,12 +17,13 @@ import (
 
 // setUpOperator gives the controllers their dependencies, and hands them to the manager.
 func setUpOperator(ctx context.Context, config Config, mgr manager.Manager, live client.Client, metrics prometheus.Registerer) error {
-	deps, err := newDeps(config, mgr.GetClient(), live)
+	writes := scope.NewWrites()
+	deps, err := newDeps(config, writes.Noting(mgr.GetClient()), live)
 	if err != nil {
 		return err
 	}
-	deps.Applier = live
-	deps.Events, deps.StatusWrites = mgr.GetEventRecorder("azure-operator"), scope.NewStatusWrites()
+	deps.Applier, deps.Current, deps.Namespaces = writes.Noting(live), writes.Reader(mgr.GetClient(), live), cache.NewExpiring()
+	deps.Events, deps.StatusWrites = mgr.GetEventRecorder("azure-operator"), scope.NewWrites()
 	return controller.New(deps, config.Flags.Service.Resync).Register(ctx, mgr, metrics)
 }
 

@@ -3,6 +3,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -82,7 +83,7 @@ func newController[V any, O object[V], T scope.Scope](
 	r *common, resources []chain.Resource[T], begin func(context.Context, O) (T, error), report func(O, T, chain.Outcome),
 ) *chain.Controller[O, T] {
 	return &chain.Controller[O, T]{
-		Client: r.deps.Client, Reader: r.deps.Live, Events: r.deps.Events,
+		Client: r.deps.Client, Reader: cmp.Or(r.deps.Current, r.deps.Live), Events: r.deps.Events,
 		Finalizer: model.Finalizer, Resync: r.resync, Progress: r.progress,
 		New:        func() O { return new(V) },
 		Conditions: func(obj O) chain.Conditions { return scope.ConditionsOf(obj) },
@@ -125,8 +126,8 @@ func newController[V any, O object[V], T scope.Scope](
 		Watch: func(_ O, p T, outcome chain.Outcome) time.Duration { return r.idleFor(p, outcome) },
 		Chain: middleware.Wrap(resources,
 			middleware.Cancellation(stepTimeout, func(ctx context.Context, p T) bool {
-				latest, _ := find[V, O](ctx, r.deps.Client, p.Subject().GetNamespace(), p.Subject().GetName())
-				return latest != nil && r.paused(ctx, latest)
+				latest := O(new(V))
+				return r.deps.Client.Get(ctx, client.ObjectKeyFromObject(p.Subject()), latest, client.UnsafeDisableDeepCopy) == nil && r.paused(ctx, latest)
 			}),
 			middleware.Metrics[T](r.metrics, strings.ToLower(scope.Kind(O(new(V))))),
 			middleware.Retry[T](retryAttempts, retryDelay, azure.IsTransient),
@@ -172,7 +173,7 @@ func (r *common) paused(ctx context.Context, obj client.Object) bool {
 	}
 	cluster, isCluster := obj.(*clusterv1.Cluster)
 	if !isCluster {
-		cluster, _ = find[clusterv1.Cluster](ctx, r.deps.Client, obj.GetNamespace(), clusterOf(obj))
+		cluster, _ = find[clusterv1.Cluster](ctx, r.deps.Client, obj.GetNamespace(), clusterOf(obj), client.UnsafeDisableDeepCopy)
 	}
 	return cluster != nil && ptr.Deref(cluster.Spec.Paused, false)
 }
@@ -187,12 +188,12 @@ func (r *common) watch(mgr manager.Manager, kind client.Object) *builder.Builder
 }
 
 // find returns the named object, or nil if there is none.
-func find[V any, O object[V]](ctx context.Context, c client.Reader, namespace, name string) (O, error) {
+func find[V any, O object[V]](ctx context.Context, c client.Reader, namespace, name string, options ...client.GetOption) (O, error) {
 	if name == "" {
 		return nil, nil
 	}
 	obj := O(new(V))
-	err := c.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, obj)
+	err := c.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, obj, options...)
 	if observed.Note(ctx, name, obj, err); err != nil {
 		return nil, microerror.Mask(client.IgnoreNotFound(err))
 	}

@@ -15,6 +15,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -34,10 +35,14 @@ type Deps struct {
 	Client client.Client
 	// Live reads the management cluster itself.
 	Live client.Reader
+	// Current, if set, is where a reconcile gets its own object in place of Live: from the cache, unless that lacks a write.
+	Current client.Reader
 	// Applier reads it too, with managed fields and in any version, and applies on the server.
 	Applier client.Client
 	// StatusWrites, if set, tells EditStatus when Client's cache is behind.
-	StatusWrites *StatusWrites
+	StatusWrites *Writes
+	// Namespaces, if set, holds those that have just been seen to be active.
+	Namespaces *cache.Expiring
 	// Azure works as the daemon's own identity, and AzureAs as a tenant's.
 	Azure    *azure.Driver
 	AzureAs  func(model.IdentityRef) *azure.Driver

@@ -3,6 +3,7 @@ package scope
 import (
 	"context"
 	"strings"
+	"time"
 
 	"github.com/giantswarm/microerror"
 	corev1 "k8s.io/api/core/v1"
@@ -87,6 +88,25 @@ const policyChoice = "set its annotation " + model.DeletionPolicyAnnotation + " 
 // NamespaceTerminating reports whether a namespace is known to be being deleted.
 func (d *Deps) NamespaceTerminating(ctx context.Context, name string) bool {
 	deleted, _ := d.deletedAt(ctx, &corev1.Namespace{}, name)
+	return deleted != nil
+}
+
+// activeFor is how long a namespace is taken to stay active. Kubernetes waits five seconds before it empties one.
+const activeFor = 3 * time.Second
+
+// NamespaceEmptying reports whether a namespace's objects may be being deleted with it.
+func (d *Deps) NamespaceEmptying(ctx context.Context, name string) bool {
+	if d.Namespaces == nil {
+		return d.NamespaceTerminating(ctx, name)
+	}
+	if _, active := d.Namespaces.Get(name); active {
+		return false
+	}
+	asked := time.Now()
+	deleted, err := d.deletedAt(ctx, &corev1.Namespace{}, name)
+	if deleted == nil && err == nil {
+		d.Namespaces.Set(name, nil, activeFor-time.Since(asked))
+	}
 	return deleted != nil
 }
 

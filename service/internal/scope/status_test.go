@@ -15,7 +15,7 @@ import (
 
 func TestAStatusThatGoesBackWhileTheCacheIsBehindIsWritten(t *testing.T) {
 	d, _, _ := newDeps(t)
-	d.StatusWrites = scope.NewStatusWrites()
+	d.StatusWrites = scope.NewWrites()
 	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "one", UID: "first"}}
 	require.NoError(t, d.Client.Create(t.Context(), node))
 	set := func(node *corev1.Node, phase corev1.NodePhase) error {
