@@ -17,7 +17,7 @@ var GroupVersion = schema.GroupVersion{Group: "azure-operator.dev", Version: "v1
 
 // AddToScheme registers this package's kinds.
 func AddToScheme(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(GroupVersion, &AddressRange{}, &AddressRangeList{}, &EtcdBackup{}, &EtcdBackupList{})
+	scheme.AddKnownTypes(GroupVersion, &AddressRange{}, &AddressRangeList{}, &EtcdBackup{}, &EtcdBackupList{}, &RolloutPolicy{}, &RolloutPolicyList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }
