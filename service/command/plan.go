@@ -14,6 +14,7 @@ import (
 	"golang.org/x/term"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/clock"
 
 	"github.com/azure-operator/azure-operator/flag"
 	"github.com/azure-operator/azure-operator/service"
@@ -33,6 +34,7 @@ type planCommand struct {
 	target                               target
 	files, kustomizations                []string
 	recursive, delete, prune, serverSide bool
+	noLimit                              bool
 	selector, output                     string
 	loader                               *flag.Loader
 }
@@ -64,6 +66,7 @@ the environment. It exits 0 if nothing would change, 2 if something would, and 1
 	set.BoolVarP(&c.recursive, "recursive", "R", false, "Also read the folders within folders")
 	set.BoolVar(&c.delete, "delete", false, "Plan the deletion of the objects")
 	set.BoolVar(&c.serverSide, "server-side", false, "Merge as a server-side apply does (default: as each object was last applied)")
+	set.BoolVar(&c.noLimit, "no-limit", false, fmt.Sprintf("Also plan more than %d clusters or %d objects", plan.MaxClusters, plan.MaxObjects))
 	set.StringVarP(&c.output, "output", "o", "text", "Output `format`: text or json")
 	c.target.addFlags(set)
 	c.loader = flag.NewLoader(set, flag.Defaults())
@@ -89,7 +92,12 @@ func (c *planCommand) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
+	line := report.NewProgressLine(cmd.ErrOrStderr(), clock.RealClock{})
+	if isTerminal(cmd.ErrOrStderr()) {
+		request.OnProgress = line.Show
+	}
 	result, err := service.Plan(cmd.Context(), config, request)
+	line.Erase()
 	if err != nil {
 		return err
 	}
@@ -111,7 +119,7 @@ func (c *planCommand) run(cmd *cobra.Command) error {
 }
 
 func (c *planCommand) request(cmd *cobra.Command) (request plan.Request, err error) {
-	request = plan.Request{Delete: c.delete, Prune: c.prune, Only: c.target.namespace}
+	request = plan.Request{Delete: c.delete, Prune: c.prune, Only: c.target.namespace, NoLimit: c.noLimit}
 	switch {
 	case len(c.files)+len(c.kustomizations) == 0:
 		return request, errors.New("-f is required: a manifest, a folder of them, or - for standard input; or -k for a kustomization")
@@ -182,7 +190,10 @@ func checkOutput(format *string) error {
 	return nil
 }
 
-func takesColour(out io.Writer) bool {
+func takesColour(out io.Writer) bool { return isTerminal(out) && os.Getenv("NO_COLOR") == "" }
+
+// isTerminal reports whether out is one that takes escape sequences.
+func isTerminal(out io.Writer) bool {
 	file, ok := out.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
 }

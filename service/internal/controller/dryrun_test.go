@@ -63,7 +63,7 @@ func TestAChainRunsDry(t *testing.T) {
 			Spec:       v1alpha1.AddressRangeSpec{Scope: "global", CIDR: fmt.Sprintf("10.0.%d.0/24", n)},
 		}))
 	}
-	management := memory.New(stored, stored.Scheme(), stored.RESTMapper(), []client.Object{infra})
+	management := memory.New(stored, stored.Scheme(), stored.RESTMapper())
 	require.NoError(t, controller.AddIndexes(t.Context(), management))
 
 	logger, err := micrologger.New(micrologger.Config{IOWriter: io.Discard})

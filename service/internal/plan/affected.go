@@ -41,7 +41,7 @@ func (p *Planner) findAffected(ctx context.Context, touched []memory.Key, contro
 	for _, key := range touched {
 		// Files often repeat an identity or a Secret that other clusters use too.
 		shared := !parts.Has(key.Kind) && (key.Group == "" || strings.HasSuffix(key.Group, clusterv1.GroupVersion.Group))
-		if key.Namespace != "" && (!shared || slices.ContainsFunc(p.applied, func(a applied) bool { return a.key == key })) {
+		if key.Namespace != "" && (!shared || p.changed.Has(key)) {
 			reached.Insert(key.String()).Insert(p.clustersOf(ctx, key)...)
 			namespaces.Insert(key.Namespace)
 		}
@@ -106,7 +106,8 @@ func (p *Planner) relatives(ctx context.Context, namespaces []string, controller
 	for _, controller := range controllers {
 		kinds = append(kinds, p.kindOf(controller))
 	}
-	for _, namespace := range namespaces {
+	for i, namespace := range namespaces {
+		p.onProgress(Progress{"Reading namespaces", i, len(namespaces)})
 		for _, kind := range kinds {
 			objects, err := p.memory.All(ctx, kind, namespace)
 			if err != nil {
@@ -172,9 +173,15 @@ func (p *Planner) affectedOf(controller Controller) []memory.Key {
 			p.affected[key] = true
 		}
 	}
-	return slices.DeleteFunc(sorted(p.affected), func(key memory.Key) bool { return key.GroupVersionKind != kind })
+	ofKind := maps.Clone(p.affected)
+	maps.DeleteFunc(ofKind, func(key memory.Key, _ bool) bool { return key.GroupVersionKind != kind })
+	return sorted(ofKind)
 }
 
 func sorted[V any](objects map[memory.Key]V) []memory.Key {
-	return slices.SortedFunc(maps.Keys(objects), func(a, b memory.Key) int { return strings.Compare(a.String(), b.String()) })
+	names := make(map[memory.Key]string, len(objects))
+	for key := range objects {
+		names[key] = key.String()
+	}
+	return slices.SortedFunc(maps.Keys(objects), func(a, b memory.Key) int { return strings.Compare(names[a], names[b]) })
 }

@@ -78,8 +78,6 @@ func (w warnings) Eventf(regarding, _ runtime.Object, _, why, _, note string, ar
 	switch obj, _ := regarding.(client.Object); reason.Reason(why) {
 	case reason.Repaired, reason.NotChecked, reason.ResourceApplied, reason.RangeOverlaps, reason.OpenToAllOfAzure, reason.LeftInAzure, reason.PatchingEtcd, reason.RevertingEtcd,
 		reason.ReplacingInPlace, reason.RotatingAuthorities, reason.Adopted:
-		remark := w.planner.remark(w.planner.memory.KeyOf(obj), reason.Reason(why), note, args...)
-		remark.Message = w.planner.azure.Reveal(remark.Message)
-		w.planner.note(remark)
+		w.planner.note(w.planner.remark(w.planner.memory.KeyOf(obj), reason.Reason(why), note, args...))
 	}
 }

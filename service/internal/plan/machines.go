@@ -20,30 +20,27 @@ import (
 // reportMachines pairs each machine that goes with one of its owner's that comes. reasons are those of whyOutdated.
 func (p *Planner) reportMachines(reasons map[string]string) {
 	gone, made := p.azure.MachineChanges()
+	unpaired := successorsAmong(made)
 	for _, old := range gone {
 		deletion := p.deletions[old.ID.Key()]
 		m := machineOf(overlay.Delete, old)
 		if deletion.Why == model.EarlierSpec {
 			deletion.Why = cmp.Or(reasons[m.Object], deletion.Why)
 		}
-		i := slices.IndexFunc(made, func(n overlay.Machine) bool { return n.ID.Equal(deletion.Successor) })
-		if i < 0 && deletion.Cause != model.ScaledIn {
-			i = slices.IndexFunc(made, func(n overlay.Machine) bool { return n.ID.Equal(old.ID) })
-		}
-		if i < 0 && deletion.Cause != model.ScaledIn && deletion.Cause != model.Stopped {
-			i = slices.IndexFunc(made, func(n overlay.Machine) bool { return n.Owner == old.Owner })
-		}
-		if m.Why = deletion.Why; i >= 0 {
-			m.Action, m.Successor, m.Fields = overlay.Replace, made[i].Name, contrast(old, made[i])
-			m.Why, made = cmp.Or(m.Why, p.unannounced(old)), slices.Delete(made, i, i+1)
+		m.Why = deletion.Why
+		if next, found := unpaired.take(old, deletion); found {
+			m.Action, m.Successor, m.Fields = overlay.Replace, next.Name, contrast(old, next)
+			m.Why = cmp.Or(m.Why, p.unannounced(old))
 		}
 		if window, ok := p.windows[clusterOf(old)]; ok && deletion.Cause == model.Outdated {
 			p.note(window)
 		}
 		p.plan.Machines = append(p.plan.Machines, m)
 	}
-	for _, m := range made {
-		p.plan.Machines = append(p.plan.Machines, machineOf(overlay.Create, m))
+	for i, m := range made {
+		if !unpaired.taken[i] {
+			p.plan.Machines = append(p.plan.Machines, machineOf(overlay.Create, m))
+		}
 	}
 	slices.SortStableFunc(p.plan.Machines, func(a, b Machine) int {
 		return cmp.Or(cmp.Compare(a.Object, b.Object), cmp.Compare(b.Action, a.Action), cmp.Compare(a.Name, b.Name))
@@ -89,7 +86,7 @@ func (p *Planner) watchAPI(key memory.Key, obj client.Object, moves []overlay.Mo
 	if key.Kind != model.KindAzureMachine {
 		return
 	}
-	masters := p.azure.Machines(func(m overlay.Machine) bool { return ownerName(m.Owner) == key.String() })
+	masters := p.azure.Machines(overlay.Object{Kind: key.Kind, Namespace: key.Namespace, Name: key.Name})
 	running := slices.DeleteFunc(slices.Clone(masters), func(m overlay.Machine) bool { return m.Off })
 	for _, move := range moves {
 		switch {

@@ -35,6 +35,10 @@ type applied struct {
 	fields []string
 }
 
+func (p *Planner) addApplied(a applied) {
+	p.applied, p.changed = append(p.applied, a), p.changed.Insert(a.key)
+}
+
 // apply stores in memory what applying the manifest would leave, unless the schema or the webhook would refuse it.
 func (p *Planner) apply(ctx context.Context, key memory.Key, m Manifest, mode apply.Mode) error {
 	manifest, live := m.DeepCopy(), &unstructured.Unstructured{}
@@ -132,12 +136,12 @@ func (p *Planner) store(ctx context.Context, key memory.Key, obj client.Object) 
 	if err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(p.applied, func(a applied) bool { return a.key == key }); i >= 0 {
+	if p.changed.Has(key) {
 		p.note(p.remark(key, reason.Repeated, "it is written more than once, and the last counts"))
-		p.applied = slices.Delete(p.applied, i, i+1)
+		p.applied, p.changed = slices.DeleteFunc(p.applied, func(a applied) bool { return a.key == key }), p.changed.Delete(key)
 	}
 	if fields := differences(p.memory.Original(key), obj); p.memory.Original(key) == nil || len(fields) > 0 {
-		p.applied = append(p.applied, applied{key: key, fields: fields})
+		p.addApplied(applied{key: key, fields: fields})
 	}
 	if current == nil {
 		p.checkNamespace(ctx, key.Namespace)

@@ -123,7 +123,7 @@ func TestOnlyTheObjectAtTheEndOfAChainOfWaitsIsReported(t *testing.T) {
 func planning(objects ...client.Object) *Planner {
 	scheme := apis.NewScheme()
 	live := fake.NewClientBuilder().WithScheme(scheme).WithObjects(objects...).Build()
-	management := memory.New(live, scheme, live.RESTMapper(), nil)
+	management := memory.New(live, scheme, live.RESTMapper())
 	return New(&scope.Deps{Client: management, Live: management, Clock: clock.RealClock{}, Azure: azure.NewDriver(nil, 0), Log: microloggertest.New()}, management, live)
 }
 

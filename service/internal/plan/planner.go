@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/giantswarm/microerror"
+	"k8s.io/apimachinery/pkg/util/sets"
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -21,12 +22,6 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
-// Without a bound, controllers that undo each other's work would keep a plan from ending.
-const (
-	maxRounds     = 100
-	maxReconciles = 2000
-)
-
 // Planner makes one plan.
 type Planner struct {
 	deps   *scope.Deps
@@ -34,10 +29,15 @@ type Planner struct {
 	memory *memory.Cluster
 	azure  *overlay.Overlay
 	plan   Plan
+	// noted holds the plan's notes.
+	noted      sets.Set[Remark]
+	onProgress func(Progress)
 
 	// files holds where each of the request's objects was written, and applied what became of those that change.
 	files   map[memory.Key]string
 	applied []applied
+	// changed holds the keys of applied.
+	changed sets.Set[memory.Key]
 	// affected is what the controllers run on, and results how the last reconcile of each ended.
 	affected map[memory.Key]bool
 	results  map[memory.Key]result
@@ -80,7 +80,7 @@ func (c Controller) onlyReports() bool {
 func New(deps *scope.Deps, management *memory.Cluster, live client.Client) *Planner {
 	p := &Planner{
 		deps: deps, live: live, memory: management,
-		plan:  Plan{Installation: deps.Settings.Installation},
+		plan: Plan{Installation: deps.Settings.Installation}, noted: sets.New[Remark](), onProgress: func(Progress) {}, changed: sets.New[memory.Key](),
 		files: map[memory.Key]string{}, affected: map[memory.Key]bool{}, results: map[memory.Key]result{},
 		deletions: map[string]scope.Deletion{}, windows: map[client.ObjectKey]Remark{},
 		masters: map[client.ObjectKey]int{}, rolls: map[memory.Key]roll{},
@@ -105,14 +105,7 @@ func New(deps *scope.Deps, management *memory.Cluster, live client.Client) *Plan
 // Plan carries the request out in memory.
 func (p *Planner) Plan(ctx context.Context, request Request, operator Operator) (*Plan, error) {
 	controllers := slices.DeleteFunc(slices.Clone(operator.Controllers), Controller.onlyReports)
-	touched, err := p.carryOut(ctx, request, controllers)
-	if err != nil {
-		return nil, err
-	}
-	if touched, err = p.withClassUsers(ctx, touched); err != nil {
-		return nil, err
-	}
-	if err := p.findAffected(ctx, touched, controllers); err != nil {
+	if err := p.begin(ctx, request, controllers); err != nil {
 		return nil, err
 	}
 	if err := p.settle(ctx, controllers); err != nil {
@@ -122,6 +115,7 @@ func (p *Planner) Plan(ctx context.Context, request Request, operator Operator) 
 		return nil, err
 	}
 
+	p.onProgress(Progress{Step: "Comparing"})
 	reasons, err := p.whyOutdated(ctx, operator)
 	if err != nil {
 		return nil, err
@@ -136,51 +130,30 @@ func (p *Planner) Plan(ctx context.Context, request Request, operator Operator) 
 	if err := cmp.Or(p.reportRanges(ctx), p.noteLaterRollouts(ctx)); err != nil {
 		return nil, err
 	}
+	p.revealNotes()
 	return &p.plan, microerror.Mask(ctx.Err())
 }
 
-// settle makes rounds over the affected objects until one writes nothing.
-func (p *Planner) settle(ctx context.Context, controllers []Controller) error {
-	for range maxRounds {
-		before := p.writes()
-		for _, controller := range controllers {
-			for _, key := range p.affectedOf(controller) {
-				if err := p.settleObject(ctx, controller, key); err != nil {
-					return err
-				}
-			}
-		}
-		if p.writes() == before {
-			return nil
-		}
+// begin applies or deletes the request's objects, and finds those that this affects.
+func (p *Planner) begin(ctx context.Context, request Request, controllers []Controller) error {
+	if request.OnProgress != nil {
+		p.onProgress = request.OnProgress
 	}
-	return microerror.Mask(fmt.Errorf("the controllers have not settled after %d rounds, so there is no plan", maxRounds))
-}
-
-func (p *Planner) settleObject(ctx context.Context, controller Controller, key memory.Key) error {
-	for range maxReconciles {
-		before := p.writes()
-		p.outcome = chain.Outcome{}
-		requeue, failure := controller.Reconciler.Reconcile(ctx, reconcile.Request{NamespacedName: key.ObjectKey})
-		if err := ctx.Err(); err != nil {
-			return microerror.Mask(err)
-		}
-		obj, err := p.memory.Find(ctx, key)
-		if err != nil {
-			return err
-		}
-		p.results[key] = resultOf(obj, requeue, failure, p.outcome)
-
-		moves := p.azure.TakeMoves()
-		p.watchAPI(key, obj, moves)
-		if err := cmp.Or(p.countCores(ctx, obj, moves), p.widenRollout(ctx, obj, moves), p.passGate(ctx, obj)); err != nil || p.writes() == before {
-			return err
-		}
+	if err := request.checkInput(); err != nil {
+		return err
 	}
-	return microerror.Mask(fmt.Errorf("the %s has not settled after %d reconciles, so there is no plan", key, maxReconciles))
+	touched, err := p.carryOut(ctx, request, controllers)
+	if err != nil {
+		return err
+	}
+	if touched, err = p.withClassUsers(ctx, touched); err != nil {
+		return err
+	}
+	if err := p.findAffected(ctx, touched, controllers); err != nil {
+		return err
+	}
+	return request.checkAffected(p.affected)
 }
-
-func (p *Planner) writes() int { return p.azure.Writes() + len(p.memory.Written()) }
 
 func objectName(kind, namespace, name string) string { return kind + " " + namespace + "/" + name }
 
@@ -188,8 +161,18 @@ func ownerName(o azure.Owner) string { return objectName(o.Kind, o.Namespace, o.
 
 // note adds a remark to the plan, once. It names no file, since there is nothing to mend.
 func (p *Planner) note(remark Remark) {
-	if remark.File = ""; !slices.Contains(p.plan.Notes, remark) {
-		p.plan.Notes = append(p.plan.Notes, remark)
+	if remark.File = ""; !p.noted.Has(remark) {
+		p.plan.Notes, p.noted = append(p.plan.Notes, remark), p.noted.Insert(remark)
+	}
+}
+
+// revealNotes marks what only Azure can give, which may make two notes one.
+func (p *Planner) revealNotes() {
+	notes := p.plan.Notes
+	p.plan.Notes, p.noted = nil, p.noted.Clear()
+	for _, remark := range notes {
+		remark.Message = p.azure.Reveal(remark.Message)
+		p.note(remark)
 	}
 }
 

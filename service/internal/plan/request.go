@@ -38,6 +38,16 @@ type Request struct {
 	Selector labels.Selector
 	// Watched is the daemon's only namespace, if it has one.
 	Watched string
+	// NoLimit lifts MaxClusters and MaxObjects.
+	NoLimit bool
+	// OnProgress, if set, hears how far the plan is, many times a second.
+	OnProgress func(Progress)
+}
+
+// Progress is how far one step of a plan is. Total is zero for a step that counts nothing.
+type Progress struct {
+	Step        string
+	Done, Total int
 }
 
 // ordered deletes ResourceGroups last, or the webhook would warn of servers that the request deletes too.
@@ -69,7 +79,9 @@ var (
 func (p *Planner) carryOut(ctx context.Context, request Request, controllers []Controller) (touched []memory.Key, err error) {
 	var mistakes mistakesError
 	var unrelated []string
-	for _, m := range p.asAdopted(request) {
+	manifests := p.asAdopted(request)
+	for i, m := range manifests {
+		p.onProgress(Progress{"Checking the manifests", i, len(manifests)})
 		key, related, err := p.identify(ctx, m, request)
 		switch {
 		case err != nil:
@@ -94,6 +106,7 @@ func (p *Planner) carryOut(ctx context.Context, request Request, controllers []C
 	if len(mistakes) > 0 {
 		return nil, microerror.Mask(mistakes)
 	}
+	p.onProgress(Progress{Step: "Looking for objects that the input leaves out"})
 	pruned, err := p.prune(ctx, request, controllers)
 	return append(touched, pruned...), err
 }
@@ -203,7 +216,7 @@ func (p *Planner) delete(ctx context.Context, key memory.Key, controllers []Cont
 		}
 		deleted = append(deleted, p.memory.KeyOf(obj))
 	}
-	p.applied = append(p.applied, applied{key: key, deleted: true})
+	p.addApplied(applied{key: key, deleted: true})
 	return deleted, nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/giantswarm/microerror"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -84,10 +85,13 @@ func (p *Planner) checkReads() error {
 // causes returns the objects that are not Ready, less those that only depend on another of them.
 func (p *Planner) causes() []memory.Key {
 	unready := slices.DeleteFunc(sorted(p.results), func(key memory.Key) bool { return p.results[key] == result{} })
+	names := sets.New[string]()
+	for _, key := range unready {
+		names.Insert(key.String())
+	}
 	causes := slices.DeleteFunc(slices.Clone(unready), func(key memory.Key) bool {
-		return slices.ContainsFunc(unready, func(other memory.Key) bool {
-			return other.Namespace == key.Namespace && p.results[key].dependency == scope.DependencyError{Kind: other.Kind, Name: other.Name}
-		})
+		dependency := p.results[key].dependency
+		return names.Has(objectName(dependency.Kind, key.Namespace, dependency.Name))
 	})
 	if len(causes) == 0 {
 		return unready // They wait for each other.

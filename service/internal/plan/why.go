@@ -2,10 +2,13 @@ package plan
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // Intended tells what an AzureMachine, an AzureMachinePool or a MachineDeployment asks of its machines, if that can be told.
@@ -15,7 +18,7 @@ type Intended func(context.Context, client.Object) (model.Machine, bool)
 // controllers cannot for a machine whose revision is not on record.
 func (p *Planner) whyOutdated(ctx context.Context, operator Operator) (map[string]string, error) {
 	reasons := map[string]string{}
-	if len(p.deletions) == 0 {
+	if !slices.ContainsFunc(slices.Collect(maps.Values(p.deletions)), func(d scope.Deletion) bool { return d.Why == model.EarlierSpec }) {
 		return reasons, nil
 	}
 	for key := range p.affected {

@@ -13,14 +13,13 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
-	tracking "k8s.io/client-go/testing"
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	"github.com/azure-operator/azure-operator/service/internal/azure/overlay"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/plan/store"
 	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/workload"
 )
@@ -36,10 +35,11 @@ type workloads struct {
 // Client implements workload.Clusters.
 func (w *workloads) Client(_ context.Context, key client.ObjectKey) (client.Client, error) {
 	if w.clusters[key] == nil {
-		system := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: metav1.NamespaceSystem, UID: uuid.NewUUID()}}
-		// The builder's own tracker manages fields, and is slow to make.
-		store := tracking.NewObjectTracker(scheme.Scheme, scheme.Codecs.UniversalDecoder())
-		w.clusters[key] = &workloadCluster{Client: fake.NewClientBuilder().WithObjectTracker(store).WithObjects(system).Build(), workloads: w, key: key}
+		objects := store.New(scheme.Scheme, nil)
+		if err := objects.Add(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: metav1.NamespaceSystem, UID: uuid.NewUUID()}}); err != nil {
+			return nil, err
+		}
+		w.clusters[key] = &workloadCluster{Client: objects, workloads: w, key: key}
 	}
 	return w.clusters[key], nil
 }
@@ -75,7 +75,8 @@ func (c *workloadCluster) List(ctx context.Context, list client.ObjectList, opti
 		return c.Client.List(ctx, list, options...)
 	}
 	p := c.workloads.planner
-	machines := p.azure.Machines(func(m overlay.Machine) bool { return clusterOf(m) == c.key && !m.Off })
+	machines := p.azure.Machines(overlay.Object{Kind: model.KindCluster, Namespace: c.key.Namespace, Name: c.key.Name})
+	machines = slices.DeleteFunc(machines, func(m overlay.Machine) bool { return m.Off })
 	if c.nodes == nil && slices.ContainsFunc(machines, func(m overlay.Machine) bool { return !m.Booted }) {
 		c.unreachable = c.read(ctx)
 	}

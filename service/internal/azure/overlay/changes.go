@@ -45,16 +45,17 @@ type Field struct {
 func (o *Overlay) Changes() (changes []Change) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	ranks := map[model.ID]string{}
 	for _, e := range o.order {
 		if change, changed := e.change(); changed && !isInstance(e.id) {
 			change.ID = model.ID(o.Reveal(string(e.id)))
 			for i, f := range change.Fields {
 				change.Fields[i].New = o.Reveal(f.New)
 			}
-			changes = append(changes, change)
+			changes, ranks[change.ID] = append(changes, change), rank(change.ID)
 		}
 	}
-	slices.SortStableFunc(changes, func(a, b Change) int { return cmp.Compare(rank(a.ID), rank(b.ID)) })
+	slices.SortStableFunc(changes, func(a, b Change) int { return cmp.Compare(ranks[a.ID], ranks[b.ID]) })
 	return changes
 }
 

@@ -113,7 +113,7 @@ func (b backend) act(ctx context.Context, id model.ID, action string, body docum
 		return document{}, nil
 	case "runCommand":
 		on, result := b.machine(id, e.after), document{}
-		fellows := b.machines(func(m Machine) bool { return m.Owner == on.Owner })
+		fellows := slices.DeleteFunc(b.machines(objectOf(on.Owner)), func(m Machine) bool { return m.Owner != on.Owner })
 		result.setItems("value", []document{{"message": "[stdout]\n" + b.config.Script(on, fellows) + "\n[stderr]\n"}})
 		return result, nil
 	}

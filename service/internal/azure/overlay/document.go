@@ -39,10 +39,14 @@ func (d document) at(path string) any {
 
 // text returns a scalar as text, or "" if there is none.
 func (d document) text(path string) string {
-	if value := d.at(path); value != nil {
+	switch value := d.at(path).(type) {
+	case nil:
+		return ""
+	case string:
+		return value
+	default:
 		return fmt.Sprint(value)
 	}
-	return ""
 }
 
 func (d document) number(path string) int {
@@ -109,9 +113,5 @@ func isResource(id model.ID) bool { return strings.Count(string(id), "/")%2 == 0
 
 // holder returns an ID without its last segment.
 func holder(id model.ID) model.ID { return id[:max(0, len(id)-len(id.Name())-1)] }
-
-func within(id, scope model.ID) bool {
-	return len(id) > len(scope) && id[len(scope)] == '/' && id[:len(scope)].Equal(scope)
-}
 
 func isRoot(id model.ID, t model.Type) bool { return id.Is(t) && id.Root().Equal(id) }

@@ -34,7 +34,7 @@ func (o *Overlay) complete(id model.ID, resource document, fresh bool) {
 	case id.Is(model.Identities):
 		resource.set("properties.principalId", o.standIn(o.guid()))
 		resource.set("properties.clientId", o.standIn(o.guid()))
-	case id.Is(model.RoleAssignments) && o.Reveal(resource.text("properties.principalId")) == Later:
+	case id.Is(model.RoleAssignments) && o.later.Has(resource.text("properties.principalId")):
 		o.standIn(id.Name()) // It is derived from the principal.
 	case id.Is(model.Snapshots) && timestamp.MatchString(id.Name()):
 		o.standIn(timestamp.FindString(id.Name()))
@@ -59,7 +59,7 @@ func (o *Overlay) completeAddresses(id model.ID, resource document, collection s
 }
 
 func (o *Overlay) standIn(value string) string {
-	o.later = append(o.later, value)
+	o.later, o.revealer = o.later.Insert(value), nil
 	return value
 }
 
@@ -86,8 +86,12 @@ func (o *Overlay) ipv6Address() string {
 
 // Reveal returns text with Later in place of each stand-in. It must not be called while requests are served by another goroutine.
 func (o *Overlay) Reveal(text string) string {
-	for _, standIn := range o.later {
-		text = strings.ReplaceAll(text, standIn, Later)
+	if o.revealer == nil {
+		var pairs []string
+		for standIn := range o.later {
+			pairs = append(pairs, standIn, Later)
+		}
+		o.revealer = strings.NewReplacer(pairs...)
 	}
-	return text
+	return o.revealer.Replace(text)
 }

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/giantswarm/microerror"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
@@ -67,6 +66,7 @@ func (b backend) fetch(ctx context.Context, id model.ID, query url.Values) (docu
 		// A list of a group's contents says less of each than any other read.
 		if key := resource.id().Key(); key != "" && (b.seen[key] == nil || resource.part("properties") != nil) {
 			b.seen[key] = resource
+			b.index.addRead(resource)
 		}
 	}
 	return body, err
@@ -112,11 +112,5 @@ func (b backend) fetchPage(ctx context.Context, req azure.Request) (document, er
 func (o *Overlay) Owners(group model.ID) []azure.Owner {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	owners := sets.New[azure.Owner]()
-	for _, resource := range o.seen {
-		if owner := resource.owner(); owner.Installation != "" && resource.id().GroupID().Equal(group) {
-			owners.Insert(owner)
-		}
-	}
-	return owners.UnsortedList()
+	return o.index.groupOwners[group.Key()].UnsortedList()
 }

@@ -2,7 +2,6 @@ package overlay
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -34,6 +33,16 @@ type Machine struct {
 	Off, Booted bool
 }
 
+// Object names an object of the management cluster.
+type Object struct{ Kind, Namespace, Name string }
+
+// objectsOf returns those that a machine belongs to.
+func objectsOf(owner azure.Owner, cluster string) []Object {
+	return []Object{objectOf(owner), {model.KindCluster, owner.Namespace, cluster}}
+}
+
+func objectOf(owner azure.Owner) Object { return Object{owner.Kind, owner.Namespace, owner.Name} }
+
 // Move is the creation or the deletion of a machine.
 type Move struct {
 	Machine
@@ -56,21 +65,24 @@ func (o *Overlay) TakeMoves() (moves []Move) {
 	return moves
 }
 
-// Machines returns the machines that would exist, of those that were read or written, and that keep accepts.
-func (o *Overlay) Machines(keep func(Machine) bool) []Machine {
+// Machines returns the machines of a Cluster or of an owner that would exist, of those that were read or written.
+func (o *Overlay) Machines(of Object) []Machine {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return o.machines(keep)
+	return o.machines(of)
 }
 
-func (o *Overlay) machines(keep func(Machine) bool) (machines []Machine) {
-	all := maps.Clone(o.seen)
-	for key, e := range o.entries {
-		all[key] = e.after
-	}
-	for _, resource := range all {
-		if id := resource.id(); resource.text("properties.vmId") != "" && isMachine(id) {
-			if m := o.machine(id, resource); keep(m) {
+func (o *Overlay) machines(of Object) (machines []Machine) {
+	for root := range o.index.tagged[of] {
+		for key := range o.index.machinesIn[root] {
+			vm := o.seen[key]
+			if e := o.entries[key]; e != nil {
+				vm = e.after
+			}
+			if vm.text("properties.vmId") == "" {
+				continue
+			}
+			if m := o.machine(vm.id(), vm); slices.Contains(objectsOf(m.Owner, m.Cluster), of) {
 				machines = append(machines, m)
 			}
 		}

@@ -10,10 +10,12 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/giantswarm/microerror"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
@@ -40,12 +42,14 @@ type Overlay struct {
 	// entries hold what was written to, by ID and in order.
 	entries map[string]*entry
 	order   []*entry
+	index   index
 
-	// later are the stand-ins for values that only Azure can give.
-	later  []string
-	serial int
-	moves  []Move
-	writes int
+	// later are the stand-ins for values that only Azure can give. revealer is nil after one is added.
+	later    sets.Set[string]
+	revealer *strings.Replacer
+	serial   int
+	moves    []Move
+	writes   int
 }
 
 // entry is a resource before and after the writes. Either is nil while it does not exist.
@@ -63,7 +67,10 @@ func New(config Config) *Overlay {
 	if config.Now == nil {
 		config.Now = time.Now
 	}
-	return &Overlay{config: config, replies: map[string]reply{}, seen: map[string]document{}, entries: map[string]*entry{}}
+	return &Overlay{
+		config: config, replies: map[string]reply{}, seen: map[string]document{}, entries: map[string]*entry{},
+		index: newIndex(), later: sets.New[string](),
+	}
 }
 
 // On returns the overlay as a backend that reads from live. All its backends share their writes.

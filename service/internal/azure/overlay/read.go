@@ -108,19 +108,8 @@ func (b backend) list(ctx context.Context, collection model.ID, query url.Values
 
 // members returns the existing entries that a list of the collection shows.
 func (o *Overlay) members(collection model.ID) (members []*entry) {
-	belongs := func(id model.ID) bool { return holder(id).Equal(collection) }
-	switch t := collection.Type(); {
-	case t == "" && collection.Name() == "resources":
-		belongs = func(id model.ID) bool {
-			return within(id, holder(collection)) && id.Root().Equal(id) && !id.Is(model.Deployments) && !id.Is(model.RoleAssignments)
-		}
-	case collection.Equal(model.Subscription(collection.SubscriptionID()).All(t)):
-		belongs = func(id model.ID) bool {
-			return isRoot(id, t) && strings.EqualFold(id.SubscriptionID(), collection.SubscriptionID())
-		}
-	}
-	for _, e := range o.order {
-		if e.after != nil && belongs(e.id) {
+	for _, e := range o.index.listedIn[collection.Key()] {
+		if e.after != nil {
 			members = append(members, e)
 		}
 	}

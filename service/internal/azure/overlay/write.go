@@ -51,6 +51,7 @@ func (o *Overlay) enter(id model.ID, live document) *entry {
 	if e == nil {
 		e = &entry{id: id, before: live, after: live}
 		o.entries[id.Key()], o.order = e, append(o.order, e)
+		o.index.addEntry(e)
 	}
 	return e
 }
@@ -122,6 +123,7 @@ func (o *Overlay) store(e *entry, body document) {
 		body.set(provisioningState, "Succeeded")
 	}
 	e.after, e.renewed = body, e.renewed || fresh
+	o.index.addCompute(body)
 	o.complete(e.id, body, fresh)
 	if fresh && isMachine(e.id) {
 		o.boot(e)
@@ -185,8 +187,8 @@ func (b backend) delete(ctx context.Context, id model.ID) error {
 			return err
 		}
 	}
-	for _, child := range b.order {
-		if child.after != nil && within(child.id, id) {
+	for _, child := range b.index.within[id.Key()] {
+		if child.after != nil {
 			b.remove(child)
 		}
 	}

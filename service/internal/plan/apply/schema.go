@@ -20,6 +20,7 @@ import (
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/managedfields"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 
@@ -35,25 +36,42 @@ type kind struct {
 	namespaced bool
 	structure  *structural.Structural
 	validator  validation.SchemaValidator
+	// rules returns nil for a schema that has none.
+	rules        func() *cel.Validator
+	fieldManager func() (*managedfields.FieldManager, error)
 }
+
+// kinds compile each schema once, when it is first needed. That costs far more than checking an object does.
+var kinds = sync.OnceValue(func() map[schema.GroupVersionKind]func() (kind, error) {
+	all := map[schema.GroupVersionKind]func() (kind, error){}
+	for _, definition := range Definitions() {
+		for _, version := range definition.Spec.Versions {
+			gvk := schema.GroupVersionKind{Group: definition.Spec.Group, Version: version.Name, Kind: definition.Spec.Names.Kind}
+			all[gvk] = sync.OnceValues(func() (kind, error) { return compile(gvk, definition.Spec.Scope, version.Schema.OpenAPIV3Schema) })
+		}
+	}
+	return all
+})
 
 // kindOf reports false for a kind that is built into Kubernetes.
 func kindOf(gvk schema.GroupVersionKind) (k kind, custom bool, err error) {
-	for _, definition := range Definitions() {
-		for _, version := range definition.Spec.Versions {
-			if gvk != (schema.GroupVersionKind{Group: definition.Spec.Group, Version: version.Name, Kind: definition.Spec.Names.Kind}) {
-				continue
-			}
-			k = kind{GroupVersionKind: gvk, namespaced: definition.Spec.Scope == apiextensionsv1.NamespaceScoped}
-			var props apiextensions.JSONSchemaProps
-			var errs [3]error
-			errs[0] = apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(version.Schema.OpenAPIV3Schema, &props, nil)
-			k.structure, errs[1] = structural.NewStructural(&props)
-			k.validator, _, errs[2] = validation.NewSchemaValidator(&props)
-			return k, true, microerror.Mask(errors.Join(errs[:]...))
-		}
+	compiled, custom := kinds()[gvk]
+	if custom {
+		k, err = compiled()
 	}
-	return kind{}, false, nil
+	return k, custom, err
+}
+
+func compile(gvk schema.GroupVersionKind, scope apiextensionsv1.ResourceScope, openAPI *apiextensionsv1.JSONSchemaProps) (kind, error) {
+	k := kind{GroupVersionKind: gvk, namespaced: scope == apiextensionsv1.NamespaceScoped}
+	var props apiextensions.JSONSchemaProps
+	var errs [3]error
+	errs[0] = apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(openAPI, &props, nil)
+	k.structure, errs[1] = structural.NewStructural(&props)
+	k.validator, _, errs[2] = validation.NewSchemaValidator(&props)
+	k.rules = sync.OnceValue(func() *cel.Validator { return cel.NewValidator(k.structure, true, celconfig.PerCallLimit) })
+	k.fieldManager = sync.OnceValues(k.newFieldManager)
+	return k, microerror.Mask(errors.Join(errs[:]...))
 }
 
 // checkFields names the fields of a manifest that its kind does not have.
@@ -81,7 +99,7 @@ func (k kind) admit(obj, old *unstructured.Unstructured) error {
 		validation.ValidateCustomResource(nil, obj.Object, k.validator),
 		listtype.ValidateListSetsAndMaps(nil, k.structure, obj.Object),
 	)
-	if rules := cel.NewValidator(k.structure, true, celconfig.PerCallLimit); rules != nil && len(found) == 0 {
+	if rules := k.rules(); rules != nil && len(found) == 0 {
 		var before any
 		if old != nil {
 			before = old.Object

@@ -40,7 +40,7 @@ func managerOf(live *unstructured.Unstructured, mode Mode) (manager string, serv
 	return cmp.Or(manager, serverSideManager), mode == ServerSide || (mode == AsBefore && asBefore)
 }
 
-func (k kind) fieldManager() (*managedfields.FieldManager, error) {
+func (k kind) newFieldManager() (*managedfields.FieldManager, error) {
 	types, err := managedfields.NewTypeConverter(map[string]*spec.Schema{k.Kind: k.openAPI()}, false)
 	if err != nil {
 		return nil, microerror.Mask(err)

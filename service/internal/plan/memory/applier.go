@@ -7,10 +7,8 @@ import (
 
 	"github.com/giantswarm/microerror"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -22,13 +20,9 @@ import (
 )
 
 // Applier returns a client of c for Cluster API's kinds that also has server-side apply, managed fields, and each kind's other version.
-func (c *Cluster) Applier() client.Client { return &applier{Cluster: c} }
+func (c *Cluster) Applier() client.Client { return &applier{c} }
 
-type applier struct {
-	*Cluster
-
-	forcer apply.Forcer
-}
+type applier struct{ *Cluster }
 
 // stored reads an object of any version as the store has it.
 func (a *applier) stored(ctx context.Context, name client.ObjectKey, like client.Object) (client.Object, error) {
@@ -70,10 +64,8 @@ func (a *applier) Get(ctx context.Context, name client.ObjectKey, obj client.Obj
 }
 
 func (a *applier) List(ctx context.Context, list client.ObjectList, options ...client.ListOption) error {
-	if partial, ok := list.(*metav1.PartialObjectMetadataList); ok {
-		return a.listMetadata(ctx, partial, new(client.ListOptions).ApplyOptions(options))
-	}
-	if err := a.Cluster.List(ctx, list, options...); err != nil {
+	_, onlyMetadata := list.(*metav1.PartialObjectMetadataList)
+	if err := a.Cluster.List(ctx, list, options...); err != nil || onlyMetadata {
 		return err
 	}
 	for _, obj := range scope.Items(list) {
@@ -82,16 +74,6 @@ func (a *applier) List(ctx context.Context, list client.ObjectList, options ...c
 		}
 	}
 	return nil
-}
-
-func (a *applier) listMetadata(ctx context.Context, list *metav1.PartialObjectMetadataList, options *client.ListOptions) error {
-	objects, err := a.All(ctx, list.GroupVersionKind(), options.Namespace)
-	for _, obj := range objects {
-		if options.LabelSelector == nil || options.LabelSelector.Matches(labels.Set(obj.GetLabels())) {
-			list.Items = append(list.Items, *meta.AsPartialObjectMetadata(obj))
-		}
-	}
-	return err
 }
 
 func (a *applier) Delete(ctx context.Context, obj client.Object, options ...client.DeleteOption) error {
@@ -116,7 +98,7 @@ func (a *applier) Apply(ctx context.Context, config runtime.ApplyConfiguration, 
 		return err
 	}
 	asked := new(client.ApplyOptions).ApplyOptions(options)
-	result, err := a.forcer.Apply(intent, live, asked.FieldManager, len(asked.DryRun) > 0)
+	result, err := apply.Force(intent, live, asked.FieldManager, len(asked.DryRun) > 0)
 	if err != nil {
 		return apierrors.NewBadRequest(err.Error())
 	}

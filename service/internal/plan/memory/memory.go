@@ -4,7 +4,6 @@ package memory
 
 import (
 	"context"
-	"fmt"
 	"strings"
 	"sync"
 
@@ -14,30 +13,27 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/uuid"
-	tracking "k8s.io/client-go/testing"
-	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
+	"github.com/azure-operator/azure-operator/service/internal/plan/store"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // Cluster is a client.Client, and a client.FieldIndexer, that never writes to the real cluster.
 type Cluster struct {
-	// The store has the API server's locks, finalizers and status subresources.
 	client.Client
-	store tracking.ObjectTracker
+	store *store.Store
 	live  client.Reader
 
 	mu sync.Mutex
 	// original holds objects as the real cluster has them, and nil for those that it lacks.
 	original map[Key]client.Object
-	listed   sets.Set[string]
-	written  []Key
+	listed   sets.Set[query]
+	// partialReads counts the reads of a part of each collection.
+	partialReads map[collection]int
+	written      []Key
 	// documents are in the stored version.
 	documents map[Key]*unstructured.Unstructured
 }
@@ -48,24 +44,18 @@ type Key struct {
 	client.ObjectKey
 }
 
-// New returns a Cluster that reads from live. Objects of the reconciled kinds can be listed by name.
-// They have a status subresource, as have the other kinds whose status the controllers write.
-func New(live client.Reader, scheme *runtime.Scheme, mapper meta.RESTMapper, reconciled []client.Object) *Cluster {
-	store := tracking.NewObjectTracker(scheme, serializer.NewCodecFactory(scheme).UniversalDecoder())
-	builder := fake.NewClientBuilder().WithScheme(scheme).WithRESTMapper(mapper).WithObjectTracker(store).WithStatusSubresource(reconciled...).
-		WithStatusSubresource(&clusterv1.Machine{}, &clusterv1.MachineSet{}, &clusterv1.MachineHealthCheck{}, &infrav1.AzureMachineTemplate{})
-	for _, kind := range reconciled {
-		builder.WithIndex(kind, metav1.ObjectNameField, func(obj client.Object) []string { return []string{obj.GetName()} })
-	}
+// New returns a Cluster that reads from live.
+func New(live client.Reader, scheme *runtime.Scheme, mapper meta.RESTMapper, _ ...[]client.Object) *Cluster {
+	objects := store.New(scheme, mapper)
 	return &Cluster{
-		Client: builder.Build(), store: store, live: live,
-		original: map[Key]client.Object{}, listed: sets.New[string](), documents: map[Key]*unstructured.Unstructured{},
+		Client: objects, store: objects, live: live,
+		original: map[Key]client.Object{}, listed: sets.New[query](), partialReads: map[collection]int{}, documents: map[Key]*unstructured.Unstructured{},
 	}
 }
 
 // IndexField implements client.FieldIndexer.
-func (c *Cluster) IndexField(_ context.Context, obj client.Object, field string, values client.IndexerFunc) error {
-	return microerror.Mask(fake.AddIndex(c.Client, obj, field, values))
+func (c *Cluster) IndexField(ctx context.Context, obj client.Object, field string, values client.IndexerFunc) error {
+	return c.store.IndexField(ctx, obj, field, values)
 }
 
 // Written returns the object of each write so far, in order.
@@ -94,11 +84,11 @@ func (c *Cluster) Find(ctx context.Context, key Key) (client.Object, error) {
 	return obj, nil
 }
 
-// All returns a namespace's objects of one kind.
+// All returns a namespace's objects of one kind. The caller must not change them.
 func (c *Cluster) All(ctx context.Context, kind schema.GroupVersionKind, namespace string) ([]client.Object, error) {
 	list, err := empty[client.ObjectList](c, kind.GroupVersion().WithKind(kind.Kind+"List"))
 	if err == nil {
-		err = c.List(ctx, list, client.InNamespace(namespace))
+		err = c.List(ctx, list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy)
 	}
 	return scope.Items(list), microerror.Mask(err)
 }
@@ -150,18 +140,6 @@ func (c *Cluster) Delete(ctx context.Context, obj client.Object, options ...clie
 	return c.write(ctx, obj, func() error { return c.Client.Delete(ctx, obj, options...) })
 }
 
-// Status implements client.StatusClient.
-func (c *Cluster) Status() client.SubResourceWriter { return status{c.Client.Status(), c} }
-
-type status struct {
-	client.SubResourceWriter
-	cluster *Cluster
-}
-
-func (s status) Patch(ctx context.Context, obj client.Object, patch client.Patch, options ...client.SubResourcePatchOption) error {
-	return s.cluster.write(ctx, obj, func() error { return s.SubResourceWriter.Patch(ctx, obj, patch, options...) })
-}
-
 func (c *Cluster) write(ctx context.Context, obj client.Object, write func() error) error {
 	key := c.KeyOf(obj)
 	if err := c.load(ctx, key); err != nil {
@@ -174,61 +152,6 @@ func (c *Cluster) write(ctx context.Context, obj client.Object, write func() err
 	defer c.mu.Unlock()
 	c.written = append(c.written, key)
 	return nil
-}
-
-func (c *Cluster) load(ctx context.Context, key Key) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if _, known := c.original[key]; known {
-		return nil
-	}
-	obj, err := empty[client.Object](c, key.GroupVersionKind)
-	if err == nil {
-		err = c.live.Get(ctx, key.ObjectKey, obj)
-	}
-	if err == nil {
-		return c.admit(obj)
-	}
-	if err = client.IgnoreNotFound(err); err == nil {
-		c.original[key] = nil
-	}
-	return err
-}
-
-// loadAll reads by namespace and labels. Fields are the store's to select by, since its indexes are unknown to the server.
-func (c *Cluster) loadAll(ctx context.Context, like client.ObjectList, options *client.ListOptions) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	kind, err := c.GroupVersionKindFor(like)
-	request := fmt.Sprint(kind, options.Namespace, options.LabelSelector)
-	if err != nil || c.listed.Has(request) {
-		return err
-	}
-	list, err := empty[client.ObjectList](c, kind)
-	if err == nil {
-		err = c.live.List(ctx, list, &client.ListOptions{Namespace: options.Namespace, LabelSelector: options.LabelSelector})
-	}
-	if err != nil {
-		return err
-	}
-	c.listed.Insert(request)
-	for _, obj := range scope.Items(list) {
-		if err := c.admit(obj); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// admit adds what was read, unless an earlier read has settled what the object is.
-func (c *Cluster) admit(obj client.Object) error {
-	key := c.KeyOf(obj)
-	if _, known := c.original[key]; known {
-		return nil
-	}
-	obj.SetManagedFields(nil)
-	c.original[key] = obj
-	return microerror.Mask(c.store.Add(obj))
 }
 
 func empty[T runtime.Object](c *Cluster, kind schema.GroupVersionKind) (T, error) {
