@@ -132,6 +132,10 @@ func start(config Config, newHost func(Config) (fabric.Host, error)) (*Simulator
 		s.client.CloseIdleConnections()
 		err := server.Close()
 		s.cloud.Close()
+		if config.Light {
+			// Without their folders, thousands of machines do not save what they hold in memory.
+			_ = os.RemoveAll(config.Dir) // It is tried again once they are off.
+		}
 		s.machines.Close()
 		s.wiring.Close()
 		return errors.Join(err, os.RemoveAll(config.Dir))

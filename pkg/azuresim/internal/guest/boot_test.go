@@ -39,6 +39,7 @@ write_files:
   - {path: /tool, permissions: 0755, content: echo runs}
 `))))
 	assert.Equal(t, "box {{ text }}\nzipped\nlast\nruns\nssh-ed25519 AAAA\n", v.output(t, "cat /f; /tool; cat /home/ops/.ssh/authorized_keys"))
+	v.PowerOff()
 	info, err := os.Stat(filepath.Join(v.spec.OSDisk, "f"))
 	require.NoError(t, err)
 	assert.Equal(t, os.FileMode(0o640), info.Mode())

@@ -70,6 +70,7 @@ done; echo survived`))
 	require.NoError(t, err)
 	assert.Equal(t, "precious", string(content))
 	// The real programs follow links by themselves.
+	v.PowerOff()
 	assert.NoFileExists(t, filepath.Join(spec.OSDisk, "absolute", "secret"))
 }
 

@@ -1,8 +1,8 @@
 package disk
 
 import (
-	"cmp"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -10,7 +10,7 @@ import (
 )
 
 // OpenFile is os.OpenFile on the machine.
-func (f *FS) OpenFile(name string, flag int, perm fs.FileMode) (file *os.File, err error) {
+func (f *FS) OpenFile(name string, flag int, perm fs.FileMode) (file io.ReadWriteCloser, err error) {
 	if _, ok := f.Device(name); ok {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: errors.ErrUnsupported}
 	}
@@ -36,18 +36,7 @@ func (f *FS) ReadFile(name string) (data []byte, err error) {
 
 // Put writes a file with exactly that mode, and the folders above it. Readers never see half of it.
 func (f *FS) Put(name string, data []byte, perm fs.FileMode) error {
-	write := func(p place) error {
-		draft := path.Join(path.Dir(p.name), "."+path.Base(p.name)+".draft")
-		file, err := p.root.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-		if err != nil {
-			return err
-		}
-		_, err = file.Write(data)
-		if err := cmp.Or(err, file.Chmod(rootsMode(perm, false)), file.Close()); err != nil {
-			return err
-		}
-		return p.root.Rename(draft, p.name)
-	}
+	write := func(p place) error { return p.root.Replace(p.name, data, rootsMode(perm, false)) }
 	if err := f.at("write", name, true, write); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -109,7 +98,7 @@ func (f *FS) IsDir(name string) bool {
 // ReadDir is os.ReadDir on the machine.
 func (f *FS) ReadDir(name string) (entries []fs.DirEntry, err error) {
 	err = f.at("open", name, true, func(p place) error {
-		entries, err = fs.ReadDir(p.root.FS(), p.name)
+		entries, err = p.root.ReadDir(p.name)
 		return err
 	})
 	return entries, err

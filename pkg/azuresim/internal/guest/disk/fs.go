@@ -8,13 +8,14 @@ import (
 	"io/fs"
 	"maps"
 	"net/url"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"syscall"
+
+	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/guest/memfs"
 )
 
 const maxLinks = 40
@@ -42,12 +43,15 @@ type FS struct {
 // Open opens the folders of a machine's disks. No data disk is mounted yet.
 func Open(osDisk string, dataDisks map[int]string, controller Controller, written func()) (*FS, error) {
 	f := &FS{written: written, controller: controller, mounts: map[string]*drive{}, deviceLinks: map[string][]string{}}
-	var err error
-	if f.system, err = f.openFolder(osDisk); err != nil {
+	system, empty, err := f.openFolder(osDisk)
+	if err != nil {
 		return nil, fmt.Errorf("opening the OS disk: %w", err)
 	}
+	if f.system = system; empty {
+		system.memory.Store(memfs.New())
+	}
 	for i, lun := range slices.Sorted(maps.Keys(dataDisks)) {
-		folder, err := f.openFolder(dataDisks[lun])
+		folder, _, err := f.openFolder(dataDisks[lun])
 		if err != nil {
 			return nil, fmt.Errorf("opening the disk at LUN %d: %w", lun, err)
 		}
@@ -56,12 +60,14 @@ func Open(osDisk string, dataDisks map[int]string, controller Controller, writte
 	return f, nil
 }
 
-// Close lets go of the folders. Every later operation fails.
-func (f *FS) Close() {
-	f.system.closed.Store(true)
-	for _, d := range f.drives {
-		d.closed.Store(true)
-	}
+// Close leaves every file in its disk's folder, and lets go of the folders. Every later operation fails.
+func (f *FS) Close() error {
+	return f.Hold(func() {
+		f.system.closed.Store(true)
+		for _, d := range f.drives {
+			d.closed.Store(true)
+		}
+	})
 }
 
 // locate finds the disk of a clean, absolute path that holds no links.
@@ -81,7 +87,7 @@ func (f *FS) locate(name string) place {
 func storedLink(target string) string { return "link:" + url.PathEscape(target) }
 
 func (p place) readlink() (string, error) {
-	stored, err := os.Readlink(p.host())
+	stored, err := p.storedTarget()
 	if err != nil {
 		return "", err
 	}
@@ -133,11 +139,12 @@ func (f *FS) at(verb, name string, followLast bool, op func(place) error) error 
 	return f.alsoAt(verb, name, followLast, op)
 }
 
-// Hold lets no operation begin while do runs.
-func (f *FS) Hold(do func()) {
+// Hold lets no operation begin while do runs, and every file is then in its disk's folder.
+func (f *FS) Hold(do func()) error {
 	f.busy.Lock()
 	defer f.busy.Unlock()
-	do()
+	defer do()
+	return f.system.save()
 }
 
 // alsoAt is at, within another.
@@ -161,18 +168,6 @@ func (f *FS) alsoAt(verb, name string, followLast bool, op func(place) error) er
 	return &fs.PathError{Op: verb, Path: name, Err: err}
 }
 
-func (p place) use(verb string, op func(place) error) error {
-	if reads(verb) { // Most files that are looked for do not exist.
-		if _, err := os.Lstat(p.host()); err != nil {
-			return err
-		}
-	}
-	return p.folder.use(func(root *os.Root) error {
-		p.root = root
-		return op(p)
-	})
-}
-
 func reads(verb string) bool { return verb == "open" || verb == "stat" || verb == "readlink" }
 
 // SetReadOnly names the one folder in which nothing may change, or none.
@@ -190,7 +185,7 @@ func (f *FS) checkWritable(verb, name string) error {
 		return nil
 	}
 	if verb == "mkdir" {
-		if _, err := os.Lstat(f.locate(name).host()); err == nil {
+		if _, err := f.locate(name).lstat(); err == nil {
 			return nil // There is nothing to make.
 		}
 	}
@@ -211,5 +206,11 @@ func (f *FS) HostPath(name string) (string, error) {
 	if err != nil {
 		return "", &fs.PathError{Op: "open", Path: name, Err: err}
 	}
-	return filepath.Abs(f.locate(resolved).host())
+	p := f.locate(resolved)
+	if p.folder.memory.Load() != nil {
+		if err := f.Hold(func() {}); err != nil {
+			return "", &fs.PathError{Op: "open", Path: name, Err: errors.Unwrap(err)}
+		}
+	}
+	return filepath.Abs(p.host())
 }

@@ -4,6 +4,7 @@ package machine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -100,7 +101,13 @@ func (m *Machine) PowerOff() {
 	m.cut()
 	m.mu.Unlock()
 	m.tasks.Wait()
-	m.FS.Close()
+	m.noteLoss(m.FS.Close())
+}
+
+func (m *Machine) noteLoss(err error) {
+	if err != nil {
+		m.Console.Notef("kernel", "files of the OS disk are lost: %v", errors.Unwrap(err))
+	}
 }
 
 // Hostname returns what /etc/hostname holds.

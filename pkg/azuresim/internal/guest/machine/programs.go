@@ -57,7 +57,7 @@ func (m *Machine) Hold(do func()) {
 	for flush := range m.programs.buffers {
 		(*flush)()
 	}
-	m.FS.Hold(do)
+	m.noteLoss(m.FS.Hold(do))
 }
 
 // Crash powers the machine off, and gives no program the time to end in order.

@@ -155,11 +155,7 @@ func (p *Process) Open(name string, flag int, perm fs.FileMode) (io.ReadWriteClo
 	case "/dev/console", "/dev/ttyS0", "/dev/kmsg":
 		return stream{nothing, &p.Console}, nil
 	}
-	file, err := p.FS.OpenFile(name, flag, perm)
-	if err != nil {
-		return nil, err
-	}
-	return file, nil
+	return p.FS.OpenFile(name, flag, perm)
 }
 
 func (p *Process) stat(_ context.Context, name string, follow bool) (fs.FileInfo, error) {
