@@ -12,8 +12,6 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"k8s.io/client-go/discovery"
-
 	"github.com/azure-operator/azure-operator/pkg/azuresim"
 )
 
@@ -70,11 +68,7 @@ func (r *rig) breakdown(ctx context.Context, daemon metrics) (breakdown, error) 
 // managementRequests asks the API server, since the daemon does not count by resource.
 func (r *rig) managementRequests(ctx context.Context) (counts, error) {
 	const name = "apiserver_request_total"
-	client, err := discovery.NewDiscoveryClientForConfig(r.box.REST())
-	if err != nil {
-		return nil, err
-	}
-	text, err := client.RESTClient().Get().AbsPath("/metrics").SetHeader("Accept", "text/plain").DoRaw(ctx)
+	text, err := r.getFromAPIServer(ctx, "/metrics")
 	if err != nil {
 		return nil, fmt.Errorf("reading the API server's metrics: %w", err)
 	}

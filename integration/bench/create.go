@@ -33,6 +33,7 @@ func (r *rig) create(ctx context.Context) (c creation, err error) {
 	before, beforeErr := readProcesses()
 	began := time.Now()
 	if err = r.apply(ctx, "c", r.clusters, r.filling()); err == nil {
+		r.printProgress("applied")
 		c.available, err = r.awaitAvailable(ctx, "c", r.clusters)
 	}
 	c.took, c.traffic = time.Since(began), trafficOf(r.sim)

@@ -67,8 +67,9 @@ func main() {
 	flag.Parse()
 	o.parts = strings.Split(*chosen, ",")
 	log.SetLogger(logr.Discard())
-	// The simulator shares the cores with the daemon, and trades memory for time.
-	debug.SetGCPercent(200)
+	// The simulator shares the cores with the daemon, and trades memory for time while it can.
+	debug.SetGCPercent(400)
+	debug.SetMemoryLimit(o.shareOfMemory())
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx, o)
@@ -117,9 +118,28 @@ func (o options) check() error {
 		return fmt.Errorf("-clusters must be from 1 to %d, which fill the daemon's address range", mostClusters)
 	case !(o.speed > 0 && o.speed <= 10):
 		return errors.New("-speed must be above 0, and at most 10")
+	case !(o.memoryLimit >= leastMegabytes):
+		return fmt.Errorf("-memory must be at least %d", leastMegabytes)
+	}
+	return checkOpenFiles(o.clusters)
+}
+
+// checkOpenFiles counts, for each cluster, the listeners of etcd, the API server and the load balancer, and a connection through that.
+func checkOpenFiles(clusters int) error {
+	const perCluster, others = 6, 1000
+	var limit syscall.Rlimit
+	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil {
+		return err
+	}
+	if needed := uint64(clusters*perCluster + others); limit.Cur < needed {
+		return fmt.Errorf("%d clusters need %d open files, and the limit is %d: raise `ulimit -Hn`", clusters, needed, limit.Cur)
 	}
 	return nil
 }
+
+// shareOfMemory returns the bytes that the simulator may fill with garbage, and so may the API server.
+// The last third is for the daemon, etcd and the files.
+func (o options) shareOfMemory() int64 { return int64(o.memoryLimit * 1e6 / 3) }
 
 // file returns the path of a log, a table or a profile.
 func (o options) file(name string) string { return filepath.Join(o.out, "bench", name) }

@@ -16,6 +16,8 @@ import (
 const (
 	pools, nodesPerPool = 3, 3
 	perSubscription     = 250
+	// coreQuota leaves room for replacements. The clusters of a subscription use 10,000.
+	coreQuota = 12_000
 	// mostClusters is how many VNets of the default size the default range holds beside pods and Services.
 	mostClusters = 3500
 	// version is one that the previous release supports too.
@@ -48,6 +50,7 @@ func (r *rig) filling() func(i int) string {
 	return func(i int) string {
 		if i%perSubscription == 0 {
 			subscription = r.sim.AddSubscription()
+			r.sim.SetCoreQuota(subscription, coreQuota)
 		}
 		return subscription
 	}

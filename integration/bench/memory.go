@@ -15,6 +15,8 @@ import (
 const (
 	// reserveMegabytes of the machine's memory stay available, which leaves room to report and to clean up.
 	reserveMegabytes = 1000
+	// leastMegabytes is about what a sandbox needs without any cluster.
+	leastMegabytes = 1000
 	// inodeBytes is about what the kernel needs for a file in tmpfs, beside its content.
 	inodeBytes = 1000
 	tmpfsMagic = 0x01021994
@@ -86,7 +88,7 @@ func (m *memoryMonitor) watch(ctx context.Context, limit float64) error {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-time.After(time.Second):
+		case <-time.After(2 * time.Second):
 		}
 	}
 }

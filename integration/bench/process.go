@@ -22,7 +22,8 @@ func readProcess(pid int) (process, error) {
 	}
 	stat, statErr := p.Stat()
 	status, statusErr := p.NewStatus()
-	return process{stat.Comm, stat.CPUTime() * 1e3, float64(status.VmRSS) / 1e6, float64(status.VmHWM) / 1e6}, errors.Join(statErr, statusErr)
+	// Shared memory is etcd's database, which counts among the files.
+	return process{stat.Comm, stat.CPUTime() * 1e3, float64(status.RssAnon+status.RssFile) / 1e6, float64(status.VmHWM) / 1e6}, errors.Join(statErr, statusErr)
 }
 
 // processes are the benchmark and the programs that it has started.

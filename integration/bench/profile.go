@@ -11,7 +11,7 @@ import (
 	"sync"
 )
 
-// keepProfiles profiles the daemon and the benchmark itself, until the result is called.
+// keepProfiles profiles the daemon, the API server and the benchmark itself, until the result is called.
 func (r *rig) keepProfiles(ctx context.Context, phase string) (stop func()) {
 	if !r.profile {
 		return func() {}
@@ -19,7 +19,8 @@ func (r *rig) keepProfiles(ctx context.Context, phase string) (stop func()) {
 	prefix, ended := r.file(r.name+"-"+phase), make(chan struct{})
 	var running sync.WaitGroup
 	for _, profile := range []func() error{
-		func() error { return r.daemon.profile(ctx, prefix, ended) },
+		func() error { return profileServer(ctx, r.daemon.Get, prefix, ended) },
+		func() error { return profileServer(ctx, r.getFromAPIServer, prefix+"-apiserver", ended) },
 		func() error { return profileSelf(prefix+"-harness", ended) },
 	} {
 		running.Go(func() {
@@ -34,10 +35,10 @@ func (r *rig) keepProfiles(ctx context.Context, phase string) (stop func()) {
 	}
 }
 
-// profile writes the CPU profile in pieces, since a request must say beforehand how long it is.
-func (d *measuredDaemon) profile(ctx context.Context, prefix string, ended <-chan struct{}) error {
+// profileServer writes the CPU profile in pieces, since a request must say beforehand how long it is.
+func profileServer(ctx context.Context, get func(ctx context.Context, path string) ([]byte, error), prefix string, ended <-chan struct{}) error {
 	keep := func(suffix, path string) error {
-		profile, err := d.Get(ctx, "/debug/pprof/"+path)
+		profile, err := get(ctx, "/debug/pprof/"+path)
 		if err != nil {
 			return err
 		}

@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"os"
+	"time"
 
+	"k8s.io/client-go/discovery"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -41,7 +43,10 @@ func withRig(ctx context.Context, o options, name string, measure func(context.C
 	if r.memory, err = newMemoryMonitor(dir); err != nil {
 		return err
 	}
-	r.box, err = sandbox.Start(ctx, sandbox.Config{Dir: dir, Assets: o.assets, Speed: o.speed, Light: true, PageSize: 1000, Bare: o.definitions != ""})
+	r.box, err = sandbox.Start(ctx, sandbox.Config{
+		Dir: dir, Assets: o.assets, Speed: o.speed, Light: true, PageSize: 1000, Bare: o.definitions != "",
+		Large: true, APIServerMemory: o.shareOfMemory(),
+	})
 	if err != nil {
 		return err
 	}
@@ -87,4 +92,12 @@ func (r *rig) restart(ctx context.Context) error {
 	d, err := startDaemon(ctx, r)
 	r.daemon = cmp.Or(d, r.daemon)
 	return err
+}
+
+func (r *rig) getFromAPIServer(ctx context.Context, path string) ([]byte, error) {
+	client, err := discovery.NewDiscoveryClientForConfig(r.box.REST())
+	if err != nil {
+		return nil, err
+	}
+	return client.RESTClient().Get().RequestURI(path).Timeout(time.Minute).SetHeader("Accept", "*/*").DoRaw(ctx)
 }

@@ -65,7 +65,7 @@ func (c *cluster) start(ctx context.Context, config Config) error {
 		definitions, serviceRange = nil, fmt.Sprintf("127.%d.%d.0/24", 1+rand.IntN(250), rand.IntN(256))
 		controllers += ",deployment-controller,replicaset-controller,disruption-controller"
 	}
-	if err := c.startAPIServer(serviceRange); err != nil {
+	if err := c.startAPIServer(config, serviceRange); err != nil {
 		return err
 	}
 	if err := installCRDs(ctx, c.rest, definitions); err != nil {
@@ -78,7 +78,7 @@ func (c *cluster) start(ctx context.Context, config Config) error {
 		return nil
 	}
 	// Started last: the garbage collector looks for new kinds only every 30 seconds.
-	return c.programs.start(controllerManager,
+	return c.programs.start(controllerManager, nil,
 		"--kubeconfig="+c.kubeconfig,
 		"--controllers="+controllers,
 		"--leader-elect=false",
@@ -86,7 +86,7 @@ func (c *cluster) start(ctx context.Context, config Config) error {
 	)
 }
 
-func (c *cluster) startAPIServer(serviceRange string) error {
+func (c *cluster) startAPIServer(config Config, serviceRange string) error {
 	ports, err := freePorts(2)
 	if err != nil {
 		return err
@@ -95,37 +95,47 @@ func (c *cluster) startAPIServer(serviceRange string) error {
 	if c.rest, err = writeCredentials(c.dir, c.kubeconfig, "https://"+net.JoinHostPort(loopback, apiPort)); err != nil {
 		return err
 	}
-	err = c.programs.start(etcd,
-		"--data-dir="+etcd,
-		"--listen-client-urls="+etcdURL,
-		"--advertise-client-urls="+etcdURL,
-		"--listen-peer-urls=http://"+net.JoinHostPort(loopback, "0"),
+	etcdFlags := []string{
+		"--data-dir=" + etcd,
+		"--listen-client-urls=" + etcdURL,
+		"--advertise-client-urls=" + etcdURL,
+		"--listen-peer-urls=http://" + net.JoinHostPort(loopback, "0"),
 		"--unsafe-no-fsync",
-		// A lone member waits out an election before it serves.
-		"--heartbeat-interval=10",
-		"--election-timeout=100",
-	)
-	if err != nil {
-		return err
 	}
-	return c.programs.start(apiServer,
-		"--etcd-servers="+etcdURL,
-		"--bind-address="+loopback,
-		"--secure-port="+apiPort,
+	apiFlags := []string{
+		"--etcd-servers=" + etcdURL,
+		"--bind-address=" + loopback,
+		"--secure-port=" + apiPort,
 		// Endpoints may not hold a loopback address, so the kubernetes Service gets none.
-		"--advertise-address="+loopback,
+		"--advertise-address=" + loopback,
 		"--endpoint-reconciler-type=none",
-		"--tls-cert-file="+servingCertFile,
-		"--tls-private-key-file="+servingKeyFile,
-		"--token-auth-file="+tokenFile,
+		"--tls-cert-file=" + servingCertFile,
+		"--tls-private-key-file=" + servingKeyFile,
+		"--token-auth-file=" + tokenFile,
 		"--authorization-mode=RBAC",
 		"--service-account-issuer=https://kubernetes.default.svc",
-		"--service-account-key-file="+signingKeyFile,
-		"--service-account-signing-key-file="+signingKeyFile,
-		"--service-cluster-ip-range="+serviceRange,
+		"--service-account-key-file=" + signingKeyFile,
+		"--service-account-signing-key-file=" + signingKeyFile,
+		"--service-cluster-ip-range=" + serviceRange,
 		// No controller makes the default service accounts that this plugin asks for.
 		"--disable-admission-plugins=ServiceAccount",
-	)
+	}
+	if config.Large {
+		// By default, ten minutes of history would fill etcd's 2 GB, and each slow request would be logged.
+		etcdFlags = append(etcdFlags, "--quota-backend-bytes=8000000000", "--backend-batch-interval=1s", "--log-level=error")
+		apiFlags = append(apiFlags, "--etcd-compaction-interval=1m")
+	} else {
+		// A lone member waits out an election before it serves.
+		etcdFlags = append(etcdFlags, "--heartbeat-interval=10", "--election-timeout=100")
+	}
+	var apiEnv []string
+	if config.APIServerMemory > 0 {
+		apiEnv = []string{fmt.Sprint("GOMEMLIMIT=", config.APIServerMemory)}
+	}
+	if err := c.programs.start(etcd, nil, etcdFlags...); err != nil {
+		return err
+	}
+	return c.programs.start(apiServer, apiEnv, apiFlags...)
 }
 
 func (c *cluster) stop() error {

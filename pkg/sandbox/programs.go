@@ -51,7 +51,7 @@ func newPrograms(assets, dir string) (*programs, error) {
 	return p, nil
 }
 
-func (p *programs) start(name string, args ...string) error {
+func (p *programs) start(name string, env []string, args ...string) error {
 	log, err := os.Create(filepath.Join(p.dir, name+".log"))
 	if err != nil {
 		return err
@@ -61,7 +61,7 @@ func (p *programs) start(name string, args ...string) error {
 	cmd := exec.Command(filepath.Join(p.assets, name), args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = p.dir, log, log
 	// etcd takes settings from the environment, and the user's are for another etcd. Processors are scarcer than memory.
-	cmd.Env = []string{"GOGC=300"}
+	cmd.Env = append([]string{"GOGC=300"}, env...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: p.leader}
 	if err := cmd.Start(); err != nil {
 		return err

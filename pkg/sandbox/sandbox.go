@@ -36,6 +36,10 @@ type Config struct {
 	Containers *azuresim.Containers
 	// PageSize is how many items a page of the simulator's lists holds. Zero means its default.
 	PageSize int
+	// Large sizes etcd and the API server for thousands of clusters.
+	Large bool
+	// APIServerMemory, if set, is the bytes within which the API server tries to stay.
+	APIServerMemory int64
 	// Bare leaves the CRDs out, for a chart to install. Services then get cluster IPs on
 	// loopback, so that on Linux a test can listen where the API server calls a Service. With
 	// ControllerManager, Deployments get their Pods and disruption budgets are computed.

@@ -61,7 +61,7 @@ func Start(ctx context.Context, config Config) (*Daemon, error) {
 		_ = cmd.Wait() // Its log says why.
 		close(d.ended)
 	}()
-	err = wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, 2*time.Minute, true, func(ctx context.Context) (bool, error) {
+	err = wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, 5*time.Minute, true, func(ctx context.Context) (bool, error) {
 		select {
 		case <-d.ended:
 			return false, fmt.Errorf("it ended with %s", cmd.ProcessState)

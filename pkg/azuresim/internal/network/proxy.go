@@ -80,10 +80,16 @@ func (w *Wiring) forward(client net.Conn, address string) {
 	}
 	context.AfterFunc(ctx, func() { _ = backend.Close() })
 	w.serving.Go(func() {
-		if _, err := io.Copy(backend, client); err != nil {
+		if err := relay(backend, client); err != nil {
 			cancel()
 		}
 		_ = backend.(*net.TCPConn).CloseWrite()
 	})
-	_, _ = io.Copy(client, backend) // Either way, the connection is over.
+	_ = relay(client, backend) // Either way, the connection is over.
+}
+
+// relay hides the connections' type from io.Copy, which would hold a pipe, and so two more file descriptors, for each direction.
+func relay(to io.Writer, from io.Reader) error {
+	_, err := io.CopyBuffer(struct{ io.Writer }{to}, struct{ io.Reader }{from}, make([]byte, 16<<10))
+	return err
 }

@@ -39,6 +39,7 @@ func (m *manager) signClusterInfo(ctx context.Context) (err error) {
 			}
 		}
 		if !maps.Equal(signed, info.Data) {
+			info = info.DeepCopy()
 			info.Data = signed
 			err = kube.Wrote(m.client.Core.ConfigMaps(info.Namespace).Update(ctx, info, metav1.UpdateOptions{}))
 		}
@@ -60,7 +61,7 @@ func cannotSign(token *corev1.Secret) bool {
 func (m *manager) signKubelets(ctx context.Context) (err error) {
 	for _, request := range m.requests() {
 		if request.Spec.SignerName == certificatesv1.KubeAPIServerClientKubeletSignerName && len(request.Status.Certificate) == 0 {
-			err = errors.Join(err, kube.IgnoreStale(m.signKubelet(ctx, request)))
+			err = errors.Join(err, kube.IgnoreStale(m.signKubelet(ctx, request.DeepCopy())))
 		}
 	}
 	return err

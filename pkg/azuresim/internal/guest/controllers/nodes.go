@@ -27,11 +27,13 @@ const (
 // tendNodes marks silent nodes, keeps taints and pod ranges, and removes the pods of nodes that are gone.
 func (m *manager) tendNodes(ctx context.Context, nodes []*corev1.Node, pods []*corev1.Pod) (err error) {
 	m.allocatePodRanges(nodes)
-	for _, node := range nodes {
+	for i, node := range nodes {
 		if m.isSilent(node) && kube.Readiness(node) != corev1.ConditionUnknown {
-			err = errors.Join(err, m.markUnknown(ctx, node, pods))
+			err = errors.Join(err, m.markUnknown(ctx, node.DeepCopy(), pods))
 			continue
 		}
+		node = withOwnTaints(node)
+		nodes[i] = node // Pods are placed by the new taints.
 		changed := taintByCondition(node)
 		if pods := m.podRanges[node.UID]; len(pods) > 0 && node.Spec.PodCIDR == "" {
 			node.Spec.PodCIDR, node.Spec.PodCIDRs, changed = pods[0], pods, true
@@ -46,6 +48,13 @@ func (m *manager) tendNodes(ctx context.Context, nodes []*corev1.Node, pods []*c
 		}
 	}
 	return err
+}
+
+// withOwnTaints returns a copy of a shared node, in which the taints may be changed.
+func withOwnTaints(node *corev1.Node) *corev1.Node {
+	own := *node
+	own.Spec.Taints = slices.Clone(node.Spec.Taints)
+	return &own
 }
 
 // removeOrphan asks the API first, since news of a pod can outrun that of its node.
@@ -81,6 +90,7 @@ func (m *manager) markUnknown(ctx context.Context, node *corev1.Node, pods []*co
 	for _, pod := range pods {
 		if pod.Spec.NodeName == node.Name && kube.PodReady(pod) {
 			ready := slices.IndexFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady })
+			pod = pod.DeepCopy()
 			pod.Status.Conditions[ready].Status = corev1.ConditionFalse
 			err = errors.Join(err, kube.Wrote(m.client.Core.Pods(pod.Namespace).UpdateStatus(ctx, pod, metav1.UpdateOptions{})))
 		}

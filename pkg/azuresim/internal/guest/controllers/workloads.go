@@ -46,14 +46,19 @@ func (m *manager) tendWorkloads(ctx context.Context, nodes []*corev1.Node, pods 
 	return err
 }
 
-// newPod names a pod for its owner, template and slot, so that creating it twice does no harm.
-func newPod(owner metav1.Object, kind string, template corev1.PodTemplateSpec, slot string) *corev1.Pod {
+// podMaker returns a function that makes an owner's pods, which share the template's maps and slices.
+// Each is named for its owner, template and slot, so that creating it twice does no harm.
+func podMaker(owner metav1.Object, kind string, template corev1.PodTemplateSpec) func(slot string) *corev1.Pod {
 	encoded, _ := template.Marshal() // it came from the API
-	hash := sha256.Sum256(append(encoded, string(owner.GetUID())+slot...))
-	pod := &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: *template.Spec.DeepCopy()}
-	pod.Name, pod.Namespace = fmt.Sprintf("%s-%x", owner.GetName(), hash[:4]), owner.GetNamespace()
-	pod.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(owner, appsv1.SchemeGroupVersion.WithKind(kind))}
-	return pod
+	digest := sha256.Sum256(append(encoded, owner.GetUID()...))
+	template.Namespace = owner.GetNamespace()
+	template.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(owner, appsv1.SchemeGroupVersion.WithKind(kind))}
+	return func(slot string) *corev1.Pod {
+		hash := sha256.Sum256(append(digest[:], slot...))
+		pod := &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}
+		pod.Name = fmt.Sprintf("%s-%x", owner.GetName(), hash[:4])
+		return pod
+	}
 }
 
 // claim creates the wanted pods that are missing, and counts those that exist and that are ready.
@@ -80,11 +85,12 @@ var daemonTolerations = []corev1.Toleration{
 
 func (m *manager) tendDaemonSet(ctx context.Context, set *appsv1.DaemonSet, nodes []*corev1.Node, unclaimed podSet) error {
 	var wanted []*corev1.Pod
+	newPod, tolerations := podMaker(set, "DaemonSet", set.Spec.Template), slices.Concat(set.Spec.Template.Spec.Tolerations, daemonTolerations)
 	for _, node := range nodes {
-		pod := newPod(set, "DaemonSet", set.Spec.Template, string(node.UID))
-		pod.Spec.NodeName, pod.Spec.Tolerations = node.Name, append(pod.Spec.Tolerations, daemonTolerations...)
+		pod := newPod(string(node.UID))
+		pod.Spec.NodeName, pod.Spec.Tolerations = node.Name, tolerations
 		if unclaimed[keyOf(pod)] != nil { // NoSchedule keeps pods off, but drives none away
-			node = node.DeepCopy()
+			node = withOwnTaints(node)
 			node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Effect == corev1.TaintEffectNoSchedule })
 		}
 		if kube.Fits(pod, node) {
@@ -99,14 +105,16 @@ func (m *manager) tendDaemonSet(ctx context.Context, set *appsv1.DaemonSet, node
 	if reflect.DeepEqual(status, set.Status) {
 		return err
 	}
+	set = set.DeepCopy()
 	set.Status = status
 	return errors.Join(err, kube.Wrote(m.client.Apps.DaemonSets(set.Namespace).UpdateStatus(ctx, set, metav1.UpdateOptions{})))
 }
 
 func (m *manager) tendDeployment(ctx context.Context, d *appsv1.Deployment, unclaimed podSet) error {
 	var wanted []*corev1.Pod
+	newPod := podMaker(d, "Deployment", d.Spec.Template)
 	for slot := range int(*d.Spec.Replicas) {
-		wanted = append(wanted, newPod(d, "Deployment", d.Spec.Template, strconv.Itoa(slot)))
+		wanted = append(wanted, newPod(strconv.Itoa(slot)))
 	}
 	present, ready, err := m.claim(ctx, wanted, unclaimed)
 	available := appsv1.DeploymentCondition{Type: appsv1.DeploymentAvailable, Status: corev1.ConditionFalse}
@@ -120,6 +128,7 @@ func (m *manager) tendDeployment(ctx context.Context, d *appsv1.Deployment, uncl
 	if reflect.DeepEqual(status, d.Status) {
 		return err
 	}
+	d = d.DeepCopy()
 	d.Status = status
 	return errors.Join(err, kube.Wrote(m.client.Apps.Deployments(d.Namespace).UpdateStatus(ctx, d, metav1.UpdateOptions{})))
 }

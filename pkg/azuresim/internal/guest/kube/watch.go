@@ -53,7 +53,8 @@ func (l *Loop) Heed(resource string, selector fields.Set) {
 	}
 }
 
-// Watch adds a kind to the loop. The result returns copies of its objects, sorted by name.
+// Watch adds a kind to the loop. The result returns its objects, sorted by name.
+// They are shared: copy one before changing it, and before sending it, which changes its kind for a moment.
 func Watch[T lightapi.Object](l *Loop, client cache.Getter, resource string, kind T, selector fields.Set) func() []T {
 	var list func() []lightapi.Object
 	if l.store != nil {
@@ -63,7 +64,7 @@ func Watch[T lightapi.Object](l *Loop, client cache.Getter, resource string, kin
 	}
 	return func() (items []T) {
 		for _, item := range list() {
-			items = append(items, item.DeepCopyObject().(T))
+			items = append(items, item.(T))
 		}
 		slices.SortFunc(items, func(a, b T) int { return strings.Compare(a.GetName(), b.GetName()) })
 		return items

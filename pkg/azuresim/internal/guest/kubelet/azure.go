@@ -125,7 +125,11 @@ func (w *workload) manageCloud(ctx context.Context, c corev1.Container) error {
 // initializeNode is cloud-node-manager: it tells the Node what machine it is.
 func (w *workload) initializeNode(ctx context.Context) error {
 	tainted := slices.ContainsFunc(w.node.Spec.Taints, func(t corev1.Taint) bool { return t.MatchTaint(&uninitialized) })
-	if !tainted || !slices.ContainsFunc(w.cloudRoles(), w.registry.Filled) {
+	if !tainted {
+		w.stop() // It needs its client no more.
+		return nil
+	}
+	if !slices.ContainsFunc(w.cloudRoles(), w.registry.Filled) {
 		return nil
 	}
 	id := resourceGroup.FindStringSubmatch(w.ID)

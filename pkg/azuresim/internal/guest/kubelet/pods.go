@@ -29,6 +29,10 @@ type waiting struct {
 const crashing = "CrashLoopBackOff"
 
 func (s *session) syncPods(ctx context.Context, pods []*corev1.Pod) error {
+	for i, shared := range pods {
+		pods[i] = new(*shared)
+		pods[i].Status = *shared.Status.DeepCopy() // It is all that a kubelet changes.
+	}
 	err := s.syncMirrors(ctx, pods)
 	for _, pod := range pods {
 		switch {

@@ -31,6 +31,22 @@ func copyStatus(to, from Object) {
 	}
 }
 
+// withStatus returns a copy of a stored object with another's status. It shares the rest, which is never changed.
+func withStatus(stored, from Object) Object {
+	object := reflect.New(reflect.TypeOf(stored).Elem())
+	object.Elem().Set(reflect.ValueOf(stored).Elem())
+	copyStatus(object.Interface().(Object), from)
+	return object.Interface().(Object)
+}
+
+// equal compares only what the request can have changed.
+func equal(q *request, old, object Object) bool {
+	if q.subresource != "" {
+		return equality.Semantic.DeepEqual(part(old, "Status").Interface(), part(object, "Status").Interface())
+	}
+	return equality.Semantic.DeepEqual(old, object)
+}
+
 // now is as precise as a time that has been sent.
 func now() metav1.Time { return metav1.Now().Rfc3339Copy() }
 
@@ -69,8 +85,27 @@ func (s *Server) create(q *request, object Object) (Object, error) {
 	if err := cmp.Or(s.admitNew(q, object), admit(q, object)); err != nil {
 		return nil, err
 	}
+	if pod, ok := object.(*corev1.Pod); ok {
+		s.shareSpec(pod)
+	}
 	s.store.Put(q.kind.resource.Resource, object)
 	return object, nil
+}
+
+// shareSpec stores the spec of a DaemonSet's pods once, since they are most of a cluster's memory.
+func (s *Server) shareSpec(pod *corev1.Pod) {
+	owner := metav1.GetControllerOfNoCopy(pod)
+	siblings := s.store.List(pods, func(other Object) bool {
+		ofOther := metav1.GetControllerOfNoCopy(other)
+		return owner != nil && ofOther != nil && ofOther.UID == owner.UID
+	})
+	if len(siblings) == 0 {
+		return
+	}
+	spec := siblings[0].(*corev1.Pod).Spec
+	if spec.NodeName = pod.Spec.NodeName; reflect.DeepEqual(spec, pod.Spec) {
+		pod.Spec = spec
+	}
 }
 
 func (s *Server) put(q *request, old Object) (Object, error) {
@@ -86,14 +121,12 @@ func (s *Server) update(q *request, old, object Object) (Object, error) {
 		return nil, err
 	}
 	if q.subresource != "" {
-		status := object
-		object = clone(old)
-		copyStatus(object, status)
+		object = withStatus(old, object)
 	} else if err := succeed(q, old, object); err != nil {
 		return nil, err
 	}
 	switch {
-	case equality.Semantic.DeepEqual(old, object):
+	case equal(q, old, object):
 		return old, nil
 	case object.GetDeletionTimestamp() != nil && len(object.GetFinalizers()) == 0 && *object.GetDeletionGracePeriodSeconds() == 0:
 		s.store.Delete(q.kind.resource.Resource, old)
