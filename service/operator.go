@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	"github.com/azure-operator/azure-operator/service/internal/authority"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/controller"
 	"github.com/azure-operator/azure-operator/service/internal/credentials"
@@ -48,5 +49,7 @@ func newDeps(config Config, cached client.Client, live client.Reader) (*scope.De
 		Clock:    config.Clock,
 		Log:      config.Logger,
 		Settings: modelSettings(settings),
+
+		NewAuthority: authority.Generate,
 	}, nil
 }

@@ -31,7 +31,7 @@ func Plan(ctx context.Context, config Config, request plan.Request) (*plan.Plan,
 	}
 
 	live, settings := clients.CtrlClient(), config.Flags.Service
-	management := memory.New(live, live.Scheme(), live.RESTMapper(), reconciledKinds())
+	management := memory.New(live, live.Scheme(), live.RESTMapper())
 	var cached client.Client = management
 	if request.Watched = settings.Kubernetes.Namespace; request.Watched != "" {
 		cached = client.NewNamespacedClient(management, request.Watched)

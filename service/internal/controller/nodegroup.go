@@ -3,7 +3,6 @@ package controller
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/giantswarm/microerror"
@@ -179,14 +178,17 @@ func (r *common) shareSubnet(ctx context.Context, p *scope.NodeGroup) error {
 	if p.Record().Placement != nil {
 		return nil
 	}
-	var pools expv1.AzureMachinePoolList
-	var deployments clusterv1.MachineDeploymentList
-	inNamespace := client.InNamespace(p.Object.GetNamespace())
-	err := errors.Join(r.deps.Client.List(ctx, &pools, inNamespace, client.UnsafeDisableDeepCopy), r.deps.Client.List(ctx, &deployments, inNamespace, client.UnsafeDisableDeepCopy))
 	var names []string
-	for _, group := range scope.Items(&pools, &deployments) {
-		names = append(names, group.GetName())
+	for _, subnet := range p.Cluster.Network.Nodes {
+		key := client.ObjectKey{Namespace: p.Object.GetNamespace(), Name: subnet.ID.Name()}
+		for _, group := range []client.Object{&expv1.AzureMachinePool{}, &clusterv1.MachineDeployment{}} {
+			if err := r.deps.Client.Get(ctx, key, group, client.UnsafeDisableDeepCopy); err == nil {
+				names = append(names, key.Name)
+			} else if client.IgnoreNotFound(err) != nil {
+				return microerror.Mask(err)
+			}
+		}
 	}
 	p.Cluster.Network.ShareSubnet(names)
-	return microerror.Mask(err)
+	return nil
 }

@@ -51,12 +51,13 @@ func Reader(deps *scope.Deps) client.Reader {
 // List returns the Machines, by name, as the cache has them. Call Confirm before deleting a VM because of what they say.
 func (c Client) List(ctx context.Context) ([]*Machine, error) {
 	manager := c.base.Object
-	var selector client.ListOption = client.MatchingFields{byManager: scope.Kind(manager) + "/" + manager.GetName()}
-	if c.deps.Settings.Shard != "" {
-		selector = ManagedBy(manager)
+	// The cache needs only the index. The labels spare a plan from reading all Machines of the namespace.
+	options := []client.ListOption{client.InNamespace(manager.GetNamespace()), ManagedBy(manager)}
+	if c.deps.Settings.Shard == "" {
+		options = append(options, client.MatchingFields{byManager: scope.Kind(manager) + "/" + manager.GetName()})
 	}
 	var list clusterv1.MachineList
-	if err := Reader(c.deps).List(ctx, &list, client.InNamespace(manager.GetNamespace()), selector); err != nil {
+	if err := Reader(c.deps).List(ctx, &list, options...); err != nil {
 		return nil, microerror.Mask(err)
 	}
 	machines := make([]*Machine, len(list.Items))

@@ -22,6 +22,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/apis"
 	"github.com/azure-operator/azure-operator/pkg/azuresim"
+	"github.com/azure-operator/azure-operator/service/internal/authority"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/controller"
 	"github.com/azure-operator/azure-operator/service/internal/model"
@@ -68,7 +69,7 @@ func (f fleet) plan(t testing.TB, request Request) (result planned) {
 	logger, err := micrologger.New(micrologger.Config{IOWriter: io.Discard})
 	require.NoError(t, err)
 	deps := &scope.Deps{
-		Client: management, Live: management, Workload: f.workloads, Clock: clock.RealClock{}, Log: logger,
+		Client: management, Live: management, Workload: f.workloads, Clock: clock.RealClock{}, Log: logger, NewAuthority: authority.Generate,
 		Azure: azure.NewDriver(func(string) azure.Backend { return f.azure }, time.Minute),
 		Settings: model.Settings{
 			Installation: "test", SubscriptionID: f.subscription,

@@ -38,6 +38,8 @@ type Planner struct {
 	applied []applied
 	// changed holds the keys of applied.
 	changed sets.Set[memory.Key]
+	// setsConfigMaps are those that the request's ClusterResourceSets name.
+	setsConfigMaps map[client.ObjectKey]bool
 	// affected is what the controllers run on, and results how the last reconcile of each ended.
 	affected map[memory.Key]bool
 	results  map[memory.Key]result
@@ -97,6 +99,7 @@ func New(deps *scope.Deps, management *memory.Cluster, live client.Client) *Plan
 	deps.Azure = deps.Azure.Through(p.azure.On)
 	deps.Workload = &workloads{planner: p, live: deps.Workload, clusters: map[client.ObjectKey]*workloadCluster{}}
 	deps.Applier, deps.Events, deps.DryRun = management.Applier(), warnings{p}, true
+	deps.NewAuthority = oncePerPurpose(deps.NewAuthority)
 	deps.OnOutcome = func(_ client.Object, outcome chain.Outcome) { p.outcome = outcome }
 	deps.OnDeletion = func(d scope.Deletion) { p.deletions[d.Machine.Key()] = d }
 	return p

@@ -80,6 +80,7 @@ func (p *Planner) carryOut(ctx context.Context, request Request, controllers []C
 	var mistakes mistakesError
 	var unrelated []string
 	manifests := p.asAdopted(request)
+	p.setsConfigMaps = request.setsConfigMaps()
 	for i, m := range manifests {
 		p.onProgress(Progress{"Checking the manifests", i, len(manifests)})
 		key, related, err := p.identify(ctx, m, request)

@@ -23,22 +23,31 @@ func (p *Planner) isSetsConfigMap(ctx context.Context, m Manifest, request Reque
 	if m.GroupVersionKind() != configMapKind || (request.Watched != "" && namespace != request.Watched) {
 		return false, nil
 	}
-	for _, other := range request.Manifests {
-		if other.GetKind() != model.KindResourceSet || request.namespaceOf(other) != namespace {
-			continue
-		}
-		resources, _, _ := unstructured.NestedSlice(other.Object, "spec", "resources") // Its schema reports another type.
-		if slices.ContainsFunc(resources, func(item any) bool {
-			ref, _ := item.(map[string]any)
-			return ref["kind"] == configMapKind.Kind && ref["name"] == m.GetName()
-		}) {
-			return true, nil
-		}
+	if p.setsConfigMaps[client.ObjectKey{Namespace: namespace, Name: m.GetName()}] {
+		return true, nil
 	}
 	sets, err := p.setsIn(ctx, namespace)
 	return slices.ContainsFunc(sets, func(set addonsv1.ClusterResourceSet) bool {
 		return slices.Contains(set.Spec.Resources, addonsv1.ResourceRef{Kind: configMapKind.Kind, Name: m.GetName()})
 	}), err
+}
+
+// setsConfigMaps returns the ConfigMaps that the request's ClusterResourceSets name.
+func (r Request) setsConfigMaps() map[client.ObjectKey]bool {
+	named := map[client.ObjectKey]bool{}
+	for _, m := range r.Manifests {
+		if m.GetKind() != model.KindResourceSet {
+			continue
+		}
+		resources, _, _ := unstructured.NestedSlice(m.Object, "spec", "resources") // Its schema reports another type.
+		for _, item := range resources {
+			ref, _ := item.(map[string]any)
+			if name, _ := ref["name"].(string); ref["kind"] == configMapKind.Kind {
+				named[client.ObjectKey{Namespace: r.namespaceOf(m), Name: name}] = true
+			}
+		}
+	}
+	return named
 }
 
 func (r Request) namespaceOf(m Manifest) string {

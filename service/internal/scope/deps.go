@@ -18,6 +18,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/utils/clock"
+	"sigs.k8s.io/cluster-api/util/certs"
+	"sigs.k8s.io/cluster-api/util/secret"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
@@ -47,6 +49,8 @@ type Deps struct {
 	Azure    *azure.Driver
 	AzureAs  func(model.IdentityRef) *azure.Driver
 	Workload workload.Clusters
+	// NewAuthority makes the keys of one of a cluster's authorities.
+	NewAuthority func(secret.Purpose) (certs.KeyPair, error)
 
 	Clock    clock.PassiveClock
 	Log      micrologger.Logger

@@ -29,7 +29,7 @@ func (r *review) roomForGroup(ctx context.Context, namespace, cluster string) {
 		var pools clusterv1.MachinePoolList
 		var deployments clusterv1.MachineDeploymentList
 		for _, list := range []client.ObjectList{&pools, &deployments} {
-			r.read(r.reader.List(ctx, list, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: selector}))
+			r.read(r.reader.List(ctx, list, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: selector}, client.UnsafeDisableDeepCopy))
 		}
 		for _, pool := range pools.Items {
 			if pool.Spec.ClusterName == cluster && isOurPool(&pool) {

@@ -45,7 +45,7 @@ type Key struct {
 }
 
 // New returns a Cluster that reads from live.
-func New(live client.Reader, scheme *runtime.Scheme, mapper meta.RESTMapper, _ ...[]client.Object) *Cluster {
+func New(live client.Reader, scheme *runtime.Scheme, mapper meta.RESTMapper) *Cluster {
 	objects := store.New(scheme, mapper)
 	return &Cluster{
 		Client: objects, store: objects, live: live,

@@ -121,7 +121,7 @@ func (r keys) generateMissing(ctx context.Context, p *scope.Masters, stored auth
 	}
 
 	for i, purpose := range missing {
-		made, err := authority.Generate(purpose)
+		made, err := r.deps.NewAuthority(purpose)
 		if err != nil {
 			return err
 		}

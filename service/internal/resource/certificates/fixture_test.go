@@ -22,6 +22,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/apis/v1alpha1"
 	"github.com/azure-operator/azure-operator/pkg/chain"
+	"github.com/azure-operator/azure-operator/service/internal/authority"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/logging"
 	"github.com/azure-operator/azure-operator/service/internal/model"
@@ -51,7 +52,7 @@ func newFixture(t *testing.T, supplied ...client.Object) *fixture {
 		clock: clocktesting.NewFakePassiveClock(time.Now().Truncate(time.Second)), host: "demo.example.com",
 		machine: &infrav1.AzureMachine{ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: "demo-master-0"}},
 	}
-	f.deps = &scope.Deps{Client: f.Client, Live: f.Client, Clock: f.clock, Log: log}
+	f.deps = &scope.Deps{Client: f.Client, Live: f.Client, Clock: f.clock, Log: log, NewAuthority: authority.Generate}
 	return f
 }
 

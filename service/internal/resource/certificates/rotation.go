@@ -181,7 +181,7 @@ func (r keys) followRotation(ctx context.Context, stored authorities) (state.Rot
 func (r keys) advanceSecret(ctx context.Context, purpose secret.Purpose, s *corev1.Secret) (err error) {
 	next := authority.Next(s)
 	if model.RotationStepOf(s).Phase() == model.DropOld {
-		if next, err = authority.Generate(purpose); err != nil {
+		if next, err = r.deps.NewAuthority(purpose); err != nil {
 			return err
 		}
 	}
