@@ -3,8 +3,9 @@ package service
 import (
 	"context"
 
+	"github.com/giantswarm/microerror"
 	"github.com/prometheus/client_golang/prometheus"
-	"k8s.io/apimachinery/pkg/util/cache"
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
@@ -23,7 +24,14 @@ func setUpOperator(ctx context.Context, config Config, mgr manager.Manager, live
 	if err != nil {
 		return err
 	}
-	deps.Applier, deps.Current, deps.Namespaces = writes.Noting(live), writes.Reader(mgr.GetClient(), live), cache.NewExpiring()
+	deps.Applier, deps.Current = writes.Noting(live), writes.Reader(mgr.GetClient(), live)
+	// A daemon that watches one namespace may have no right to list them.
+	if config.Flags.Service.Kubernetes.Namespace == "" {
+		if _, err := mgr.GetCache().GetInformer(ctx, &corev1.Namespace{}); err != nil {
+			return microerror.Mask(err)
+		}
+		deps.Namespaces = mgr.GetCache()
+	}
 	deps.Events, deps.StatusWrites = mgr.GetEventRecorder("azure-operator"), scope.NewWrites()
 	return controller.New(deps, config.Flags.Service.Resync).Register(ctx, mgr, metrics)
 }

@@ -68,7 +68,7 @@ rules:
     verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [namespaces]
-    verbs: [get]
+    verbs: [get, list, watch]
 
   # The daemon writes its webhooks' authority into these, and sees that no other controller owns the CRDs.
   - apiGroups: [admissionregistration.k8s.io]

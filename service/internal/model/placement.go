@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/lru"
 )
 
 // Placement says where an object's things are in Azure. It is written on the
@@ -95,12 +96,27 @@ func fixedProblem(key, was, is string) Problem {
 
 // PlacementOf returns the placement recorded on an object, or nil if there is none.
 func PlacementOf(obj metav1.Object) (*Placement, error) {
-	var p Placement
-	if err := ReadAnnotation(obj, PlacementAnnotation, &p); err != nil || p.Object != objectKey(obj) {
-		return nil, err
+	text, ok := obj.GetAnnotations()[PlacementAnnotation]
+	if !ok {
+		return nil, nil
 	}
+	entry, _ := placements.Get(text)
+	p, known := entry.(Placement)
+	if !known {
+		if err := ReadAnnotation(obj, PlacementAnnotation, &p); err != nil {
+			return nil, err
+		}
+		placements.Add(text, p)
+	}
+	if p.Object != objectKey(obj) {
+		return nil, nil
+	}
+	p.Elsewhere, p.Fixed = slices.Clone(p.Elsewhere), maps.Clone(p.Fixed)
 	return &p, nil
 }
+
+// placements holds those that were last decoded, by their text. Each reconcile of a cluster's objects reads several.
+var placements = lru.New(1024)
 
 // ReadAnnotation decodes an annotation that WriteAnnotation wrote, if it is there.
 func ReadAnnotation[V any](obj metav1.Object, key string, into *V) error {

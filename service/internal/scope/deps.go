@@ -15,7 +15,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/cluster-api/util/certs"
@@ -43,8 +42,8 @@ type Deps struct {
 	Applier client.Client
 	// StatusWrites, if set, tells EditStatus when Client's cache is behind.
 	StatusWrites *Writes
-	// Namespaces, if set, holds those that have just been seen to be active.
-	Namespaces *cache.Expiring
+	// Namespaces, if set, is a cache that holds them.
+	Namespaces client.Reader
 	// Azure works as the daemon's own identity, and AzureAs as a tenant's.
 	Azure    *azure.Driver
 	AzureAs  func(model.IdentityRef) *azure.Driver

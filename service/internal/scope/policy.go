@@ -3,7 +3,6 @@ package scope
 import (
 	"context"
 	"strings"
-	"time"
 
 	"github.com/giantswarm/microerror"
 	corev1 "k8s.io/api/core/v1"
@@ -91,23 +90,14 @@ func (d *Deps) NamespaceTerminating(ctx context.Context, name string) bool {
 	return deleted != nil
 }
 
-// activeFor is how long a namespace is taken to stay active. Kubernetes waits five seconds before it empties one.
-const activeFor = 3 * time.Second
-
-// NamespaceEmptying reports whether a namespace's objects may be being deleted with it.
+// NamespaceEmptying is NamespaceTerminating for every reconcile to ask. The cache may answer, since
+// Kubernetes waits five seconds before it deletes a namespace's objects.
 func (d *Deps) NamespaceEmptying(ctx context.Context, name string) bool {
-	if d.Namespaces == nil {
+	var namespace corev1.Namespace
+	if d.Namespaces == nil || d.Namespaces.Get(ctx, client.ObjectKey{Name: name}, &namespace, client.UnsafeDisableDeepCopy) != nil {
 		return d.NamespaceTerminating(ctx, name)
 	}
-	if _, active := d.Namespaces.Get(name); active {
-		return false
-	}
-	asked := time.Now()
-	deleted, err := d.deletedAt(ctx, &corev1.Namespace{}, name)
-	if deleted == nil && err == nil {
-		d.Namespaces.Set(name, nil, activeFor-time.Since(asked))
-	}
-	return deleted != nil
+	return namespace.DeletionTimestamp != nil
 }
 
 // deletedAt returns when the deletion of a cluster-scoped object began, or nil. Someone who is

@@ -40,6 +40,8 @@ type Base struct {
 	Adoption Adoption
 
 	stored state.Stored
+	// synced says that the Secret and the annotations have been brought in line with stored.
+	synced bool
 }
 
 // Scope is any reconcile.
@@ -112,6 +114,16 @@ func CountReady(machines []Machine) (n int) {
 	return n
 }
 
+// UntilNodesChange spares a wait for nodes its reconciles: the nodes that the reconcile has listed are polled in their place.
+// One a minute is left, for what only Azure or the clock would show. Any other outcome is returned as it is.
+func UntilNodesChange(err error) error {
+	wait := chain.OutcomeOf(err)
+	if wait.State != chain.StatePending || wait.Delay > 0 {
+		return err
+	}
+	return wait.UntilWoken().After(time.Minute)
+}
+
 // Invalid returns the stall for what the model found wrong with a manifest.
 func Invalid(err error) error { return chain.Stalled(reason.InvalidSpec, "%v", err).Because(err) }
 
@@ -125,4 +137,4 @@ func Some(items []string) string {
 }
 
 // Applied reports whether the object has been Ready with its current spec. Any further write to Azure corrects drift.
-func (b *Base) Applied() bool { return b.SpecHash != "" && b.SpecHash == b.Record().Applied }
+func (b *Base) Applied() bool { return b.SpecHash != "" && b.SpecHash == b.Recorded().Applied }

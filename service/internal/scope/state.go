@@ -19,17 +19,21 @@ import (
 // Record returns a copy of the object's record.
 func (b *Base) Record() state.Record { return b.stored.Value() }
 
+// Recorded is Record without the copy, which most readers do not need. What it returns must not be changed.
+func (b *Base) Recorded() *state.Record { return b.stored.Shared() }
+
 // Load reads the record of the scope's object. It writes nothing.
 func (d *Deps) Load(ctx context.Context, p Placed) (err error) {
 	b := p.Common()
 	b.stored, err = state.Read(ctx, d.Live, b.Object)
+	b.synced = false
 	return err
 }
 
 // Sync stores a loaded record that is still in format 1, and repairs the annotations that mirror it.
 func (d *Deps) Sync(ctx context.Context, p Placed) error {
 	b := p.Common()
-	if b.Record().Placement == nil {
+	if b.Recorded().Placement == nil {
 		return nil
 	}
 	if name := b.Object.GetAnnotations()[state.Annotation]; name != "" && b.stored.Secret == nil {
@@ -46,15 +50,15 @@ func (d *Deps) Sync(ctx context.Context, p Placed) error {
 // Save changes the object's record, and then the annotations that mirror it. It writes only what differs.
 func (d *Deps) Save(ctx context.Context, p Placed, change func(*state.Record)) error {
 	b := p.Common()
-	var record state.Record
 	document, err := b.stored.Edit(func(r *state.Record) {
 		change(r)
 		r.UID = b.Object.GetUID()
-		record = *r
 	})
-	if err != nil {
+	if err != nil || (b.synced && document.Equal(b.stored.Document)) {
 		return err
 	}
+	b.synced = false
+	record := document.Shared()
 	secret, err := d.writeState(ctx, b, record, document)
 	switch {
 	case apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) && b.Object.GetDeletionTimestamp() != nil:
@@ -69,11 +73,13 @@ func (d *Deps) Save(ctx context.Context, p Placed, change func(*state.Record)) e
 	if record.Placement == nil {
 		return nil
 	}
-	return d.Edit(ctx, b.Object, func() { record.Mirror(b.Object) })
+	err = d.Edit(ctx, b.Object, func() { record.Mirror(b.Object) })
+	b.synced = err == nil
+	return err
 }
 
 // writeState gives the Secret no owner reference: after a restore, the garbage collector would delete it.
-func (d *Deps) writeState(ctx context.Context, b *Base, record state.Record, document state.Document[state.Record]) (*corev1.Secret, error) {
+func (d *Deps) writeState(ctx context.Context, b *Base, record *state.Record, document state.Document[state.Record]) (*corev1.Secret, error) {
 	secret := b.stored.Secret.DeepCopy()
 	fill := func() {
 		secret.Data = map[string][]byte{state.Key: document.Bytes()}

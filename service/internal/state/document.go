@@ -56,18 +56,23 @@ func (d Document[V]) Value() (value V) {
 	return value
 }
 
+// Shared is Value without the copy. What it returns must not be changed.
+func (d Document[V]) Shared() *V {
+	if d.value == nil {
+		return new(V)
+	}
+	return d.value
+}
+
 // Bytes returns what to store.
 func (d Document[V]) Bytes() []byte { return d.text }
 
 // Edit returns the document after a change of its value. Only what changed is patched into the
 // stored JSON, so unknown fields stay, unless they are in a list that changed.
 func (d Document[V]) Edit(change func(*V)) (Document[V], error) {
-	before, value := d.value, d.Value()
-	if before == nil {
-		before = new(V)
-	}
+	value := d.Value()
 	change(&value)
-	patch, err := mergepatch.Between(before, &value)
+	patch, err := mergepatch.Between(d.Shared(), &value)
 	if err := errors.Join(err, value.Validate()); err != nil || string(patch) == "{}" {
 		return d, microerror.Mask(err)
 	}

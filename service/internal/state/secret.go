@@ -75,5 +75,5 @@ func newStored(record Record, secret *corev1.Secret) (Stored, error) {
 // OwnedIDsOf returns the OwnedIDs of another object than the one that is being reconciled.
 func OwnedIDsOf(ctx context.Context, reader client.Reader, obj client.Object) ([]model.ID, error) {
 	stored, err := Read(ctx, reader, obj)
-	return stored.Value().OwnedIDs, err
+	return stored.Shared().OwnedIDs, err
 }

@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"slices"
@@ -32,7 +33,8 @@ type API struct {
 // Nodes is ListNodes for a reconcile that cares for the nodes whose names have the prefix.
 func (a API) Nodes(ctx context.Context, reads *drift.ReadSet, prefix string) (Nodes, error) {
 	nodes, err := ListNodes(ctx, a.Clusters, a.Cluster)
-	fingerprint := nodes.view().Fingerprint(a, nodesKey+strings.ToLower(prefix))
+	prefix = nodesKey + strings.ToLower(prefix)
+	fingerprint := nodes.view(prefix).Fingerprint(a, prefix)
 	if err != nil {
 		fingerprint.Digest = drift.Unreadable
 	}
@@ -58,10 +60,15 @@ func itemOf(kind string, obj metav1.Object) drift.Item {
 	return drift.NewItem(kind+obj.GetName()+"/", []byte(obj.GetResourceVersion()))
 }
 
-func (n Nodes) view() (view drift.View) {
+// view holds the nodes whose keys have the prefix.
+func (n Nodes) view(prefix string) (view drift.View) {
+	var text bytes.Buffer
 	for name, node := range n {
-		text, _ := json.Marshal(node) //nolint:errchkjson // It was decoded from JSON.
-		view = append(view, drift.NewItem(nodesKey+name, text))
+		if key := nodesKey + name; strings.HasPrefix(key, prefix) {
+			text.Reset()
+			_ = json.NewEncoder(&text).Encode(node) //nolint:errchkjson // Plain values always encode.
+			view = append(view, drift.NewItem(key, text.Bytes()))
+		}
 	}
 	return view
 }
@@ -70,7 +77,7 @@ func (n Nodes) view() (view drift.View) {
 func (a API) Poll(ctx context.Context, prefix string) (drift.View, error) {
 	nodes, err := ListNodes(ctx, a.Clusters, a.Cluster)
 	if err != nil || strings.HasPrefix(prefix, nodesKey) {
-		return nodes.view(), err
+		return nodes.view(prefix), err
 	}
 	daemonSets, err := a.versions(ctx, daemonSetsKey, appsv1.SchemeGroupVersion.WithKind("DaemonSetList"))
 	if err != nil {
@@ -78,7 +85,7 @@ func (a API) Poll(ctx context.Context, prefix string) (drift.View, error) {
 	}
 	tokens, err := a.versions(ctx, tokensKey, corev1.SchemeGroupVersion.WithKind("SecretList"),
 		client.MatchingFields{"type": string(corev1.SecretTypeBootstrapToken)})
-	return slices.Concat(nodes.view(), daemonSets, tokens), err
+	return slices.Concat(nodes.view(prefix), daemonSets, tokens), err
 }
 
 // versions lists objects of kube-system without their content.

@@ -38,6 +38,7 @@ const (
 	// A thousand open connections would cost more memory than opening them again costs time.
 	idleTimeout    = 3 * time.Second
 	connectionLife = 30 * time.Minute
+	clientLife     = 10 * time.Second
 )
 
 // Clusters gives clients for workload clusters.
@@ -55,7 +56,7 @@ type Dial = func(ctx context.Context, network, address string) (net.Conn, error)
 // NewClusters returns Clusters that uses the kubeconfig Secrets in the management cluster.
 // All requests pass through the wrappers.
 func NewClusters(management client.Reader, dial Dial, wrappers ...transport.WrapperFunc) Clusters {
-	return &clusters{management: management, dial: dial, wrap: transport.Wrappers(requireTLS, transport.Wrappers(wrappers...)), connections: cache.NewExpiring()}
+	return &clusters{management: management, dial: dial, wrap: transport.Wrappers(requireTLS, transport.Wrappers(wrappers...)), connections: cache.NewExpiring(), clients: cache.NewExpiring()}
 }
 
 type clusters struct {
@@ -64,6 +65,8 @@ type clusters struct {
 	wrap       transport.WrapperFunc
 	// connections holds a *rest.Config for each version of a kubeconfig.
 	connections *cache.Expiring
+	// clients holds a client.Client for each of those that is in use.
+	clients *cache.Expiring
 }
 
 // mapper knows the kinds that the operator uses, so that no cluster's discovery is read or kept.
@@ -88,8 +91,15 @@ func (c *clusters) Client(ctx context.Context, cluster types.NamespacedName) (cl
 	if err != nil {
 		return nil, err
 	}
-	api, err := client.New(config, client.Options{Mapper: mapper})
-	return api, microerror.Mask(err)
+	entry, _ := c.clients.Get(config)
+	api, known := entry.(client.Client)
+	if !known {
+		if api, err = client.New(config, client.Options{Mapper: mapper}); err != nil {
+			return nil, microerror.Mask(err)
+		}
+		c.clients.Set(config, api, clientLife)
+	}
+	return api, nil
 }
 
 func (c *clusters) Clientset(ctx context.Context, cluster types.NamespacedName) (kubernetes.Interface, error) {
@@ -104,7 +114,7 @@ func (c *clusters) Clientset(ctx context.Context, cluster types.NamespacedName) 
 func (c *clusters) connect(ctx context.Context, cluster types.NamespacedName) (*rest.Config, error) {
 	var kubeconfig corev1.Secret
 	key := types.NamespacedName{Namespace: cluster.Namespace, Name: secret.Name(cluster.Name, secret.Kubeconfig)}
-	if err := c.management.Get(ctx, key, &kubeconfig); apierrors.IsNotFound(err) {
+	if err := c.management.Get(ctx, key, &kubeconfig, client.UnsafeDisableDeepCopy); apierrors.IsNotFound(err) {
 		return nil, chain.Pending(reason.WaitingForKubeconfig, "waiting for the Secret %s", key.Name)
 	} else if err != nil {
 		return nil, microerror.Mask(err)

@@ -9,6 +9,7 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 	"github.com/azure-operator/azure-operator/service/internal/vm"
 )
 
@@ -60,7 +61,7 @@ func (t maintainer) awaitReady(ctx context.Context) (stage, error) {
 		return reassess, nil
 	}
 	if unready := t.in.ready(); unready != nil {
-		return repairer(t).repairOr(ctx, chain.Join(t.in.refusal(), unready))
+		return repairer(t).repairOr(ctx, chain.Join(t.in.refusal(), scope.UntilNodesChange(unready)))
 	}
 	t.in.record.Unreachable = nil
 	return DeploymentCompleted, t.snapshots.prune(ctx)

@@ -111,8 +111,13 @@ type set struct {
 	masters []master
 }
 
-func (s set) where(test func(master) bool) []master {
-	return slices.DeleteFunc(slices.Clone(s.masters), func(m master) bool { return !test(m) })
+func (s set) where(test func(master) bool) (found []master) {
+	for _, m := range s.masters {
+		if test(m) {
+			found = append(found, m)
+		}
+	}
+	return found
 }
 
 // inUse reports whether anything of the set could hold data.

@@ -4,6 +4,7 @@ package ownerreference
 import (
 	"cmp"
 	"context"
+	"reflect"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -11,6 +12,7 @@ import (
 	clusterv1beta1 "sigs.k8s.io/cluster-api/api/core/v1beta1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
@@ -116,8 +118,15 @@ func adopt[C any, P interface {
 		return scope.WaitingFor(kind, name, ", which is being deleted, to be applied again")
 	}
 
+	owners := a.withOwner(child.GetOwnerReferences())
+	if child.GetLabels()[clusterv1.ClusterNameLabel] == a.cluster && reflect.DeepEqual(owners, child.GetOwnerReferences()) {
+		return nil
+	}
 	err := a.deps.Edit(ctx, child, func() {
-		child.SetOwnerReferences(a.withOwner(child.GetOwnerReferences()))
+		child.SetOwnerReferences(owners)
+		// The child's own reconcile would add these next.
+		scope.Owned.Set(child)
+		controllerutil.AddFinalizer(child, model.Finalizer)
 		labels := child.GetLabels()
 		if labels == nil {
 			labels = map[string]string{}
