@@ -25,30 +25,30 @@ type request struct {
 	by    client.Object
 	draft claim
 	// choose completes the draft, given the other claims of its scope.
-	choose func(others claims) (claim, error)
+	choose func(others scopeClaims) (claim, error)
 	// built says that Azure has the range already, so no conflicting claim can deny it.
 	built bool
 }
 
 // acquire returns the confirmed claim of the draft's name, making it if need be.
 //
-// A claim is created tentative, and confirmed only after a live list that holds
-// it and no conflicting claim. Of two that conflict, the later one's list holds the earlier, so at
+// A claim is created tentative, and confirmed only after a view of the scope, as the API server had it at one moment,
+// that holds it and no conflicting claim. Of two that conflict, the later one's view holds the earlier, so at
 // most one is confirmed. Deleting and confirming both depend on the resource
 // version, so a claim cannot meet both fates.
 func (m *IPAM) acquire(ctx context.Context, r request) (claim, error) {
-	scope := inScope(r.draft.Spec.Scope)
+	scope := r.draft.Spec.Scope
 	// The cache is good enough for a first guess. Whatever goes wrong here, the rounds meet again.
-	var created string
-	all, err := m.known(ctx, scope)
+	var created claim
+	all, err := m.knownIn(ctx, scope)
 	if err == nil && !all.named(r.draft.Name).exists() {
 		created, _ = m.propose(ctx, r, all)
 	}
 	for range maxRounds {
-		if all, err = m.refresh(ctx, all, scope, notOlderThan(created)); err != nil {
+		if all, err = m.since(ctx, created, scope, all); err != nil {
 			return claim{}, err
 		}
-		created = ""
+		created = claim{}
 		mine := all.named(r.draft.Name)
 		switch conflicting := all.conflicting(mine); {
 		case !mine.exists():
@@ -69,14 +69,26 @@ func (m *IPAM) acquire(ctx context.Context, r request) (claim, error) {
 	return claim{}, chain.Stop(reason.Allocating, "waiting for others that allocate ranges at the same time")
 }
 
-// propose creates a tentative claim, and returns its resource version.
-func (m *IPAM) propose(ctx context.Context, r request, others claims) (string, error) {
+// propose creates a tentative claim.
+func (m *IPAM) propose(ctx context.Context, r request, others scopeClaims) (claim, error) {
 	proposal, err := r.choose(others)
-	if err != nil {
-		return "", err
+	if err == nil {
+		err = m.deps.Create(ctx, &proposal.AddressRange)
 	}
-	err = m.deps.Create(ctx, &proposal.AddressRange)
-	return proposal.ResourceVersion, err
+	if err != nil {
+		return claim{}, err
+	}
+	return proposal, nil
+}
+
+// since returns a scope's claims with every write up to the creation of one of them or, given the zero claim, up to now.
+func (m *IPAM) since(ctx context.Context, created claim, scope string, earlier scopeClaims) (scopeClaims, error) {
+	if created.exists() {
+		if all, watched := m.store.including(ctx, created); watched {
+			return all, nil
+		}
+	}
+	return m.refresh(ctx, earlier, inScope(scope), notOlderThan(created.ResourceVersion))
 }
 
 // notOlderThan asks for a list that holds every write up to a resource version
@@ -136,6 +148,9 @@ func (m *IPAM) withdraw(ctx context.Context, cs ...claim) error {
 		err := m.deps.Client.Delete(ctx, &c.AddressRange, client.Preconditions{UID: &c.UID, ResourceVersion: &c.ResourceVersion})
 		if client.IgnoreNotFound(err) != nil {
 			return microerror.Mask(err)
+		}
+		if c.holdsVNet() {
+			m.releases.Add(1)
 		}
 		m.deps.Log.LogCtx(ctx, "level", "info", "message", "wrote to Kubernetes", "verb", "delete",
 			"kind", "AddressRange", "object", c.Name, "range", c.Spec.CIDR)

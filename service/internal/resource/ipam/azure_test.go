@@ -19,6 +19,8 @@ type cloud struct {
 	// refusals holds, by subscription, the status with which its listing fails.
 	refusals        map[string]int
 	requests, lists int
+	// listed counts the VNets in all lists.
+	listed int
 }
 
 type fakeVNet struct {
@@ -92,6 +94,7 @@ func (c *cloud) Send(_ context.Context, req azure.Request) (azure.Response, erro
 			page = append(page, v.json())
 		}
 	}
+	c.listed += len(page)
 	return reply(http.StatusOK, object{"value": page})
 }
 

@@ -54,6 +54,9 @@ func (c claim) cidr() netip.Prefix { return parse(c.Spec.CIDR) }
 // holds reports whether the claim is confirmed, and for that VNet or subnet.
 func (c claim) holds(id model.ID) bool { return !c.tentative() && c.resource().Equal(id) }
 
+// holdsVNet reports whether the claim is confirmed, and in the scope of VNets.
+func (c claim) holdsVNet() bool { return !c.tentative() && c.Spec.Scope == globalScope }
+
 // holder names the holder for people.
 func (c claim) holder() string {
 	h := c.Spec.Holder
@@ -75,15 +78,11 @@ func (c claim) with(cidr netip.Prefix, parents ...netip.Prefix) claim {
 
 type claims []claim
 
-func (cs claims) find(match func(claim) bool) claim {
-	if i := slices.IndexFunc(cs, match); i >= 0 {
+func (cs claims) named(name string) claim {
+	if i := slices.IndexFunc(cs, func(c claim) bool { return c.Name == name }); i >= 0 {
 		return cs[i]
 	}
 	return claim{}
-}
-
-func (cs claims) named(name string) claim {
-	return cs.find(func(c claim) bool { return c.Name == name })
 }
 
 func (cs claims) filter(keep func(claim) bool) claims {

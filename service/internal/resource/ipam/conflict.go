@@ -16,46 +16,54 @@ func (c claim) exclusive() bool {
 }
 
 // isForSameResource reports whether two clusters each claim a range for the same VNet or subnet.
-func (c claim) isForSameResource(other claim) bool {
-	return c.resource().Equal(other.resource()) && c.Labels[networkLabel] != other.Labels[networkLabel]
+func (c *parsedClaim) isForSameResource(other *parsedClaim) bool {
+	return c.resourceKey == other.resourceKey && c.Labels[networkLabel] != other.Labels[networkLabel]
 }
 
-// conflicting returns a claim of the scope that cannot be confirmed together with c, or the zero claim.
-func (cs claims) conflicting(c claim) claim {
-	if !c.exists() {
+// conflicting returns a claim of the scope that cannot be confirmed together with mine, or the zero claim.
+func (cs scopeClaims) conflicting(mine claim) claim {
+	if !mine.exists() {
 		return claim{}
 	}
-	peered, cidr := cs.peeredWith(c), c.cidr()
-	return cs.find(func(other claim) bool {
-		apart := (c.exclusive() && other.exclusive()) || c.resource().Equal(other.resource()) || peered.named(other.Name).exists()
-		return c.Name != other.Name && ((apart && cidr.Overlaps(other.cidr())) || c.isForSameResource(other))
+	c := mine.parsed()
+	near := cs.near(c)
+	apart := func(other *parsedClaim) bool {
+		return (c.isExclusive && other.isExclusive) || c.resourceKey == other.resourceKey || near.Has(other.resourceKey)
+	}
+	return cs.find(func(other *parsedClaim) bool {
+		return ((c.prefix.Overlaps(other.prefix) && apart(other)) || c.isForSameResource(other)) && c.Name != other.Name
 	})
 }
 
-// peeredWith returns the claims of the VNets that are to be peered with c's, or with one of its peers.
-// Either VNet's claim may record a peering. For c's own VNet, only c counts.
-func (cs claims) peeredWith(c claim) claims {
-	own, peers := c.resource().Key(), map[string][]string{}
-	add := func(from claim) {
-		for _, remote := range from.peers() {
-			vnet := from.resource().Key()
-			peers[vnet], peers[remote] = append(peers[vnet], remote), append(peers[remote], vnet)
-		}
-	}
-	add(c)
-	for _, other := range cs {
-		if !other.resource().Equal(c.resource()) {
-			add(other)
-		}
-	}
-	near := sets.New(peers[own]...)
-	for _, hub := range peers[own] {
-		near.Insert(peers[hub]...)
-	}
-	if near.Delete(own); len(near) == 0 {
+// peeredWith returns the claims of the VNets that are near c's.
+func (cs scopeClaims) peeredWith(c claim) scopeClaims {
+	near := cs.near(c.parsed())
+	if len(near) == 0 {
 		return nil
 	}
-	return cs.filter(func(other claim) bool { return near.Has(other.resource().Key()) })
+	return cs.filter(func(other *parsedClaim) bool { return near.Has(other.resourceKey) })
+}
+
+// near returns the keys of the VNets that are to be peered with c's, or with one of its peers.
+// Either VNet's claim may record a peering. For c's own VNet, only c counts.
+func (cs scopeClaims) near(c *parsedClaim) sets.Set[string] {
+	others := cs.filter(func(other *parsedClaim) bool { return len(other.peerKeys) > 0 && other.resourceKey != c.resourceKey })
+	peers := others.peersOf(sets.New(c.resourceKey)).Insert(c.peerKeys...)
+	return peers.Union(others.peersOf(peers)).Delete(c.resourceKey)
+}
+
+// peersOf returns the keys of the VNets whose peering with one of vnets is recorded in a claim.
+func (cs scopeClaims) peersOf(vnets sets.Set[string]) sets.Set[string] {
+	peers := sets.New[string]()
+	for _, c := range cs {
+		if vnets.Has(c.resourceKey) {
+			peers.Insert(c.peerKeys...)
+		}
+		if vnets.HasAny(c.peerKeys...) {
+			peers.Insert(c.resourceKey)
+		}
+	}
+	return peers
 }
 
 // peers returns the keys of the IDs of the VNets that the claim's is to be peered with.

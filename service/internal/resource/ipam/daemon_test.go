@@ -11,14 +11,18 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/events"
+	"k8s.io/utils/clock"
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 	expv1 "sigs.k8s.io/cluster-api-provider-azure/exp/api/v1beta1"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
+	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
@@ -36,6 +40,9 @@ type daemon struct {
 	events *events.FakeRecorder
 	// requests counts its writes and uncached reads, and writes the first alone.
 	requests, writes atomic.Int64
+	// api is its uncached client, and received counts the bytes that this has read.
+	api      client.WithWatch
+	received atomic.Int64
 	// beforeWrite is told of each write by its number, from 1, and may fail it.
 	beforeWrite func(n int64) error
 }
@@ -57,6 +64,17 @@ func (c cached) List(ctx context.Context, list client.ObjectList, options ...cli
 type roundTripper func(*http.Request) (*http.Response, error)
 
 func (f roundTripper) RoundTrip(req *http.Request) (*http.Response, error) { return f(req) }
+
+type countedBody struct {
+	io.ReadCloser
+	count *atomic.Int64
+}
+
+func (b countedBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	b.count.Add(int64(n))
+	return n, err
+}
 
 // indexed gives a reader the allocator's indexes.
 type indexed struct {
@@ -97,6 +115,21 @@ func (w *world) staleDaemon() *daemon {
 	return w.daemonWith(w.indexed(fake.NewClientBuilder().WithScheme(user.Scheme()).Build()))
 }
 
+// watchingDaemon returns one with informers and Watch, as the operator has. Its watch of the claims goes through intercept.
+func (w *world) watchingDaemon(intercept interceptor.Funcs) *daemon {
+	informers, err := cache.New(apiServer, cache.Options{Scheme: user.Scheme(), DefaultNamespaces: map[string]cache.Config{w.namespace: {}}})
+	require.NoError(w, err)
+	require.NoError(w, AddIndexes(w.Context(), informers))
+	d := w.daemonWith(informers)
+	var running errgroup.Group
+	running.Go(func() error { return informers.Start(w.Context()) })
+	running.Go(func() error { return d.Watch(w.Context(), informers, interceptor.NewClient(d.api, intercept)) })
+	w.Cleanup(func() { require.NoError(w, running.Wait()) })
+	require.True(w, informers.WaitForCacheSync(w.Context()))
+	require.Eventually(w, d.watching, time.Minute, 10*time.Millisecond)
+	return d
+}
+
 func (w *world) daemonWith(cache client.Reader) *daemon {
 	d := &daemon{w: w, events: events.NewFakeRecorder(100), beforeWrite: func(int64) error { return nil }}
 	config := rest.CopyConfig(apiServer)
@@ -108,15 +141,20 @@ func (w *world) daemonWith(cache client.Reader) *daemon {
 					return nil, err
 				}
 			}
-			return next.RoundTrip(req)
+			resp, err := next.RoundTrip(req)
+			if err == nil {
+				resp.Body = countedBody{resp.Body, &d.received}
+			}
+			return resp, err
 		})
 	})
-	live, err := client.New(config, client.Options{Scheme: user.Scheme(), Mapper: user.RESTMapper()})
+	live, err := client.NewWithWatch(config, client.Options{Scheme: user.Scheme(), Mapper: user.RESTMapper()})
 	require.NoError(w, err)
+	d.api = live
 	log, err := logging.New(io.Discard, "info")
 	require.NoError(w, err)
 	d.IPAM = New(&scope.Deps{
-		Client: cached{live, cache}, Live: live, Log: log, Events: d.events, Settings: w.settings,
+		Client: cached{live, cache}, Live: live, Log: log, Events: d.events, Settings: w.settings, Clock: clock.RealClock{},
 		Azure: azure.NewDriver(func(string) azure.Backend { return w.cloud }, time.Minute),
 	})
 	return d

@@ -30,43 +30,45 @@ func (m *IPAM) claimNew(ctx context.Context, p *scope.Infrastructure, f family, 
 	}
 	defer m.globalLock.Release(1)
 
-	clusters, err := m.clusters(ctx)
-	if err != nil {
-		return claim{}, err
-	}
-	vnets, err := m.listVNets(ctx, &p.Base, clusters, asked)
+	survey, err := m.surveyFor(ctx, &p.Base, asked)
 	if err != nil {
 		return claim{}, err
 	}
 	choose := exactly(draft, vnetField)
 	if !draft.cidr().IsValid() {
-		if err := m.restoreClaims(ctx, clusters, vnets); err != nil {
+		if err := m.restoreClaims(ctx, survey); err != nil {
+			return claim{}, err
+		}
+		specs, err := m.rangesInSpecs(ctx)
+		if err != nil {
 			return claim{}, err
 		}
 		length := m.vnetLength(p.Cluster.Network, f)
-		choose = m.globalSpace(p.Cluster, f, peered, avoidedRanges(clusters, vnets, length)).lowest(draft, length)
+		choose = m.globalSpace(p.Cluster, f, peered, avoidedRanges(f, length, survey.ranges, specs)).lowest(draft, length)
 	}
 	c, err := m.acquire(ctx, request{by: p.Object, draft: draft, choose: choose})
 	if err != nil {
 		return claim{}, err
 	}
-	return c, m.reportOverlap(ctx, p, c, vnets)
+	return c, m.reportOverlap(ctx, p, c, survey)
 }
 
 // reportOverlap only warns: subscriptions are full of VNets that will never be peered.
-func (m *IPAM) reportOverlap(ctx context.Context, p *scope.Infrastructure, c claim, vnets []*azureVNet) error {
+func (m *IPAM) reportOverlap(ctx context.Context, p *scope.Infrastructure, c claim, s *survey) error {
 	cidr := c.cidr()
-	used := usedByVNets(slices.DeleteFunc(slices.Clone(vnets), func(v *azureVNet) bool {
-		return v.ID.Equal(c.resource()) || !slices.ContainsFunc(v.ranges(), cidr.Overlaps)
-	}))
-	if len(used) == 0 && !c.allocated() {
-		others, err := m.known(ctx, inScope(globalScope))
+	u, overlaps := s.overlapping(cidr, c.resource())
+	if !overlaps {
+		others, err := m.knownIn(ctx, globalScope)
 		if err != nil {
 			return err
 		}
-		used = others.filter(func(other claim) bool { return other.Name != c.Name && other.cidr().Overlaps(cidr) }).uses()
+		other := others.find(func(other *parsedClaim) bool {
+			// Of two exclusive claims that overlap, the other has been withdrawn.
+			return other.prefix.Overlaps(cidr) && other.Name != c.Name && (!other.isExclusive || !c.exclusive())
+		})
+		u, overlaps = use{other.cidr(), other.holder()}, other.exists()
 	}
-	if u, overlaps := used.overlapping(cidr); overlaps {
+	if overlaps {
 		m.deps.Events.Eventf(p.Object, nil, corev1.EventTypeWarning, string(reason.RangeOverlaps), "Allocate",
 			"%s: %s overlaps %s, so the two cannot be peered with each other or with one hub", vnetField, cidr, u)
 	}
@@ -82,27 +84,6 @@ func (m *IPAM) globalSpace(c model.Cluster, f family, peered peered, avoided []n
 		name:    "the operator's " + pool.flag,
 		remedy:  "free a range, change that flag, ask for a smaller VNet with " + pool.sizeSetting + ", or write " + vnetField,
 	}
-}
-
-// avoidedRanges returns the ranges of all VNets in Azure and in specs. Those of their subnets
-// are for a block of the prefix length that has to lie within a larger VNet's range.
-func avoidedRanges(clusters []cluster, vnets []*azureVNet, length int) (avoided []netip.Prefix) {
-	for _, v := range vnets {
-		before := len(avoided)
-		avoided = append(avoided, v.ranges()...)
-		if slices.ContainsFunc(avoided[before:], func(r netip.Prefix) bool { return r.Bits() < length }) {
-			for _, s := range v.Properties.Subnets {
-				avoided = append(avoided, s.ranges()...)
-			}
-		}
-	}
-	for _, c := range clusters {
-		avoided = append(avoided, parseAll(c.Spec.NetworkSpec.Vnet.CIDRBlocks)...)
-		for _, s := range c.Spec.NetworkSpec.Subnets {
-			avoided = append(avoided, parseAll(s.CIDRBlocks)...)
-		}
-	}
-	return avoided
 }
 
 // usedByVNets covers their subnets too, which Azure keeps within them.

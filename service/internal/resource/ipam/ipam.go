@@ -27,13 +27,25 @@ type IPAM struct {
 	sequence atomic.Uint64
 	// listings holds the latest of each subscription, under globalLock.
 	listings map[string]listing
+	// survey is the latest, or nil, under globalLock.
+	survey *survey
+	// releases counts the VNets' claims that are gone.
+	releases atomic.Uint64
+	// store and specs are empty without Watch.
+	store *claimStore
+	specs specRanges
 	// vnets holds each cluster's, by a hash of its placement.
 	vnets *lru.Cache
 }
 
 // New returns the allocator.
 func New(deps *scope.Deps) *IPAM {
-	return &IPAM{deps: deps, globalLock: semaphore.NewWeighted(1), vnetLocks: keymutex.NewHashed(256), vnets: lru.New(10_000)}
+	m := &IPAM{
+		deps: deps, globalLock: semaphore.NewWeighted(1), vnetLocks: keymutex.NewHashed(256),
+		specs: specRanges{byCluster: map[string]vnetRanges{}}, vnets: lru.New(10_000),
+	}
+	m.store = newClaimStore(func() { m.releases.Add(1) })
+	return m
 }
 
 // VNet returns the resource that holds the ranges of a cluster's VNet and of the

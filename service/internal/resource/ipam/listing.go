@@ -6,6 +6,7 @@ import (
 	"hash/maphash"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/giantswarm/microerror"
 	"golang.org/x/sync/errgroup"
@@ -46,7 +47,7 @@ func (m *IPAM) clusters(ctx context.Context, options ...client.ListOption) ([]cl
 	return all, nil
 }
 
-// vnetOf remembers what it decodes, since the allocation of a VNet reads every cluster.
+// vnetOf remembers what it decodes, since a survey reads every cluster.
 func (m *IPAM) vnetOf(infra *infrav1.AzureCluster) (vnet model.ID) {
 	key := maphash.Comparable(seed, [...]string{infra.Namespace, infra.Name, infra.Annotations[model.PlacementAnnotation]})
 	if known, ok := m.vnets.Get(key); ok {
@@ -69,7 +70,9 @@ func (m *IPAM) clientOf(c cluster) *azure.Client {
 
 // listing is the VNets of one subscription.
 type listing struct {
+	// began is its sequence number, and at its time.
 	began uint64
+	at    time.Time
 	// vnets are those of the last success.
 	vnets []*azureVNet
 	err   error
@@ -129,11 +132,11 @@ func (m *IPAM) clientsBySubscription(p *scope.Base, clusters []cluster) map[stri
 
 // listAgain lists a subscription with the first of the clients that Azure does not refuse.
 func (m *IPAM) listAgain(ctx context.Context, subscription string, clients []clientFactory, last listing) listing {
-	next := listing{began: m.sequence.Add(1), vnets: last.vnets}
+	next := listing{began: m.sequence.Add(1), at: m.deps.Clock.Now(), vnets: last.vnets}
 	for _, newClient := range clients {
 		vnets, err := azure.List[azureVNet](ctx, newClient(), model.Subscription(subscription).All(model.VirtualNetworks))
 		if err == nil {
-			return listing{began: next.began, vnets: vnets}
+			return listing{began: next.began, at: next.at, vnets: vnets}
 		}
 		if next.err = err; azure.IsTransient(err) {
 			return next

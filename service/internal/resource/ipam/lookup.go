@@ -87,14 +87,24 @@ func (m *IPAM) known(ctx context.Context, s selector) (claims, error) {
 	return list(ctx, m.deps.Client, s, client.MatchingFields{byLabel: s.key()}, client.UnsafeDisableDeepCopy)
 }
 
+// knownIn returns a scope's claims as the watch or the cache has them.
+func (m *IPAM) knownIn(ctx context.Context, scope string) (scopeClaims, error) {
+	if all, filled := m.store.claims(scope); filled {
+		return all, nil
+	}
+	all, err := m.known(ctx, inScope(scope))
+	return all.parsed(), err
+}
+
 // manyClaims is the size of a scope from which a list of its specs costs more than reading the new ones one by one.
 const manyClaims = 50
 
-// refresh returns claims as the API server has them, given an earlier list of them. Every new VNet
-// asks for all others' claims, so of many only the metadata is listed: a spec never changes.
-func (m *IPAM) refresh(ctx context.Context, earlier claims, options ...client.ListOption) (claims, error) {
+// refresh returns claims as the API server has them, given an earlier list of them.
+// Of many, only the metadata is listed: a spec never changes.
+func (m *IPAM) refresh(ctx context.Context, earlier scopeClaims, options ...client.ListOption) (scopeClaims, error) {
 	if len(earlier) < manyClaims {
-		return list(ctx, m.deps.Live, options...)
+		all, err := list(ctx, m.deps.Live, options...)
+		return all.parsed(), err
 	}
 	var found metav1.PartialObjectMetadataList
 	found.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("AddressRangeList"))
@@ -102,8 +112,8 @@ func (m *IPAM) refresh(ctx context.Context, earlier claims, options ...client.Li
 		return nil, microerror.Mask(err)
 	}
 	specs := make(map[types.UID]*v1alpha1.AddressRangeSpec, len(earlier))
-	for i := range earlier {
-		specs[earlier[i].UID] = &earlier[i].Spec
+	for _, c := range earlier {
+		specs[c.UID] = &c.Spec
 	}
 	all := make(claims, 0, len(found.Items))
 	for _, item := range found.Items {
@@ -120,7 +130,7 @@ func (m *IPAM) refresh(ctx context.Context, earlier claims, options ...client.Li
 			all = append(all, c)
 		}
 	}
-	return all.sorted(), nil
+	return all.sorted().parsed(), nil
 }
 
 // list returns claims in the order of their names.

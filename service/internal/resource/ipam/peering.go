@@ -137,21 +137,21 @@ func (m *IPAM) recordPeers(ctx context.Context, p *scope.Infrastructure, n peere
 	}
 	defer m.globalLock.Release(1)
 
-	all, err := m.known(ctx, inScope(globalScope))
+	all, err := m.knownIn(ctx, globalScope)
 	if err == nil {
 		all, err = m.refresh(ctx, all, inScope(globalScope))
 	}
 	if err != nil {
 		return err
 	}
-	own := all.filter(func(c claim) bool { return held.named(c.Name).exists() })
+	own := all.filter(func(c *parsedClaim) bool { return held.named(c.Name).exists() })
 	for _, c := range own {
 		if err := checkPeering(n.id, []netip.Prefix{c.cidr()}, all.peeredWith(c.withPeers(remotes)).uses()); err != nil {
 			return err
 		}
 	}
 	for _, c := range own {
-		if err := m.setPeers(ctx, c, c.withPeers(remotes).peers()); err != nil {
+		if err := m.setPeers(ctx, c.claim, c.withPeers(remotes).peers()); err != nil {
 			return err
 		}
 	}

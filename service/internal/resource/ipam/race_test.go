@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 )
@@ -54,17 +54,24 @@ func (w *world) applyMany(count int) []string {
 	return names
 }
 
-func TestFiftyClustersAtOnceUnderTwoDaemonsWithStaleCaches(t *testing.T) {
-	w := newWorld(t)
-	names := w.applyMany(50)
-	var reconciles errgroup.Group
-	for _, d := range []*daemon{w.staleDaemon(), w.staleDaemon()} {
-		for _, name := range names {
-			reconciles.Go(untilDone(d.tryCluster, name))
-		}
+func TestFiftyClustersAtOnceUnderTwoDaemons(t *testing.T) {
+	for name, start := range map[string]func(*world) *daemon{
+		"with stale caches": (*world).staleDaemon,
+		"with watches":      func(w *world) *daemon { return w.watchingDaemon(interceptor.Funcs{}) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			names := w.applyMany(50)
+			var reconciles errgroup.Group
+			for _, d := range []*daemon{start(w), start(w)} {
+				for _, name := range names {
+					reconciles.Go(untilDone(d.tryCluster, name))
+				}
+			}
+			require.NoError(t, reconciles.Wait())
+			w.requireSound(names...)
+		})
 	}
-	require.NoError(t, reconciles.Wait())
-	w.requireSound(names...)
 }
 
 func TestPoolsOfOneClusterAtOnceUnderTwoDaemons(t *testing.T) {
@@ -174,25 +181,4 @@ func TestAListingServesOnlyThoseWhoAskedBeforeItBegan(t *testing.T) {
 	survey(second)
 	assert.Equal(t, 1, w.cloud.lists)
 	assert.Equal(t, "10.0.0.0/16", join(survey(d.sequence.Add(1))))
-}
-
-// BenchmarkClustersAtOnce allocates b.N clusters with 20 workers. Run it with -benchtime 1000x.
-func BenchmarkClustersAtOnce(b *testing.B) {
-	w := newWorld(b)
-	informers, err := cache.New(apiServer, cache.Options{Scheme: user.Scheme(), DefaultNamespaces: map[string]cache.Config{w.namespace: {}}})
-	require.NoError(b, err)
-	require.NoError(b, AddIndexes(b.Context(), informers))
-	go func() { assert.NoError(b, informers.Start(b.Context())) }()
-	require.True(b, informers.WaitForCacheSync(b.Context()))
-	names, d := w.applyMany(b.N), w.daemonWith(informers)
-	var reconciles errgroup.Group
-	reconciles.SetLimit(20)
-	b.ResetTimer()
-	for _, name := range names {
-		reconciles.Go(untilDone(d.tryCluster, name))
-	}
-	require.NoError(b, reconciles.Wait())
-	b.StopTimer()
-	b.ReportMetric(float64(w.cloud.lists), "listings")
-	w.requireSound(names...)
 }

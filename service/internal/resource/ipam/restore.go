@@ -14,17 +14,24 @@ import (
 
 // restoreClaims rebuilds the lost claims of other clusters' VNets. Each cluster does that in its
 // own next reconcile, but until then a new cluster could not tell that a range was allocated.
-func (m *IPAM) restoreClaims(ctx context.Context, clusters []cluster, vnets []*azureVNet) error {
-	known, err := m.known(ctx, inScope(globalScope))
+func (m *IPAM) restoreClaims(ctx context.Context, s *survey) error {
+	if s.restored {
+		return nil
+	}
+	clusters, err := m.clusters(ctx)
+	if err != nil {
+		return err
+	}
+	known, err := m.knownIn(ctx, globalScope)
 	if err != nil {
 		return err
 	}
 	claimed := sets.New[string]()
 	for _, c := range known {
-		claimed.Insert(c.resource().Key())
+		claimed.Insert(c.resourceKey)
 	}
 	unclaimed := map[string]*azureVNet{}
-	for _, v := range vnets {
+	for _, v := range s.vnets {
 		if !claimed.Has(v.ID.Key()) {
 			unclaimed[v.ID.Key()] = v
 		}
@@ -40,6 +47,7 @@ func (m *IPAM) restoreClaims(ctx context.Context, clusters []cluster, vnets []*a
 			}
 		}
 	}
+	s.restored = true
 	return nil
 }
 

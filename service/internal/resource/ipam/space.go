@@ -34,14 +34,6 @@ func usedByKubernetes(k model.Kubernetes) uses {
 	return append(usedBy("the Cluster's spec.clusterNetwork.pods", k.Pods...), usedBy("the Cluster's spec.clusterNetwork.services", k.Services...)...)
 }
 
-func (cs claims) uses() uses {
-	all := make(uses, len(cs))
-	for i, c := range cs {
-		all[i] = use{c.cidr(), c.holder()}
-	}
-	return all
-}
-
 func (us uses) overlapping(cidr netip.Prefix) (use, bool) {
 	for _, u := range us {
 		if u.cidr.Overlaps(cidr) {
@@ -63,17 +55,17 @@ type space struct {
 }
 
 // lowest returns the choice of the lowest free block of a prefix length.
-func (s space) lowest(draft claim, length int) func(claims) (claim, error) {
-	return func(others claims) (claim, error) {
-		if conflicting := others.find(draft.isForSameResource); conflicting.exists() {
+func (s space) lowest(draft claim, length int) func(scopeClaims) (claim, error) {
+	return func(others scopeClaims) (claim, error) {
+		if conflicting := others.find(draft.parsed().isForSameResource); conflicting.exists() {
 			return claim{}, nameConflict(conflicting)
 		}
-		taken := append(others.filter(claim.exclusive), others.peeredWith(draft)...)
+		taken := append(others.filter(func(c *parsedClaim) bool { return c.isExclusive }), others.peeredWith(draft)...)
 		used := taken.ranges()
 		for _, u := range s.used {
 			used = append(used, u.cidr)
 		}
-		avoided := append(others.filter(func(c claim) bool { return !c.exclusive() }).ranges(), s.avoided...)
+		avoided := append(others.filter(func(c *parsedClaim) bool { return !c.isExclusive }).ranges(), s.avoided...)
 		for _, parent := range slices.SortedFunc(slices.Values(s.parents), netip.Prefix.Compare) {
 			if block, ok := ipam.LowestAvoiding(parent, length, used, avoided); ok {
 				chosen := draft.with(block, parent)
@@ -96,9 +88,9 @@ func (s space) exhausted(length int, used uses) error {
 }
 
 // exactly returns the choice of a range that the user wrote in a field.
-func exactly(wanted claim, field string) func(claims) (claim, error) {
-	return func(others claims) (claim, error) {
-		if conflicting := others.find(wanted.isForSameResource); conflicting.exists() {
+func exactly(wanted claim, field string) func(scopeClaims) (claim, error) {
+	return func(others scopeClaims) (claim, error) {
+		if conflicting := others.find(wanted.parsed().isForSameResource); conflicting.exists() {
 			return claim{}, nameConflict(conflicting)
 		}
 		switch other := others.conflicting(wanted); {
@@ -113,8 +105,8 @@ func exactly(wanted claim, field string) func(claims) (claim, error) {
 }
 
 // asBuilt returns the choice of a range that Azure has already.
-func asBuilt(wanted claim) func(claims) (claim, error) {
-	return func(claims) (claim, error) { return wanted.with(wanted.cidr()), nil }
+func asBuilt(wanted claim) func(scopeClaims) (claim, error) {
+	return func(scopeClaims) (claim, error) { return wanted.with(wanted.cidr()), nil }
 }
 
 func inUse(field string, cidr netip.Prefix, u use) error {
