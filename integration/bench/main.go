@@ -49,6 +49,7 @@ var parts = []struct {
 	{"previous", measurePrevious},
 	{"create", measureCreate},
 	{"fleet", measureFleet},
+	{"group", measureGroup},
 }
 
 func main() {

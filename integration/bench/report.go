@@ -40,6 +40,9 @@ type report struct {
 	IdleReads      *float64 `json:"idle_reads_per_cluster,omitempty"`
 	IdleCPU        *float64 `json:"idle_cpu_ms_per_cluster,omitempty"`
 
+	Groups        []groupCost `json:"groups,omitempty"`
+	GroupCPURatio *float64    `json:"group_cpu_ratio,omitempty"`
+
 	// These are about the benchmark itself.
 	TotalMemory *float64        `json:"total_memory_mb,omitempty"`
 	Processes   map[string]cost `json:"processes,omitempty"`
@@ -79,6 +82,7 @@ func (r *report) print(out io.Writer) error {
 	row("cpu_ratio", r.CPURatio, atMost(0.5))
 	row("alloc_mb_per_cluster", r.AllocPerCluster, atMost(30))
 	row("requests_per_cluster", r.RequestsPerCluster, atMost(180))
+	row("group_cpu_ratio", r.GroupCPURatio, atMost(11))
 	row("total_memory_mb", r.TotalMemory, atMost(16000))
 	row("neighbour_ratio", r.NeighbourRatio, target{})
 	row("chain_seconds", r.ChainSeconds, target{})
