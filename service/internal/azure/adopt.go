@@ -31,7 +31,7 @@ func TakeOver(ctx context.Context, c *Client, id model.ID, tags model.Tags) erro
 	if id.Is(model.PrivateEndpoints) {
 		_, err := Ensure(ctx, c, id, func(endpoint *armnetwork.PrivateEndpoint) error {
 			if live := ResourceOf(endpoint); live.ID != "" && !live.Managed() {
-				return setTags(endpoint, live.Tags, c.retag(live, tags))
+				endpoint.Tags = c.retag(live, tags)
 			}
 			return nil
 		})

@@ -88,21 +88,33 @@ func tagDigest(name string) string { return digest([]byte(strings.ToLower(name))
 
 // retag returns live's tags with ours brought up to date.
 func (c *Client) retag(live Resource, user model.Tags) map[string]*string {
-	applied := slices.Collect(slices.Chunk([]byte(live.Tag(appliedTag)), appliedWidth))
 	tags := c.Tags(user)
 	for name, value := range live.Tags {
-		wasOurs := slices.Contains([]string{appliedTag, sharedWithTag, releasedTag}, strings.ToLower(name)) ||
-			slices.ContainsFunc(applied, func(d []byte) bool { return string(d) == tagDigest(name) })
-		ours := slices.Collect(maps.Keys(tags))
-		if i := slices.IndexFunc(ours, func(n string) bool { return strings.EqualFold(n, name) }); i >= 0 {
-			wanted := tags[ours[i]]
-			delete(tags, ours[i])
+		if ours, ok := spellingIn(tags, name); ok {
+			wanted := tags[ours]
+			delete(tags, ours)
 			tags[name] = wanted // In Azure's spelling, which a write would not change.
-		} else if !wasOurs {
-			tags[name] = &value
+		} else if !wasOurs(live, name) {
+			tags[name] = new(value)
 		}
 	}
 	return tags
+}
+
+func spellingIn(tags map[string]*string, name string) (string, bool) {
+	for spelled := range tags {
+		if strings.EqualFold(spelled, name) {
+			return spelled, true
+		}
+	}
+	return "", false
+}
+
+// wasOurs reports whether the operator has set a tag that it does not always set.
+func wasOurs(live Resource, name string) bool {
+	applied := slices.Collect(slices.Chunk([]byte(live.Tag(appliedTag)), appliedWidth))
+	return slices.Contains([]string{appliedTag, sharedWithTag, releasedTag}, strings.ToLower(name)) ||
+		slices.ContainsFunc(applied, func(d []byte) bool { return string(d) == tagDigest(name) })
 }
 
 // Own is Ensure for a top-level resource that carries our tags. It creates it in
@@ -125,7 +137,8 @@ func Own[A any](ctx context.Context, c *Client, ref model.Ref, tags model.Tags, 
 		if err := mutate(a); err != nil {
 			return err
 		}
-		return setTags(a, live.Tags, c.retag(live, tags))
+		setTags(a, c.retag(live, tags))
+		return nil
 	})
 }
 
@@ -138,7 +151,7 @@ func With[A any](want A) func(*A) error {
 func Retag[A any](ctx context.Context, c *Client, id model.ID, tags model.Tags) error {
 	_, err := Ensure(ctx, c, id, func(a *A) error {
 		if live := ResourceOf(a); c.Owns(live) {
-			return setTags(a, live.Tags, c.retag(live, tags))
+			setTags(a, c.retag(live, tags))
 		}
 		return nil
 	})

@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
-
-	"github.com/giantswarm/microerror"
 
 	"github.com/azure-operator/azure-operator/service/internal/model"
 )
@@ -61,7 +58,7 @@ func (r Resource) state() string { return cmp.Or(r.Properties.ProvisioningState,
 // ResourceOf returns the common part of one of the SDK's models.
 func ResourceOf[A any](a *A) Resource {
 	var r Resource
-	_ = json.Unmarshal(encode(a), &r) // Every model's JSON is an object.
+	_ = Merge(&r, a) // A field of the same name and another kind stays empty.
 	return r
 }
 
@@ -126,24 +123,4 @@ func get(id model.ID, parameters []Parameter) Request {
 		query.Set(p.Name, p.Value)
 	}
 	return Request{Method: http.MethodGet, ID: id, Query: query}
-}
-
-// decode reads JSON into a new A. No JSON gives an empty one.
-func decode[A any](body []byte) (*A, error) {
-	a := new(A)
-	if len(body) == 0 {
-		return a, nil
-	}
-	if err := json.Unmarshal(body, a); err != nil {
-		return nil, microerror.Mask(fmt.Errorf("reading Azure's reply: %w", err))
-	}
-	return a, nil
-}
-
-func encode[A any](a A) []byte {
-	body, err := json.Marshal(a)
-	if err != nil {
-		panic(fmt.Sprintf("%T is not a model of the SDK's: %v", a, err))
-	}
-	return body
 }

@@ -27,7 +27,8 @@ func Release[A any](ctx context.Context, c *Client, id model.ID) error {
 		for name, value := range live.Tags {
 			tags[name] = &value
 		}
-		return setTags(a, live.Tags, tags)
+		setTags(a, tags)
+		return nil
 	})
 	return IgnoreNotFound(err)
 }

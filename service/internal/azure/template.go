@@ -75,7 +75,9 @@ func Declare[A any](t *Template, c *Client, id model.ID, tags model.Tags, a A) {
 	if id.Is(model.Disks) {
 		header.DependsOn = nil
 	}
-	t.Resources = append(t.Resources, encode(merge("", mapStrings(treeOf(a), t.literal), treeOf(header))))
+	resource, _ := mapStrings(treeOf(a), t.literal).(object)
+	_ = json.Unmarshal(encode(header), &resource) // It adds its members to the model's.
+	t.Resources = append(t.Resources, encode(resource))
 	t.ids = append(t.ids, id)
 }
 

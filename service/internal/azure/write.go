@@ -1,9 +1,9 @@
 package azure
 
 import (
-	"bytes"
 	"context"
 	"net/http"
+	"reflect"
 	"strings"
 
 	mysql "github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/mysql/armmysqlflexibleservers"
@@ -87,9 +87,13 @@ func Patch[A any](ctx context.Context, c *Client, id model.ID, change func(live 
 	if patch == nil {
 		return nil
 	}
-	changes := diff("", treeOf(live), merge("", treeOf(live), treeOf(patch)))
+	req, before := Request{Method: http.MethodPatch, ID: id, Body: encode(patch)}, treeOf(live)
+	if err := Merge(live, patch); err != nil {
+		return err
+	}
+	changes := diff("", before, treeOf(live))
 	w := write{Write: Write{Verb: "update", ID: id, Fields: changes.paths()}, digest: changes.digest()}
-	_, err = c.write(ctx, w, Request{Method: http.MethodPatch, ID: id, Body: encode(patch)})
+	_, err = c.write(ctx, w, req)
 	return err
 }
 
@@ -114,15 +118,18 @@ func edit[A any](live []byte, mutate func(*A) error) (*A, changes, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	before := encode(a)
 	if err := mutate(a); err != nil {
 		return nil, nil, err
 	}
-	after := encode(a)
-	if bytes.Equal(before, after) {
-		return a, nil, nil
+	before, _ := decode[A](live)
+	return a, changesFrom(before, a), nil
+}
+
+func changesFrom[A any](before, after *A) changes {
+	if equal(reflect.ValueOf(before), reflect.ValueOf(after)) {
+		return nil
 	}
-	return a, diff("", treeIn(before), treeIn(after)), nil
+	return diff("", treeOf(before), treeOf(after))
 }
 
 // mayRepair reports whether writing a failed resource back, which makes Azure
@@ -204,9 +211,8 @@ func busy(id model.ID, r Resource) error {
 
 // Changes reports whether change would alter one of the SDK's models, which is left as it is.
 func Changes[A any](live *A, change func(*A)) bool {
-	_, found, err := edit(encode(live), func(a *A) error {
-		change(a)
-		return nil
-	})
-	return err != nil || len(found) > 0
+	changed := new(A)
+	_ = Merge(changed, live) // They are of one type.
+	change(changed)
+	return len(changesFrom(live, changed)) > 0
 }

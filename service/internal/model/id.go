@@ -82,7 +82,7 @@ func (id ID) Root() ID {
 	if !ok {
 		return id
 	}
-	return scope + "/providers" + rest.head(3)
+	return id[:len(scope)+len("/providers")+len(rest.head(3))]
 }
 
 // Type returns the type of the ID's Root in the ID's own case, or "" for a
@@ -107,19 +107,27 @@ func (id ID) Describe() string {
 // split cuts the ID at its last provider. Segments alternate between keys and
 // names, so a resource that is named "providers" is not mistaken for one.
 func (id ID) split() (scope, rest ID, ok bool) {
-	segments := strings.Split(string(id), "/")
-	for i := len(segments) - 1 - len(segments)%2; i > 0; i -= 2 {
-		if strings.EqualFold(segments[i], "providers") {
-			return ID(strings.Join(segments[:i], "/")), ID("/" + strings.Join(segments[i+1:], "/")), true
+	scope = id
+	for isKey, at := false, 0; at < len(id); isKey = !isKey {
+		segment, _, _ := strings.Cut(string(id[at:]), "/")
+		if isKey && strings.EqualFold(segment, "providers") {
+			scope, rest, ok = id[:at-1], id[at+len(segment):], true
 		}
+		at += len(segment) + 1
 	}
-	return id, "", false
+	return scope, rest, ok
 }
 
 // head returns the first n segments.
 func (id ID) head(n int) ID {
-	segments := strings.SplitN(string(id), "/", n+2)
-	return ID(strings.Join(segments[:min(n+1, len(segments))], "/"))
+	for i := range len(id) {
+		if id[i] == '/' {
+			if n--; n < 0 {
+				return id[:i]
+			}
+		}
+	}
+	return id
 }
 
 // Ref is a resource that the operator makes unless the manifest named it and it

@@ -5,7 +5,6 @@ package vm
 import (
 	"cmp"
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
@@ -158,7 +157,6 @@ func convert[To, From any](from *From) *To {
 		return nil
 	}
 	to := new(To)
-	encoded, _ := json.Marshal(from) //nolint:errchkjson // The SDK's models always encode.
-	_ = json.Unmarshal(encoded, to)  // The tests show that every field arrives.
+	_ = azure.Merge(to, from) // The tests show that every field arrives.
 	return to
 }
