@@ -1,6 +1,6 @@
 // Package azure is the one driver through which the operator calls Azure. It
-// works by resource ID on the SDK's models, and never sleeps: an operation that
-// Azure has accepted is a pending outcome, and is polled by later calls.
+// works by resource ID on the SDK's models, and never makes a reconcile sleep: an operation
+// that Azure has accepted is a pending outcome, and is polled by a Waiter or by later calls.
 package azure
 
 import (
@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/utils/keymutex"
 
 	"github.com/azure-operator/azure-operator/service/internal/drift"
@@ -24,21 +23,20 @@ type Driver struct {
 	// A top-level resource and its children share one lock and one operation.
 	locks      keymutex.KeyMutex
 	operations expiring[*operation]
-	refusals   expiring[refusal]
-	throttles  expiring[throttle]
-	results    expiring[[]byte]
-	regions    expiring[Region]
-	roles      expiring[string]
-	images     expiring[bool]
+	// submissions are the operations that Submit has begun.
+	submissions expiring[*operation]
+	refusals    expiring[refusal]
+	throttles   expiring[throttle]
+	results     expiring[[]byte]
+	regions     expiring[Region]
+	roles       expiring[string]
+	images      expiring[Image]
+	goneImages  expiring[bool]
 	// notYetReadable holds what was created, and has not been read since.
 	notYetReadable expiring[struct{}]
-	// reads are cached by top-level resource, since a write to any part of it can change the others.
-	reads expiring[map[string]cacheEntry]
-}
-
-type cacheEntry struct {
-	body []byte
-	at   time.Time
+	reads          expiring[*cachedReads]
+	// reconciles counts those that clients have been told of.
+	reconciles atomic.Uint64
 }
 
 // Backends returns the Backend for the objects of a namespace.
@@ -52,14 +50,16 @@ func NewDriver(backends Backends, resync time.Duration) *Driver {
 		refusalTTL:     min(resync/2, 45*time.Second),
 		locks:          keymutex.NewHashed(1024),
 		operations:     newExpiring[*operation](),
+		submissions:    newExpiring[*operation](),
 		refusals:       newExpiring[refusal](),
 		throttles:      newExpiring[throttle](),
 		results:        newExpiring[[]byte](),
-		reads:          newExpiring[map[string]cacheEntry](),
+		reads:          newExpiring[*cachedReads](),
 		notYetReadable: newExpiring[struct{}](),
 		roles:          newExpiring[string](),
 		regions:        newExpiring[Region](),
-		images:         newExpiring[bool](),
+		images:         newExpiring[Image](),
+		goneImages:     newExpiring[bool](),
 	}
 }
 
@@ -71,7 +71,11 @@ type Client struct {
 	placement model.Placement
 	observe   func(context.Context, Write)
 	reconcile Reconcile
-	began     atomic.Pointer[Operation]
+	// number tells the client's reconcile from all others. It is zero outside one.
+	number uint64
+	// awaited are the operations for its Waiter.
+	awaited []*operation
+	began   atomic.Pointer[Operation]
 	// begun says that a request has been sent.
 	begun atomic.Bool
 }
@@ -84,11 +88,13 @@ type Reconcile struct {
 	Since time.Time
 	// Routine says that nothing is known to have changed, so that the reconcile can wait for others.
 	Routine bool
+	// HasWaiter says that the client's Waiter is run afterwards, so that a running operation needs no requeue.
+	HasWaiter bool
 }
 
 // During tells the client of its reconcile, and returns it.
 func (c *Client) During(reconcile Reconcile) *Client {
-	c.reconcile = reconcile
+	c.reconcile, c.number = reconcile, c.driver.reconciles.Add(1)
 	reconcile.ReadSet.Add(func() drift.Fingerprint {
 		return viewOf(c.backend).Fingerprint(access{c.driver, c.owner.Namespace}, "")
 	})
@@ -112,44 +118,13 @@ func (d *Driver) Client(owner Owner, placement model.Placement, observe func(con
 
 // At returns the same client for another placement.
 func (c *Client) At(placement model.Placement) *Client {
-	return c.driver.Client(c.owner, placement, c.observe).During(c.reconcile)
+	reconcile := c.reconcile
+	reconcile.HasWaiter = false
+	return c.driver.Client(c.owner, placement, c.observe).During(reconcile)
 }
 
 func (c *Client) lock(id model.ID) (unlock func()) {
 	key := id.Root().Key()
 	c.driver.locks.LockKey(key)
 	return func() { _ = c.driver.locks.UnlockKey(key) }
-}
-
-// cachedRead returns a recent read. The caller holds the lock, as for cacheRead and dropCachedReads.
-func (c *Client) cachedRead(id model.ID) ([]byte, bool) {
-	entries, _ := c.driver.reads.get(id.Root().Key())
-	read, ok := entries[id.Key()]
-	if !ok || !c.usable() || read.at.Before(c.reconcile.Since) {
-		return nil, false
-	}
-	c.trackRead(id, read.body)
-	return read.body, true
-}
-
-func (c *Client) cacheRead(id model.ID, body []byte) {
-	entries, ok := c.driver.reads.get(id.Root().Key())
-	if !ok {
-		entries = map[string]cacheEntry{}
-		c.driver.reads.Set(id.Root().Key(), entries, c.driver.readTTL)
-	}
-	entries[id.Key()] = cacheEntry{body, time.Now()}
-}
-
-func (c *Client) dropCachedReads(id model.ID) { c.driver.reads.Delete(id.Root().Key()) }
-
-// expiring is a typed map whose entries time out.
-type expiring[V any] struct{ *cache.Expiring }
-
-func newExpiring[V any]() expiring[V] { return expiring[V]{cache.NewExpiring()} }
-
-func (e expiring[V]) get(key string) (V, bool) {
-	entry, _ := e.Get(key)
-	value, ok := entry.(V)
-	return value, ok
 }

@@ -39,6 +39,11 @@ type Image struct {
 	SecurityTypes []model.SecurityType
 }
 
+func (i Image) clone() Image {
+	i.DiskControllers, i.Regions, i.SecurityTypes = slices.Clone(i.DiskControllers), slices.Clone(i.Regions), slices.Clone(i.SecurityTypes)
+	return i
+}
+
 // imageReply holds what is needed of an image of any kind, or of a version. The SDK has six models for these.
 type imageReply struct {
 	Location   string
@@ -100,6 +105,26 @@ func commaList(list string) []string {
 
 // Image looks an image up in the cluster's region. Test its error with IsMissing.
 func (c *Client) Image(ctx context.Context, ref model.Image) (Image, error) {
+	image, err := c.readImage(ctx, ref)
+	if err == nil {
+		c.driver.images.Set(c.imageKey(ref), image.clone(), c.driver.readTTL)
+	} else {
+		c.driver.images.Delete(c.imageKey(ref))
+	}
+	return image, err
+}
+
+// RecentImage is Image, unless any object has just found the image. No machine may be taken away on its word.
+func (c *Client) RecentImage(ctx context.Context, ref model.Image) (Image, error) {
+	if image, ok := c.driver.images.get(c.imageKey(ref)); ok && c.usable() {
+		return image.clone(), nil
+	}
+	return c.Image(ctx, ref)
+}
+
+func (c *Client) imageKey(ref model.Image) string { return c.region().Key() + " " + ref.String() }
+
+func (c *Client) readImage(ctx context.Context, ref model.Image) (Image, error) {
 	switch id := model.ID(ref.ID); {
 	case strings.Contains(ref.String(), ".."): // The path would lead elsewhere.
 		return Image{}, errNoImage

@@ -1,23 +1,16 @@
 package azure
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
-	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
 const (
-	// Without a Retry-After, an operation is polled after a quarter of its age, within these bounds.
-	shortestPoll = 200 * time.Millisecond
-	longestPoll  = 15 * time.Second
 	// An operation that nobody asks about is forgotten; its resource's state still shows it.
 	operationTTL = 2 * time.Hour
 	resultTTL    = 5 * time.Minute
@@ -31,8 +24,8 @@ type write struct {
 	// digest tells this write from a different one to the same resource. It is
 	// empty for one that only repeats what failed.
 	digest string
-	// untracked leaves it to the caller to watch the operation.
-	untracked   bool
+	// submitted leaves it to the caller to find out how the operation ends. It takes no slot.
+	submitted   bool
 	wantsResult bool
 	// live is the resource as it was just read, if it was: {} if it is missing.
 	live []byte
@@ -54,14 +47,6 @@ type refusal struct {
 	err    error
 }
 
-// operation is a write that Azure is working on.
-type operation struct {
-	write
-	// status is the Azure-AsyncOperation link and location the Location link. One may be empty.
-	status, location string
-	started, due     time.Time
-}
-
 // write sends a change when the resource's slot is free. It returns the reply
 // if Azure finished at once, and a pending outcome if not. The caller holds the lock.
 func (c *Client) write(ctx context.Context, w write, req Request) ([]byte, error) {
@@ -79,25 +64,27 @@ func (c *Client) write(ctx context.Context, w write, req Request) ([]byte, error
 	}
 	w.live = nil // The operation keeps w in memory until it ends.
 
-	c.dropCachedReads(w.ID)
 	resp, err := c.send(ctx, w.Verb, req)
-	if err != nil {
+	if c.dropCachedReads(w.ID); err != nil {
 		return nil, c.cacheRefusal(w, err)
 	}
 	c.observe(ctx, w.Write)
 
-	op := &operation{write: w, status: resp.Header.Get("Azure-AsyncOperation"), started: time.Now()}
-	if resp.Status == http.StatusAccepted {
-		op.location = resp.Header.Get("Location")
+	op := newOperation(w, resp)
+	if w.submitted && op.status != "" {
+		c.driver.submissions.Set(w.ID.Key(), op, operationTTL)
 	}
-	if w.untracked || (op.status == "" && resp.Status != http.StatusAccepted) {
+	if w.submitted || (op.status == "" && resp.Status != http.StatusAccepted) {
 		return resp.Body, nil
 	}
 	if op.status != "" || op.location != "" {
 		c.driver.operations.Set(w.slot(), op, operationTTL)
 	}
 	c.began.Store(&Operation{Verb: w.Verb, ID: w.ID, Digest: w.digest, Status: op.status})
-	return nil, op.pendingAfter(resp)
+	if op.status == "" && op.location == "" {
+		return nil, op.pending().After(time.Until(op.due)) // Only the resource shows how it goes.
+	}
+	return nil, c.awaitEnd(op)
 }
 
 // cacheRefusal keeps a write that has stalled from being sent again for a while, and returns err.
@@ -142,74 +129,20 @@ func (c *Client) await(ctx context.Context, w Write) error {
 
 // pollIfDue polls an operation if it is due, and frees its slot once it is done.
 func (c *Client) pollIfDue(ctx context.Context, op *operation) (done bool, err error) {
-	if time.Now().Before(op.due) {
-		return false, op.pending()
-	}
-	result, done, err := c.poll(ctx, op)
-	if !done {
+	if err := c.refresh(ctx, op); err != nil {
 		return false, err
+	}
+	if !op.ended {
+		return false, c.awaitEnd(op)
 	}
 	if current, _ := c.driver.operations.get(op.slot()); current == op {
 		c.driver.operations.Delete(op.slot())
 	}
-	c.dropCachedReads(op.ID)
-	if err == nil && op.wantsResult {
-		c.driver.results.Set(op.resultKey(), result, resultTTL)
+	if op.failure == nil && op.wantsResult {
+		c.driver.results.Set(op.resultKey(), op.result, resultTTL)
 	}
-	if err == nil && op.Verb == "create" && op.ID.Is(model.MySQLServers) {
+	if op.failure == nil && op.Verb == "create" && op.ID.Is(model.MySQLServers) {
 		c.driver.notYetReadable.Set(op.ID.Key(), struct{}{}, readLag)
 	}
-	return true, c.cacheRefusal(op.write, err)
-}
-
-func (c *Client) poll(ctx context.Context, op *operation) (result []byte, done bool, err error) {
-	resp, err := c.send(ctx, op.Verb, Request{Method: http.MethodGet, ID: op.ID, Link: cmp.Or(op.status, op.location)})
-	switch {
-	case resp.Status == http.StatusNotFound || resp.Status == http.StatusForbidden:
-		// The resource's own state still shows how the operation goes.
-		return nil, true, chain.Pending(reason.WaitingForAzure, "Azure has lost track of the operation on %s", op.ID.Describe())
-	case op.status == "" && (resp.Status == http.StatusConflict || resp.Status == http.StatusBadRequest):
-		return nil, true, err // A Location link has no other way to report a failure.
-	case err != nil:
-		return nil, false, err
-	case resp.Status == http.StatusAccepted:
-		return nil, false, op.pendingAfter(resp)
-	case op.status == "":
-		return resp.Body, true, nil
-	}
-	return c.readStatus(ctx, op, resp)
-}
-
-// readStatus interprets the reply from an Azure-AsyncOperation link.
-func (c *Client) readStatus(ctx context.Context, op *operation, resp Response) (result []byte, done bool, err error) {
-	state, err := decode[struct {
-		Status     string
-		Error      *Error
-		Properties struct{ Output json.RawMessage }
-	}](resp.Body)
-	if err != nil {
-		return nil, false, err
-	}
-	switch strings.ToLower(state.Status) {
-	case "succeeded":
-		if op.wantsResult && state.Properties.Output == nil && op.location != "" {
-			op.status = ""
-			return c.poll(ctx, op)
-		}
-		return state.Properties.Output, true, nil
-	case "failed", "canceled":
-		return nil, true, Explain(cmp.Or(state.Error, &Error{Code: state.Status, Message: "Azure gave no reason"}), op.Verb, op.ID)
-	}
-	return nil, false, op.pendingAfter(resp)
-}
-
-func (op *operation) pendingAfter(resp Response) error {
-	wait := cmp.Or(retryAfter(resp.Header), min(time.Since(op.started)/4, longestPoll))
-	op.due = time.Now().Add(max(wait, shortestPoll))
-	return op.pending()
-}
-
-func (op *operation) pending() error {
-	return chain.Pending(reason.WaitingForAzure, "waiting for Azure to %s %s", op.Verb, op.ID.Describe()).
-		After(max(time.Until(op.due), time.Millisecond))
+	return true, c.cacheRefusal(op.write, op.failure)
 }

@@ -70,11 +70,21 @@ var WithInstanceView = Parameter{"$expand", "instanceView"}
 
 // Get reads a resource, never from the cache. Test its error with IsNotFound.
 func Get[A any](ctx context.Context, c *Client, id model.ID, parameters ...Parameter) (*A, error) {
+	if len(parameters) == 0 {
+		return decodeRead[A](c.fetch(ctx, id))
+	}
 	resp, err := c.send(ctx, "read", get(id, parameters))
 	if err != nil {
 		return nil, err
 	}
 	return decode[A](resp.Body)
+}
+
+func decodeRead[A any](read cachedRead, err error) (*A, error) {
+	if err := cmp.Or(err, read.missing); err != nil {
+		return nil, err
+	}
+	return decode[A](read.body)
 }
 
 // List reads a whole collection, never from the cache. That of a missing group or parent is empty.
@@ -118,6 +128,9 @@ func (c *Client) eachPage(ctx context.Context, req Request, take func([]json.Raw
 }
 
 func get(id model.ID, parameters []Parameter) Request {
+	if len(parameters) == 0 {
+		return Request{Method: http.MethodGet, ID: id}
+	}
 	query := url.Values{}
 	for _, p := range parameters {
 		query.Set(p.Name, p.Value)

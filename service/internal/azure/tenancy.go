@@ -178,7 +178,7 @@ func (t tenancyCheck) get(ctx context.Context, id model.ID) (*ownership, error) 
 	if h, ok := t.read[id.Key()]; ok {
 		return h, nil
 	}
-	h, err := Get[ownership](ctx, t.Client, id)
+	h, err := decodeRead[ownership](t.fetchOnce(ctx, id))
 	if err != nil && IgnoreUnreadable(err) == nil {
 		h, err = &ownership{}, nil
 	}

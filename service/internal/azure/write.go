@@ -2,6 +2,7 @@ package azure
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"reflect"
 	"strings"
@@ -21,41 +22,45 @@ func Ensure[A any](ctx context.Context, c *Client, id model.ID, mutate func(*A) 
 	if err := c.awaitOwn(ctx, Write{Verb: "update", ID: id}); err != nil {
 		return nil, err
 	}
-	if body, ok := c.cachedRead(id); ok {
-		if a, changes, err := edit(body, mutate); err == nil && len(changes) == 0 {
+	read, ok := c.recentRead(id)
+	if ok && read.missing == nil {
+		if a, changes, err := edit(read.body, mutate); err == nil && len(changes) == 0 && c.settled(ResourceOf(a)) {
+			c.trackRead(id, read.body)
 			return a, nil
 		}
 	}
-	return ensureUncached(ctx, c, id, mutate)
+	if !ok || read.missing == nil || !c.madeNow(read) {
+		var err error
+		if read, err = c.fetch(ctx, id); err != nil {
+			return nil, err
+		}
+	}
+	return ensureAsRead(ctx, c, id, read, mutate)
 }
 
-func ensureUncached[A any](ctx context.Context, c *Client, id model.ID, mutate func(*A) error) (*A, error) {
-	resp, missing := c.read(ctx, id)
-	if IsNotFound(missing) {
-		resp.Body = nil
-	} else if missing != nil {
-		return nil, missing
+func ensureAsRead[A any](ctx context.Context, c *Client, id model.ID, read cachedRead, mutate func(*A) error) (*A, error) {
+	if err := c.awaitReadable(id, read); err != nil {
+		return nil, err
 	}
-	a, changes, err := edit(resp.Body, mutate)
+	a, changes, err := edit(read.body, mutate)
 	if err != nil {
 		return nil, err
 	}
-	live, err := decode[Resource](resp.Body)
+	live, err := decode[Resource](read.body)
 	switch {
 	case err != nil:
 		return nil, err
 	case live.Busy():
 		return nil, busy(id, *live)
-	case len(changes) == 0 && missing != nil:
-		return nil, missing
-	case len(changes) == 0 && (!live.Failed() || !c.mayRepair(*live)):
-		c.cacheRead(id, resp.Body)
+	case len(changes) == 0 && read.missing != nil:
+		return nil, read.missing
+	case len(changes) == 0 && c.settled(*live):
 		return a, nil
 	}
 
-	w := write{Write: Write{Verb: "update", ID: id, Fields: changes.paths()}, digest: changes.digest(), live: resp.Body}
+	w := write{Write: Write{Verb: "update", ID: id, Fields: changes.paths()}, digest: changes.digest(), live: read.body}
 	header := http.Header{}
-	if missing != nil {
+	if read.missing != nil {
 		w.Verb, w.Fields, w.live = "create", nil, []byte("{}")
 		header.Set("If-None-Match", "*")
 	} else if live.ETag != "" {
@@ -64,13 +69,12 @@ func ensureUncached[A any](ctx context.Context, c *Client, id model.ID, mutate f
 	return put(ctx, c, w, header, a)
 }
 
-// read is a fresh read whose not-found can be acted on.
-func (c *Client) read(ctx context.Context, id model.ID) (Response, error) {
-	resp, err := c.send(ctx, "read", get(id, nil))
-	if _, created := c.driver.notYetReadable.get(id.Key()); created && IsNotFound(err) {
-		return resp, chain.Pending(reason.WaitingForAzure, "waiting for Azure to show %s, which it has created", id.Describe())
+// awaitReadable returns a wait if a read's not-found cannot be acted on.
+func (c *Client) awaitReadable(id model.ID, read cachedRead) error {
+	if _, created := c.driver.notYetReadable.get(id.Key()); created && read.missing != nil {
+		return chain.Pending(reason.WaitingForAzure, "waiting for Azure to show %s, which it has created", id.Describe())
 	}
-	return resp, err
+	return nil
 }
 
 // Patch sends what change returns for the live resource, and returns nil once that is nil.
@@ -109,6 +113,8 @@ func put[A any](ctx context.Context, c *Client, w write, header http.Header, a *
 	// A provider may name no operation, and show its progress in the resource alone.
 	if reply, err := decode[Resource](body); err == nil && reply.Busy() {
 		return nil, busy(w.ID, *reply)
+	} else if err == nil && reply.ID.Equal(w.ID) {
+		c.cacheFor(w.ID).put(w.ID, c.newRead(body))
 	}
 	return decode[A](body)
 }
@@ -132,14 +138,10 @@ func changesFrom[A any](before, after *A) changes {
 	return diff("", treeOf(before), treeOf(after))
 }
 
-// mayRepair reports whether writing a failed resource back, which makes Azure
-// try again, is allowed: it is not when the resource is someone else's.
-func (c *Client) mayRepair(r Resource) bool { return c.Owns(r) || !r.ID.Equal(r.ID.Root()) }
-
-// usable keeps a client without credentials from reading what others have read.
-func (c *Client) usable() bool {
-	_, unusable := c.backend.(Unusable)
-	return !unusable
+// settled reports whether a resource that is as wanted needs nothing more. Writing a failed
+// one back makes Azure try again, which is not allowed when it is someone else's.
+func (c *Client) settled(r Resource) bool {
+	return !r.Busy() && (!r.Failed() || (!c.Owns(r) && r.ID.Equal(r.ID.Root())))
 }
 
 // Submit sends a resource that cannot be compared with what Azure holds, such
@@ -147,9 +149,20 @@ func (c *Client) usable() bool {
 func Submit[A any](ctx context.Context, c *Client, id model.ID, a *A) error {
 	defer c.lock(id)()
 	body := encode(a)
-	_, err := c.write(ctx, write{Write: Write{Verb: "create", ID: id}, digest: digest(body), untracked: true},
+	_, err := c.write(ctx, write{Write: Write{Verb: "create", ID: id}, digest: digest(body), submitted: true},
 		Request{Method: http.MethodPut, ID: id, Body: body})
 	return err
+}
+
+// AwaitSubmitted returns a wait while the operation that Submit has begun is known to run, and a Waiter
+// polls it. Otherwise the resource itself tells.
+func (c *Client) AwaitSubmitted(ctx context.Context, id model.ID) error {
+	defer c.lock(id)()
+	if op, ok := c.driver.submissions.get(id.Key()); ok && c.reconcile.HasWaiter && c.refresh(ctx, op) == nil && !op.ended {
+		return c.awaitEnd(op)
+	}
+	c.driver.submissions.Delete(id.Key())
+	return nil
 }
 
 // Delete deletes a resource, whoever owns it, and returns nil once it is gone.
@@ -164,11 +177,13 @@ func DeleteIf(ctx context.Context, c *Client, id model.ID, selected func(Resourc
 	if err := c.awaitOwn(ctx, w.Write); err != nil && !IsNotFound(err) {
 		return err
 	}
-	resp, err := c.read(ctx, id)
+	read, err := c.fetch(ctx, id)
 	if err != nil {
-		return IgnoreNotFound(err)
+		return err
+	} else if read.missing != nil {
+		return c.awaitReadable(id, read)
 	}
-	switch live, err := decode[Resource](resp.Body); {
+	switch live, err := decode[Resource](read.body); {
 	case err != nil:
 		return err
 	case !selected(*live):
@@ -176,7 +191,7 @@ func DeleteIf(ctx context.Context, c *Client, id model.ID, selected func(Resourc
 	case live.is("Deleting") || live.is("Dropping"):
 		return busy(id, *live)
 	}
-	w.live = resp.Body
+	w.live = read.body
 	_, err = c.write(ctx, w, Request{Method: http.MethodDelete, ID: id})
 	return IgnoreNotFound(err)
 }
@@ -211,8 +226,8 @@ func busy(id model.ID, r Resource) error {
 
 // Changes reports whether change would alter one of the SDK's models, which is left as it is.
 func Changes[A any](live *A, change func(*A)) bool {
-	changed := new(A)
-	_ = Merge(changed, live) // They are of one type.
-	change(changed)
-	return len(changesFrom(live, changed)) > 0
+	before, after := new(A), new(A)
+	err := errors.Join(Merge(before, live), Merge(after, live))
+	change(after)
+	return err != nil || len(changesFrom(before, after)) > 0
 }

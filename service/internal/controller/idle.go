@@ -38,6 +38,8 @@ type detectors struct {
 	idle, waiting *drift.Detector
 	// queues holds each kind's priorityqueue.PriorityQueue, from when its controller starts.
 	queues sync.Map
+	// waiters poll the Azure operations that objects wait for.
+	waiters *waiters
 }
 
 // startDetectors lets objects be idle. Without them, each gets a reconcile every resync.
@@ -52,8 +54,9 @@ func (r *common) startDetectors(mgr manager.Manager, metrics prometheus.Register
 	}
 	d.idle = drift.New(drift.Config{Clock: r.deps.Clock, Enqueue: wake(handler.LowPriority / 2)})
 	d.waiting = drift.New(drift.Config{Clock: r.deps.Clock, Enqueue: wake(0), Pace: rate.NewLimiter(pollsPerSecond, pollsPerSecond)})
+	d.waiters = newWaiters(wake(0))
 	r.detectors = d
-	return errors.Join(mgr.Add(d.idle), mgr.Add(d.waiting), metrics.Register(prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+	return errors.Join(mgr.Add(d.idle), mgr.Add(d.waiting), mgr.Add(d.waiters), metrics.Register(prometheus.NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "azure_operator_resting_objects",
 		Help: "Objects that get no reconcile until something that they read has changed.",
 	}, func() float64 { return float64(d.idle.Idle()) })))
@@ -68,6 +71,7 @@ func (d *detectors) complete(b *builder.Builder, kind Kind) error {
 	})
 	return b.WatchesRawSource(wakes).Complete(reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 		key := drift.Key{Kind: name, NamespacedName: req.NamespacedName}
+		d.waiters.stop(key)
 		defer d.idle.During(key)()
 		defer d.waiting.During(key)()
 		return kind.Reconciler.Reconcile(ctx, req)
@@ -81,7 +85,15 @@ func keyOf(obj client.Object) drift.Key {
 // idleFor hands an object to a drift detector after its reconcile, and returns how long it may go without another, or zero for a resync.
 func (r *common) idleFor(p scope.Scope, outcome chain.Outcome) time.Duration {
 	obj := p.Subject()
-	if r.detectors == nil || obj.GetDeletionTimestamp() != nil {
+	if r.detectors == nil {
+		return 0
+	}
+	if placed, ok := p.(scope.Placed); ok && placed.Common().Azure != nil {
+		if waiter, waits := placed.Common().Azure.Waiter(); waits {
+			r.detectors.waiters.start(keyOf(obj), waiter)
+		}
+	}
+	if obj.GetDeletionTimestamp() != nil {
 		return 0
 	}
 	switch p := p.(type) {
@@ -119,11 +131,14 @@ func (r *common) watchReads(p *scope.Base, outcome chain.Outcome) time.Duration 
 
 // azureReconcile describes a reconcile to its client. asked says that the object's spec is other than what was last applied.
 func (r *common) azureReconcile(p *scope.Base, asked bool) azure.Reconcile {
-	described := azure.Reconcile{ReadSet: &p.ReadSet}
-	if isReady(p.Object) {
-		// What woke the object may be newer than a read that the driver has kept.
-		described.Since = time.Now()
-		described.Routine = !asked && r.detectors != nil && !r.detectors.idle.Changed(keyOf(p.Object))
+	described := azure.Reconcile{ReadSet: &p.ReadSet, HasWaiter: r.detectors != nil}
+	if !isReady(p.Object) {
+		return described
+	}
+	drifted := r.detectors == nil || r.detectors.idle.Changed(keyOf(p.Object))
+	described.Routine = !asked && !drifted
+	if drifted || !asked {
+		described.Since = time.Now() // What woke the object may be newer than a read that the driver has kept.
 	}
 	return described
 }

@@ -62,7 +62,11 @@ func (c Checker) Check(ctx context.Context, r Request) error {
 
 func (c Checker) checkImage(ctx context.Context, r Request, size azure.Size) error {
 	ref, location := r.EffectiveImage(), c.scope.Placement.Location
-	image, err := c.scope.Azure.Image(ctx, ref)
+	lookUp := c.scope.Azure.Image
+	if r.Count == 0 {
+		lookUp = c.scope.Azure.RecentImage // No machine is about to be replaced.
+	}
+	image, err := lookUp(ctx, ref)
 	switch {
 	case azure.IsMissing(err) && r.Image == (model.Image{}):
 		return c.missingDefaultImage(ctx, r.Version)
@@ -107,7 +111,7 @@ func (c Checker) unlessRefused(err error, subject string) error {
 
 // Image returns what Azure says of a machine's image, which is nothing if it is missing or may not be read.
 func (c Checker) Image(ctx context.Context, m model.Machine) (azure.Image, error) {
-	image, err := c.scope.Azure.Image(ctx, m.EffectiveImage())
+	image, err := c.scope.Azure.RecentImage(ctx, m.EffectiveImage())
 	if azure.IsRefused(err) {
 		return azure.Image{}, nil
 	}

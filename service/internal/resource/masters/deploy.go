@@ -124,6 +124,12 @@ func (d deployer) deleteFailedVMs(ctx context.Context) error {
 
 func (d deployer) await(ctx context.Context) (stage, error) {
 	id := d.scope.Placement.MastersDeployment()
+	running := waiting("waiting for Azure to finish %s", id.Describe())
+	if err := d.scope.Azure.AwaitSubmitted(ctx, id); err != nil {
+		wait := chain.OutcomeOf(err)
+		wait.Message = running.Message
+		return stay, wait
+	}
 	deployment, err := azure.Get[struct {
 		Properties struct {
 			ProvisioningState string
@@ -144,7 +150,7 @@ func (d deployer) await(ctx context.Context) (stage, error) {
 	case p.ProvisioningState == "Failed" || p.ProvisioningState == "Canceled":
 		return d.retry(ctx, waiting("%s ended as %s, and will be submitted again", id.Describe(), p.ProvisioningState))
 	}
-	return stay, waiting("waiting for Azure to finish %s", id.Describe())
+	return stay, running
 }
 
 // retry shows why a deployment failed until it is time for the next.
