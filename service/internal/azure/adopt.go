@@ -16,17 +16,11 @@ func (r Resource) Adopted() bool {
 	return name != "" && strings.EqualFold(name, r.ID.Name())
 }
 
-// AdoptTags returns the tags with which a resource counts as Adopted.
-func AdoptTags(id model.ID, tags model.Tags) model.Tags {
-	all := model.Tags{model.AdoptedTag: id.Name()}
-	maps.Copy(all, tags)
-	return all
-}
-
 // TakeOver gives a resource that no installation manages the tags of the client's object, and changes nothing else.
 // It returns nil once the resource has them, or is gone.
-func TakeOver(ctx context.Context, c *Client, id model.ID, tags model.Tags) error {
-	tags = AdoptTags(id, tags)
+func TakeOver(ctx context.Context, c *Client, id model.ID, user model.Tags) error {
+	tags := model.Tags{model.AdoptedTag: id.Name()}
+	maps.Copy(tags, user)
 	// Azure has no PATCH for this type.
 	if id.Is(model.PrivateEndpoints) {
 		_, err := Ensure(ctx, c, id, func(endpoint *armnetwork.PrivateEndpoint) error {

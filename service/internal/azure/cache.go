@@ -2,6 +2,8 @@ package azure
 
 import (
 	"context"
+	"maps"
+	"strings"
 	"sync"
 	"time"
 
@@ -20,7 +22,7 @@ type cachedRead struct {
 	reconcile uint64
 }
 
-// cachedReads are those of a top-level resource and its children, since a write to one can change the others.
+// cachedReads are those of a top-level resource and its children.
 type cachedReads struct {
 	mu   sync.Mutex
 	byID map[string]cachedRead
@@ -43,7 +45,23 @@ func (c *Client) cacheFor(id model.ID) *cachedReads {
 	return reads
 }
 
-func (c *Client) dropCachedReads(id model.ID) { c.driver.reads.Delete(id.Root().Key()) }
+// dropCachedReads forgets what a write to a resource can change: all but its siblings. The caller holds the lock.
+func (c *Client) dropCachedReads(id model.ID) {
+	root := id.Root().Key()
+	reads, ok := c.driver.reads.get(root)
+	if !ok {
+		return
+	}
+	reads.mu.Lock()
+	defer reads.mu.Unlock()
+	kept, written := maps.Clone(reads.byID), id.Key()
+	maps.DeleteFunc(kept, func(key string, read cachedRead) bool {
+		return strings.HasPrefix(key, written) || strings.HasPrefix(written, key) || time.Since(read.at) >= c.driver.readTTL
+	})
+	if c.driver.reads.Delete(root); len(kept) > 0 {
+		c.driver.reads.Set(root, &cachedReads{byID: kept}, c.driver.readTTL)
+	}
+}
 
 // newRead returns a read that has just been made.
 func (c *Client) newRead(body []byte) cachedRead {
@@ -74,7 +92,7 @@ func (c *Client) recentRead(id model.ID) (cachedRead, bool) {
 	reads.mu.Lock()
 	defer reads.mu.Unlock()
 	read, ok := reads.byID[id.Key()]
-	return read, ok && !read.at.Before(c.reconcile.Since)
+	return read, ok && !read.at.Before(c.reconcile.Since) && time.Since(read.at) < c.driver.readTTL
 }
 
 // madeNow reports whether a read was made in the client's own reconcile, so that a write can be based on it.

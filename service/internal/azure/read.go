@@ -80,6 +80,15 @@ func Get[A any](ctx context.Context, c *Client, id model.ID, parameters ...Param
 	return decode[A](resp.Body)
 }
 
+// Recent is Get, unless a read is cached that Ensure would use too.
+func Recent[A any](ctx context.Context, c *Client, id model.ID) (*A, error) {
+	if read, ok := c.recentRead(id); ok && read.missing == nil {
+		c.trackRead(id, read.body)
+		return decode[A](read.body)
+	}
+	return Get[A](ctx, c, id)
+}
+
 func decodeRead[A any](read cachedRead, err error) (*A, error) {
 	if err := cmp.Or(err, read.missing); err != nil {
 		return nil, err

@@ -54,7 +54,7 @@ func FreeAddresses(subnet *armnetwork.Subnet) (free int) {
 
 // ReadAttachment is Attach for a subnet that is yet to be read.
 func ReadAttachment(ctx context.Context, client *azure.Client, c model.Cluster, subnet model.ID) (model.Attachment, error) {
-	live, err := azure.Get[armnetwork.Subnet](ctx, client, subnet)
+	live, err := azure.Recent[armnetwork.Subnet](ctx, client, subnet)
 	if err != nil {
 		return model.Attachment{}, err
 	}

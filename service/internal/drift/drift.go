@@ -78,7 +78,9 @@ func (d *Detector) Watch(key Key, watch Watch) {
 	defer d.mu.Unlock()
 	w, old := &watcher{Watch: watch, key: key, accepted: make([]Digest, len(watch.Fingerprints))}, d.watchers[key]
 	for i, f := range w.Fingerprints {
-		d.pollerFor(f.Source, w.Every).watchers[w] = struct{}{}
+		p := d.pollerFor(f.Source, w.Every)
+		p.watchers[w] = struct{}{}
+		w.Fingerprints[i].Source = p.source // Thousands of equal sources then take the memory of one.
 		if old != nil {
 			w.accepted[i] = old.acceptedFor(f)
 		}

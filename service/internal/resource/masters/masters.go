@@ -55,7 +55,7 @@ func newCommon(deps *scope.Deps, p *scope.Masters) *common {
 	}
 }
 
-// reconcile observes the masters, and makes at most one transition.
+// reconcile observes the masters, and runs their state.
 func reconcile(ctx context.Context, deps *scope.Deps, p *scope.Masters) (err error) {
 	c := newCommon(deps, p)
 	if err := (migrator{c}).recoverLostRecord(ctx); err != nil {
@@ -102,14 +102,13 @@ func reconcile(ctx context.Context, deps *scope.Deps, p *scope.Masters) (err err
 
 // step runs the current state. A wait gets the state's name as its reason.
 func step(ctx context.Context, c *common) error {
-	from, to, err := table.Step(ctx, c.store, c)
+	from, to, err := advance(ctx, c)
 	if unknown, ok := errors.AsType[statemachine.UnknownStateError](err); ok {
 		return chain.Stalled(reason.UnknownState, "the Secret %s has the masters in %q, which is no state of this release: run the release that wrote it, or restore the Secret from a backup",
 			state.SecretName(c.scope.Object), unknown.State)
 	}
 	if from != to {
 		err = chain.Pending(string(to), "the masters have reached %s", to)
-		c.events.emit(corev1.EventTypeNormal, reason.Reason(to), "the masters went from %s to %s", from, to)
 	}
 	c.reportStage()
 	c.scope.Settled = to == DeploymentCompleted && from == to && !c.in.hasWork() && c.in.refusal() == nil && c.in.ready() == nil
@@ -118,6 +117,19 @@ func step(ctx context.Context, c *common) error {
 		return outcome
 	}
 	return err
+}
+
+// advance makes transitions until a state needs a new observation, and returns the last.
+func advance(ctx context.Context, c *common) (from, to stage, err error) {
+	for {
+		if from, to, err = table.Step(ctx, c.store, c); from == to {
+			return from, to, err
+		}
+		c.events.emit(corev1.EventTypeNormal, reason.Reason(to), "the masters went from %s to %s", from, to)
+		if !runsAtOnce(from, to) {
+			return from, to, nil
+		}
+	}
 }
 
 // reportStage gives the scope the state that is stored.

@@ -46,7 +46,10 @@ func ensureNIC(ctx context.Context, p *scope.Masters, m master) (a vm.Addresses,
 		}
 		return spec.UpdateMasterNIC(nic, p.Cluster.API.BackendPool, formerAddresses(m))
 	})
-	if err := chain.Join(err, ensureFurtherNICs(ctx, p, spec, m)); err != nil {
+	if err = chain.Join(err, ensureFurtherNICs(ctx, p, spec, m)); err == nil && !hasVM(m) {
+		err = deleteNICs(ctx, p.Azure, m, len(spec.NICs()))
+	}
+	if err != nil {
 		return a, err
 	}
 	if a, static := vm.AddressesOf(nic); static {
@@ -70,7 +73,7 @@ func ensureFurtherNICs(ctx context.Context, p *scope.Masters, spec vm.Spec, m ma
 		_, err := azure.Own(ctx, p.Azure, model.Ref{ID: vm.NIC(m.NIC, i+1)}, p.Spec.Tags, func(nic *armnetwork.Interface) error { return spec.UpdateNIC(nic, i+1) })
 		errs = append(errs, err)
 	}
-	return chain.Join(append(errs, deleteNICs(ctx, p.Azure, m, len(spec.NICs())))...)
+	return chain.Join(errs...)
 }
 
 // deleteNICs deletes all but the first of the NICs of a master that has no VM.

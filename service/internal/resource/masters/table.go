@@ -65,6 +65,13 @@ var table = statemachine.Table[*common]{
 	reversible(row(ManualInterventionRequired, migrator.awaitIntervention, reassess)),
 }
 
+// runsAtOnce reports whether a state can run in the reconcile that enters it: the last one
+// has only decided on the same observation, or the next reads from Azure all that it needs.
+func runsAtOnce(from, to stage) bool {
+	return from == Empty || (from == ClusterUpgradeRequirementCheck && to == WaitForMastersToBecomeReady) ||
+		to == DeploymentInitialized || to == ProvisioningSuccessful
+}
+
 // migrating are the states that mean nothing without the record of a migration.
 var migrating = []stage{
 	WaitForBackupConfirmation, DeallocateLegacyInstance, BlockAPICalls, WaitForRestore,

@@ -39,11 +39,19 @@ func buildTemplate(ctx context.Context, c *common, masters []master) (*azure.Tem
 	if err := chain.Join(waits[:]...); err != nil {
 		return nil, err
 	}
+	// The NICs take several reconciles, in which nothing else need be read.
+	addresses := make([]vm.Addresses, len(masters))
+	for i, m := range masters {
+		var err error
+		if addresses[i], err = b.prepareNIC(ctx, m); err != nil {
+			return nil, err
+		}
+	}
 	if err := b.declareSet(ctx); err != nil {
 		return nil, err
 	}
-	for _, m := range masters {
-		if err := b.declareMaster(ctx, m); err != nil {
+	for i, m := range masters {
+		if err := b.declareMaster(ctx, m, addresses[i]); err != nil {
 			return nil, err
 		}
 	}
@@ -82,20 +90,26 @@ func (in *input) joinsWithRunningVersion(m master) (model.Version, bool) {
 	return running, known && !hasDisk(m) && !in.isSuccessor(m) && in.spec.Image.ServesAnyVersion()
 }
 
-func (b *builder) declareMaster(ctx context.Context, m master) error {
-	// A deployment would overwrite someone else's VM of the same name.
-	if _, err := find[azure.Resource](ctx, b.scope.Azure, m.VM); err != nil {
-		return err
+func (b *builder) prepareNIC(ctx context.Context, m master) (vm.Addresses, error) {
+	if m.nameTaken {
+		if _, err := find[azure.Resource](ctx, b.scope.Azure, m.VM); err != nil {
+			return vm.Addresses{}, err
+		}
 	}
 	if err := awaitOSDiskGone(m); err != nil {
-		return err
+		return vm.Addresses{}, err
 	}
 	if !hasDisk(m) {
 		if err := checkAddresses(b.in.spec, b.in.cluster.Network, b.in.spec.Replicas); err != nil {
-			return err
+			return vm.Addresses{}, err
 		}
 	}
-	addresses, err := ensureNIC(ctx, b.scope, m)
+	return ensureNIC(ctx, b.scope, m)
+}
+
+func (b *builder) declareMaster(ctx context.Context, m master, addresses vm.Addresses) error {
+	// A deployment would overwrite someone else's VM of the same name.
+	_, err := find[azure.Resource](ctx, b.scope.Azure, m.VM)
 	if err != nil {
 		return err
 	}

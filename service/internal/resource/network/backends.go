@@ -22,8 +22,8 @@ func Backends() chain.Resource[*scope.Infrastructure] {
 			return err
 		}
 		subnet := subnetOf(vnet, p.Cluster.Network.ControlPlane.ID)
-		if subnet == nil {
-			return nil // It was made in this reconcile, so it has no masters.
+		if subnet == nil || len(filled(&subnet.Properties).IPConfigurations) == 0 {
+			return nil // It has no NIC yet.
 		}
 		return joinMasters(ctx, p, joinPools(p.Cluster, connectivity.Attach(p.Cluster, subnet)))
 	})

@@ -70,7 +70,7 @@ func PoolSubnet(deps *scope.Deps) chain.Resource[*scope.NodeGroup] {
 			keeper := subnetKeeper{azure: p.Azure, owned: deps.OwnedIDs(p), clusterOwned: p.ClusterOwnedIDs, network: p.Cluster.Network}
 			live, err = keeper.ensure(ctx, subnet)
 		} else {
-			live, err = azure.Get[armnetwork.Subnet](ctx, p.Azure, subnet.ID)
+			live, err = azure.Recent[armnetwork.Subnet](ctx, p.Azure, subnet.ID)
 		}
 		if err == nil {
 			p.Attachment.Set(connectivity.Attach(p.Cluster, live))
