@@ -6,10 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"regexp"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
@@ -65,8 +67,9 @@ var apiVersions = []struct{ typePrefix, version string }{
 
 // APIVersion returns the version at which resources of a type are sent.
 func APIVersion(t model.Type) string {
+	lower := strings.ToLower(string(t))
 	for _, v := range apiVersions {
-		if strings.HasPrefix(strings.ToLower(string(t)), v.typePrefix) {
+		if strings.HasPrefix(lower, v.typePrefix) {
 			return v.version
 		}
 	}
@@ -115,15 +118,28 @@ func (p *pipeline) Send(ctx context.Context, r Request) (Response, error) {
 			return Response{}, microerror.Mask(err)
 		}
 	}
+	runtime.SkipBodyDownload(req)
 	resp, err := p.arm.Do(req)
 	if err != nil {
 		return Response{}, noReply(err)
 	}
-	body, err := runtime.Payload(resp)
+	body, err := readBody(resp.Body)
 	if err != nil {
 		return Response{}, noReply(err)
 	}
 	return Response{Status: resp.StatusCode, Header: resp.Header, Body: body}, nil
+}
+
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// readBody allocates no more than the body's length.
+func readBody(body io.ReadCloser) ([]byte, error) {
+	defer body.Close()
+	buffer := buffers.Get().(*bytes.Buffer) //nolint:forcetypeassert // The pool holds nothing else.
+	defer buffers.Put(buffer)
+	buffer.Reset()
+	_, err := buffer.ReadFrom(body)
+	return bytes.Clone(buffer.Bytes()), err
 }
 
 func (p *pipeline) url(r Request) (*url.URL, error) {

@@ -14,7 +14,7 @@ import (
 // meteredSubscriptions bounds the series, since any tenant can name any subscription. Later ones are counted as "other".
 const meteredSubscriptions = 1000
 
-var subscriptionInPath = regexp.MustCompile(`^/subscriptions/([-0-9a-f]{36})(/|$)`)
+var subscriptionInPath = regexp.MustCompile(`(?i)^/subscriptions/([-0-9a-f]{36})(?:/|$)`)
 
 // meter is a transport that counts the requests which it carries.
 type meter struct {
@@ -61,17 +61,18 @@ func (m *meter) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 func (m *meter) subscriptionOf(req *http.Request) string {
-	match := subscriptionInPath.FindStringSubmatch(strings.ToLower(req.URL.Path))
+	match := subscriptionInPath.FindStringSubmatch(req.URL.Path)
 	if match == nil {
 		return ""
 	}
+	subscription := strings.ToLower(match[1])
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if !m.subscriptions[match[1]] && len(m.subscriptions) >= meteredSubscriptions {
+	if !m.subscriptions[subscription] && len(m.subscriptions) >= meteredSubscriptions {
 		return "other"
 	}
-	m.subscriptions[match[1]] = true
-	return match[1]
+	m.subscriptions[subscription] = true
+	return subscription
 }
 
 func isRateLimit(resp *http.Response) bool {

@@ -1,12 +1,12 @@
 package azure
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"slices"
 	"strings"
+
+	"github.com/valyala/fastjson"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/drift"
@@ -53,19 +53,27 @@ func listOf(id model.ID) model.ID {
 
 // itemsIn returns resources, and the children that they hold, by their IDs.
 func itemsIn(bodies []json.RawMessage) (view drift.View) {
-	var compact bytes.Buffer
-	for _, body := range bodies {
-		var r struct {
-			ID         model.ID
-			Properties struct{ Subnets, VirtualNetworkPeerings, SecurityRules []json.RawMessage }
+	parser := parsers.Get()
+	defer parsers.Put(parser)
+	var compact []byte
+	add := func(resource *fastjson.Value, parent string) (key string) {
+		compact = resource.MarshalTo(compact[:0])
+		// A security group's subnets are only references.
+		if key = strings.ToLower(string(resource.GetStringBytes("id")) + "/"); strings.HasPrefix(key, parent) {
+			view = append(view, drift.NewItem(key, compact))
 		}
-		compact.Reset()
-		_ = errors.Join(json.Unmarshal(body, &r), json.Compact(&compact, body)) // Without an ID it matches no fingerprint, so the object is reconciled.
-		key := r.ID.Key() + "/"
-		view = append(view, drift.NewItem(key, compact.Bytes()))
-		for _, child := range itemsIn(slices.Concat(r.Properties.Subnets, r.Properties.VirtualNetworkPeerings, r.Properties.SecurityRules)) {
-			if strings.HasPrefix(child.Key, key) { // A security group's subnets are only references.
-				view = append(view, child)
+		return key
+	}
+	for _, body := range bodies {
+		resource, err := parser.ParseBytes(body)
+		if err != nil {
+			continue // It matches no fingerprint, so the object is reconciled.
+		}
+		compact = slices.Grow(compact[:0], len(body))
+		key := add(resource, "")
+		for _, children := range []string{"subnets", "virtualNetworkPeerings", "securityRules"} {
+			for _, child := range resource.GetArray("properties", children) {
+				add(child, key)
 			}
 		}
 	}

@@ -132,13 +132,9 @@ func (r *common) watchReads(p *scope.Base, outcome chain.Outcome) time.Duration 
 // azureReconcile describes a reconcile to its client. asked says that the object's spec is other than what was last applied.
 func (r *common) azureReconcile(p *scope.Base, asked bool) azure.Reconcile {
 	described := azure.Reconcile{ReadSet: &p.ReadSet, HasWaiter: r.detectors != nil}
-	if !isReady(p.Object) {
-		return described
-	}
-	drifted := r.detectors == nil || r.detectors.idle.Changed(keyOf(p.Object))
-	described.Routine = !asked && !drifted
-	if drifted || !asked {
-		described.Since = time.Now() // What woke the object may be newer than a read that the driver has kept.
+	if r.detectors != nil {
+		described.Since = r.detectors.idle.ChangedAt(keyOf(p.Object))
+		described.Routine = isReady(p.Object) && !asked && !r.detectors.idle.Changed(keyOf(p.Object))
 	}
 	return described
 }

@@ -57,6 +57,8 @@ type watcher struct {
 	accepted []Digest
 	// reconciling says that a reconcile is under way, and changed that a poll has found a difference.
 	reconciling, changed bool
+	// changedAt is when a poll last did so, for this watch or for those that it has replaced.
+	changedAt time.Time
 }
 
 // New returns a Detector that watches nothing yet.
@@ -82,7 +84,7 @@ func (d *Detector) Watch(key Key, watch Watch) {
 		p.watchers[w] = struct{}{}
 		w.Fingerprints[i].Source = p.source // Thousands of equal sources then take the memory of one.
 		if old != nil {
-			w.accepted[i] = old.acceptedFor(f)
+			w.accepted[i], w.changedAt = old.acceptedFor(f), old.changedAt
 		}
 	}
 	d.drop(old)
@@ -134,6 +136,16 @@ func (d *Detector) Changed(key Key) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return d.watchers[key] != nil && d.watchers[key].changed
+}
+
+// ChangedAt returns when a poll last found a difference. A reconcile that used an older read would miss it for good.
+func (d *Detector) ChangedAt(key Key) time.Time {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if w := d.watchers[key]; w != nil {
+		return w.changedAt
+	}
+	return time.Time{}
 }
 
 // Idle counts the watched objects that neither have a reconcile nor need one.

@@ -98,6 +98,8 @@ func TestWhichObjectsAreEnqueued(t *testing.T) {
 			assert.True(t, r.Changed(drift.Key{Kind: "a"}))
 			assert.Equal(t, 1, r.Idle())
 			r.reconcile("a")
+			assert.NotZero(t, r.ChangedAt(drift.Key{Kind: "a"}), "a reconcile that began before the poll has not seen the change")
+			assert.Zero(t, r.ChangedAt(drift.Key{Kind: "b"}))
 			assert.Empty(t, r.wait())
 		})
 	}

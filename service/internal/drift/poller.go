@@ -95,7 +95,7 @@ func (w *watcher) differs(source Source, digest func(prefix string) Digest) (dif
 		case seen == Unreadable:
 			differs = true
 		case !f.Loose || seen == 0 || seen != w.accepted[i]:
-			differs, w.changed, w.accepted[i] = true, true, seen
+			differs, w.changed, w.changedAt, w.accepted[i] = true, true, time.Now(), seen
 		}
 	}
 	return differs
