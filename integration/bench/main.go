@@ -58,7 +58,7 @@ func main() {
 	flag.Float64Var(&o.speed, "speed", 10, "how many times faster than Azure the simulator works, at most 10")
 	flag.DurationVar(&o.resync, "resync", time.Minute, "the --service.resync of the daemon that is measured while idle")
 	flag.DurationVar(&o.patience, "patience", 10*time.Minute, "how long to wait for any progress")
-	flag.Float64Var(&o.memoryLimit, "memory", 15000, "the megabytes of all processes and their files at which the run stops")
+	flag.Float64Var(&o.memoryLimit, "memory", 15500, "the megabytes of all processes and their files at which the run stops")
 	flag.StringVar(&o.assets, "assets", "bin", "the folder of azure-operator, etcd, kube-apiserver and kubectl")
 	flag.StringVar(&o.previous, "previous", "", "the folder of the previous release's source tree and binary")
 	flag.StringVar(&o.out, "out", "bin", "the folder for bench.json, and for logs, tables and profiles in bench/")
@@ -70,7 +70,7 @@ func main() {
 	log.SetLogger(logr.Discard())
 	// The simulator shares the cores with the daemon, and trades memory for time while it can.
 	debug.SetGCPercent(400)
-	debug.SetMemoryLimit(o.shareOfMemory())
+	debug.SetMemoryLimit(o.shareOfMemory(simulatorShare))
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx, o)
@@ -138,9 +138,8 @@ func checkOpenFiles(clusters int) error {
 	return nil
 }
 
-// shareOfMemory returns the bytes that the simulator may fill with garbage, and so may the API server.
-// The last third is for the daemon, etcd and the files.
-func (o options) shareOfMemory() int64 { return int64(o.memoryLimit * 1e6 / 3) }
+// shareOfMemory returns a part of -memory, in bytes.
+func (o options) shareOfMemory(share float64) int64 { return int64(o.memoryLimit * 1e6 * share) }
 
 // file returns the path of a log, a table or a profile.
 func (o options) file(name string) string { return filepath.Join(o.out, "bench", name) }

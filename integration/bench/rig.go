@@ -45,7 +45,7 @@ func withRig(ctx context.Context, o options, name string, measure func(context.C
 	}
 	r.box, err = sandbox.Start(ctx, sandbox.Config{
 		Dir: dir, Assets: o.assets, Speed: o.speed, Light: true, PageSize: 1000, Bare: o.definitions != "",
-		Large: true, APIServerMemory: o.shareOfMemory(),
+		Large: true, APIServerMemory: o.shareOfMemory(apiServerShare),
 	})
 	if err != nil {
 		return err

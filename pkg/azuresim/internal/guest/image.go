@@ -8,6 +8,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/fabric"
 	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/guest/machine"
+	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/guest/systemd"
 )
 
 const (
@@ -18,7 +19,7 @@ const (
 	systemUnits = "/usr/lib/systemd/system/"
 	installable = "[Install]\nWantedBy=multi-user.target\n"
 	// idleUnit is a service that scripts may restart, and that does nothing.
-	idleUnit    = "[Service]\nExecStart=/bin/sleep infinity\n" + installable
+	idleUnit    = "[Service]\nExecStart=" + systemd.DoNothing + "\n" + installable
 	kubeletUnit = `[Service]
 EnvironmentFile=-/var/lib/kubelet/kubeadm-flags.env
 EnvironmentFile=-/etc/default/kubelet

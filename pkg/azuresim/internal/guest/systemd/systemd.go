@@ -19,6 +19,9 @@ import (
 	"github.com/azure-operator/azure-operator/pkg/azuresim/internal/guest/shell"
 )
 
+// DoNothing is the command of a service that only has to be active.
+const DoNothing = "/bin/sleep infinity"
+
 // Manager is the service manager of one machine.
 type Manager struct {
 	root shell.Process
@@ -36,7 +39,12 @@ type service struct {
 	err     error
 	// restarting says that it has exited, and waits to be started again.
 	restarting atomic.Bool
+	// remains says that it is active although its task has ended.
+	remains atomic.Bool
 }
+
+// errRemains ends the task of a service that stays active and has nothing more to do. Each machine has several, and a goroutine's stack is costly.
+var errRemains = errors.New("remains active")
 
 // New returns a manager whose services descend from root.
 func New(root shell.Process) *Manager {
@@ -78,6 +86,7 @@ func (m *Manager) Start(ctx context.Context, name string) error {
 func (m *Manager) Stop(name string) {
 	if s := m.running(fullName(name)); s != nil {
 		s.task.Stop()
+		s.remains.Store(false)
 	}
 }
 
@@ -93,10 +102,12 @@ func (s *service) unlessDone() *service {
 	}
 	select {
 	case <-s.task.Done():
-		return nil
+		if !s.remains.Load() {
+			return nil
+		}
 	default:
-		return s
 	}
+	return s
 }
 
 func (s *service) wait(ctx context.Context) error {
@@ -177,6 +188,10 @@ func (m *Manager) supervise(ctx context.Context, name string, s *service, starte
 	p.Stderr = p.Stdout
 	for {
 		err := u.run(ctx, p, started)
+		if errors.Is(err, errRemains) {
+			s.remains.Store(true)
+			return nil
+		}
 		started(err)
 		p.Printf("\n") // ends a last line
 		if restart := u.last("Restart"); restart != "always" && (restart != "on-failure" || err == nil) {
@@ -198,7 +213,9 @@ func (u unit) run(ctx context.Context, p shell.Process, started func(error)) err
 		return err
 	}
 	if u.last("Type") != "oneshot" {
-		started(nil)
+		if started(nil); slices.Equal(u["ExecStart"], []string{DoNothing}) {
+			return errRemains
+		}
 		return u.execute(ctx, p, "ExecStart")
 	}
 	if err := u.execute(ctx, p, "ExecStart"); err != nil {
@@ -208,7 +225,8 @@ func (u unit) run(ctx context.Context, p shell.Process, started func(error)) err
 		return err
 	}
 	if started(nil); slices.Contains([]string{"yes", "true", "on", "1"}, u.last("RemainAfterExit")) {
-		<-ctx.Done()
+		p.Printf("\n") // ends a last line
+		return errRemains
 	}
 	return nil
 }
