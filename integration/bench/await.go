@@ -121,5 +121,5 @@ func (r *rig) awaitCount(ctx context.Context, what string, wanted int, pause tim
 func (r *rig) printProgress(state string) {
 	t := trafficOf(r.sim)
 	now, _ := r.memory.read() // The monitor ends the run if it cannot.
-	progress("%s: %s, %.0f Azure requests a cluster; %s", r.name, state, *r.perCluster(float64(t.reads + t.writes)), now)
+	progress("%s: %s, %d Azure requests; %s", r.name, state, t.reads+t.writes, now)
 }
