@@ -41,7 +41,8 @@ func Spec(deps *scope.Deps) chain.Resource[*scope.NodeGroup] {
 		}
 		slices.Sort(providerIDs)
 		err := deps.Edit(ctx, infra, func() {
-			if infra.Spec.ProviderIDList = providerIDs; workers.Set != "" {
+			// A new pool's set and its first machines are named in one write.
+			if infra.Spec.ProviderIDList = providerIDs; workers.Set != "" && (len(providerIDs) > 0 || status.Replicas == 0) {
 				infra.Spec.ProviderID = workers.Set.ProviderID()
 			}
 		})
