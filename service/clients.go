@@ -63,6 +63,7 @@ var requiredKinds = []schema.GroupVersionKind{
 	capz.GroupVersion.WithKind("AzureMachineTemplate"),
 	v1alpha1.GroupVersion.WithKind("AddressRange"),
 	v1alpha1.GroupVersion.WithKind("EtcdBackup"),
+	v1alpha1.GroupVersion.WithKind("RolloutPolicy"),
 	azurev1.GroupVersion.WithKind("ResourceGroup"),
 	azurev1.GroupVersion.WithKind("MySQLServer"),
 	azurev1.GroupVersion.WithKind("MySQLDatabase"),

@@ -37,7 +37,7 @@
       operations: [CREATE, UPDATE]
     - apiGroups: [azure-operator.dev]
       apiVersions: [v1alpha1]
-      resources: [etcdbackups]
+      resources: [etcdbackups, rolloutpolicies]
       operations: [CREATE, UPDATE]
 
 # While no replica answers, a deletion goes through, and the operator then holds it.

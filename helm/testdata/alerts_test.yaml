@@ -28,6 +28,8 @@ tests:
       - {series: 'azure_operator_object_unready_seconds{kind="AzureMachine",namespace="n",cluster_name="paused",condition="Paused"}', values: 0+60x240}
       - {series: 'azure_operator_masters_state_seconds{namespace="n",cluster_name="window",state="MasterInstancesUpgrading"}', values: 0+60x240}
       - {series: 'azure_operator_object_unready_seconds{kind="AzureMachine",namespace="n",cluster_name="window",condition="Reconciling",reason="WaitingForWindow"}', values: 0+60x240}
+      - {series: 'azure_operator_masters_state_seconds{namespace="n",cluster_name="wave",state="MasterInstancesUpgrading"}', values: 0+60x240}
+      - {series: 'azure_operator_object_unready_seconds{kind="AzureMachine",namespace="n",cluster_name="wave",condition="Reconciling",reason="WaitingForWave"}', values: 0+60x240}
     promql_expr_test:
       - expr: count by (alertname, cluster_name) (ALERTS{alertstate="firing"})
         eval_time: 62m
@@ -97,3 +99,15 @@ tests:
         exp_samples:
           - {labels: '{alertname="AzureOperatorBackupFailing",cluster_name="running"}', value: 1}
           - {labels: '{alertname="AzureOperatorAuthorityExpiring",cluster_name="stopped"}', value: 1}
+
+  - name: a halted policy alerts once for all shards, and a short halt does not
+    interval: 1m
+    input_series:
+      - {series: azure_operator_leader, values: 1+0x20}
+      - {series: 'azure_operator_rollout_halted{pod="a",policy="fleet"}', values: 1+0x20}
+      - {series: 'azure_operator_rollout_halted{pod="b",policy="fleet"}', values: 1+0x20}
+      - {series: 'azure_operator_rollout_halted{pod="a",policy="brief"}', values: 1+0x5 0+0x14}
+    promql_expr_test:
+      - expr: count by (alertname, policy) (ALERTS{alertstate="firing"})
+        eval_time: 16m
+        exp_samples: [{labels: '{alertname="AzureOperatorRolloutHalted",policy="fleet"}', value: 1}]

@@ -17,7 +17,7 @@ groups:
           max by (namespace, cluster_name, state) (azure_operator_masters_state_seconds{state!="DeploymentCompleted"}) > 1800
           unless on (namespace, cluster_name) azure_operator_masters_gate_waiting
           unless on (namespace, cluster_name) azure_operator_object_unready_seconds{kind="AzureMachine", condition="Paused"}
-          unless on (namespace, cluster_name) azure_operator_object_unready_seconds{kind="AzureMachine", reason=~"WaitingForWindow|MasterNotJoined|NoRoomToSurge"}
+          unless on (namespace, cluster_name) azure_operator_object_unready_seconds{kind="AzureMachine", reason=~"WaitingForWave|WaitingForWindow|MasterNotJoined|NoRoomToSurge"}
           unless on (namespace, cluster_name) azure_operator_cluster_hibernation_seconds{phase="Hibernated"}
         for: 30m
         labels:
@@ -51,7 +51,7 @@ groups:
       - alert: AzureOperatorNotConverging
         expr: |
           max by (namespace, cluster_name) (azure_operator_object_unready_seconds{condition="Reconciling"})
-          unless on (namespace, cluster_name) azure_operator_object_unready_seconds{reason="WaitingForWindow"}
+          unless on (namespace, cluster_name) azure_operator_object_unready_seconds{reason=~"WaitingForWave|WaitingForWindow"}
           unless on (namespace, cluster_name) azure_operator_object_unready_seconds{condition="Stalled"}
           unless on (namespace, cluster_name) azure_operator_cluster_hibernation_seconds{phase="Hibernated"}
         for: 3h
@@ -60,6 +60,15 @@ groups:
         annotations:
           summary: An object in {{ $labels.namespace }} has been reconciling for three hours
           description: "`azure-operator status -n {{ $labels.namespace }}` says what it waits for."
+
+      - alert: AzureOperatorRolloutHalted
+        expr: max by (policy) (azure_operator_rollout_halted) == 1
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: The RolloutPolicy {{ $labels.policy }} is halted
+          description: "No further cluster begins. `kubectl get rolloutpolicy {{ $labels.policy }}` names the cause and the remedy."
 
       - alert: AzureOperatorImageGone
         expr: |

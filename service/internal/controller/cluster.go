@@ -11,12 +11,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
+	expv1 "sigs.k8s.io/cluster-api-provider-azure/exp/api/v1beta1"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/azure-operator/azure-operator/pkg/apis/v1alpha1"
@@ -37,6 +39,7 @@ type clusterReconciler struct{ *common }
 func (r clusterReconciler) controller() reconcile.Reconciler {
 	return newController(r.common, []chain.Resource[*scope.Cluster]{
 		ownerreference.Cluster(r.deps),
+		summary.Rollout(r.deps),
 		backup.Schedule(r.deps),
 		topology.New(r.deps),
 		summary.Cluster(),
@@ -51,6 +54,8 @@ func (r clusterReconciler) watches(mgr manager.Manager) *builder.Builder {
 		Watches(&infrav1.AzureCluster{}, r.related(list, byInfrastructure)).
 		Watches(&controlplanev1.KubeadmControlPlane{}, r.related(list, byControlPlane)).
 		Watches(&infrav1.AzureMachine{}, r.named(kind, byCluster)).
+		Watches(&expv1.AzureMachinePool{}, r.named(kind, byCluster), builder.WithPredicates(notCreated, predicate.Not(deleted), annotationChanged(model.RolloutAnnotation))).
+		Watches(&v1alpha1.RolloutPolicy{}, r.policyChanged()).
 		Watches(&v1alpha1.EtcdBackup{}, r.named(kind, byCluster)).
 		Watches(&clusterv1.MachineDeployment{}, r.named(kind, byCluster)).
 		Watches(&clusterv1.MachinePool{}, r.named(kind, byCluster))

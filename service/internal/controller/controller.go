@@ -66,7 +66,7 @@ func New(deps *scope.Deps, resync time.Duration) Controllers {
 func (r Controllers) Register(ctx context.Context, mgr manager.Manager, metrics prometheus.Registerer) error {
 	r.progress = rate.NewLimiter(progressPerSecond, progressAtOnce)
 	errs := []error{metrics.Register(r.metrics), metrics.Register(r.ipam), AddIndexes(ctx, mgr.GetFieldIndexer()), r.startDetectors(mgr, metrics), r.registerClasses(mgr)}
-	errs = append(errs, r.watchRanges(mgr))
+	errs = append(errs, r.watchRanges(mgr), r.registerPolicies(mgr))
 	for _, kind := range r.Kinds() {
 		errs = append(errs, r.detectors.complete(kind.watch(mgr), kind))
 	}

@@ -67,6 +67,7 @@ type Objects struct {
 func (o Objects) Describe(descriptions chan<- *prometheus.Desc) {
 	for _, description := range []*prometheus.Desc{
 		leader, objects, unready, mastersState, mastersGate, imageGone, mastersSurge, authoritiesExpiring, rotating, hibernation, backupFailing, backupAge,
+		rolloutHalted, rolloutClusters,
 	} {
 		descriptions <- description
 	}
@@ -98,6 +99,12 @@ func (o Objects) Collect(metrics chan<- prometheus.Metric) {
 	var backups v1alpha1.EtcdBackupList
 	if o.Cache.List(ctx, &backups, client.UnsafeDisableDeepCopy) == nil {
 		s.backups(backups.Items)
+	}
+	var policies v1alpha1.RolloutPolicyList
+	if o.Cache.List(ctx, &policies, client.UnsafeDisableDeepCopy) == nil {
+		for i := range policies.Items {
+			s.policy(&policies.Items[i])
+		}
 	}
 }
 

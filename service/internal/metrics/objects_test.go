@@ -53,6 +53,9 @@ func TestOnlyTheLeaderReportsObjects(t *testing.T) {
 		with(&infrav1.AzureMachine{}, "well-master-0", holds("Ready", "Ready", time.Hour), holds("Stage", "DeploymentCompleted", time.Hour),
 			holds("Master0Ready", "Ready", 0), holds("Master1Ready", "Ready", 0), holds("RotatingAuthorities", "TrustBoth", 0),
 			metav1.Condition{Type: "AuthoritiesValid", Status: metav1.ConditionFalse}, metav1.Condition{Type: "ImageAvailable", Status: metav1.ConditionFalse}),
+		&v1alpha1.RolloutPolicy{ObjectMeta: metav1.ObjectMeta{Name: "fleet"}, Status: v1alpha1.RolloutPolicyStatus{
+			Phase: v1alpha1.RolloutHalted, Waves: []v1alpha1.WaveStatus{{Name: "all", Clusters: 9, Waiting: 5, Skipped: 2, Admitted: make([]v1alpha1.AdmittedCluster, 1)}},
+		}},
 	).Build()
 
 	elected, registry := make(chan struct{}), prometheus.NewPedanticRegistry()
@@ -92,5 +95,10 @@ func TestOnlyTheLeaderReportsObjects(t *testing.T) {
 		`azure_operator_objects{condition="Stalled",kind="AzureMachine"} 1`,
 		`azure_operator_objects{condition="Stalled",kind="Cluster"} 0`,
 		`azure_operator_objects{condition="Stalled",kind="MachineDeployment"} 0`,
+		`azure_operator_rollout_clusters{policy="fleet",state="admitted",wave="all"} 1`,
+		`azure_operator_rollout_clusters{policy="fleet",state="selected",wave="all"} 9`,
+		`azure_operator_rollout_clusters{policy="fleet",state="skipped",wave="all"} 2`,
+		`azure_operator_rollout_clusters{policy="fleet",state="waiting",wave="all"} 5`,
+		`azure_operator_rollout_halted{policy="fleet"} 1`,
 	}, scrape())
 }

@@ -206,6 +206,7 @@ func CheckCluster(cluster *clusterv1.Cluster) error {
 	p.backups(cluster)
 	p.hibernation(cluster)
 	p.time(cluster, RotateAfterAnnotation)
+	p.rolloutOverrides(cluster)
 	return p.err()
 }
 
@@ -219,7 +220,7 @@ func (p *validator) kubernetes(cluster *clusterv1.Cluster) Kubernetes {
 	network, path := cluster.Spec.ClusterNetwork, specPath.Child("clusterNetwork")
 	k := Kubernetes{
 		DNSDomain:    strings.ToLower(cmp.Or(network.ServiceDomain, "cluster.local")),
-		Window:       windowOrClosed(cluster),
+		Window:       WindowOrClosed(cluster),
 		AddOns:       p.addOns(cluster),
 		ControlPlane: ControlPlaneOf(cluster),
 	}

@@ -97,9 +97,8 @@ func (rs Revisions) withHash(i int, hash string) Revisions {
 	return rs
 }
 
-// InUse returns the revisions of the spec and of the machines that have the hashes. A hash that is not on
-// record, as after the record's loss, joins the spec's revision if it is that of another spelling.
-func (rs Revisions) InUse(spec Machine, hashes []string) Revisions {
+// Recognize adds to the spec's revision those of the hashes that are not on record, as after the record's loss, and that are of another spelling.
+func (rs Revisions) Recognize(spec Machine, hashes []string) Revisions {
 	if current := rs.index(spec.Hash()); current >= 0 && slices.ContainsFunc(hashes, func(hash string) bool { return rs.index(hash) < 0 }) {
 		spellings := rs[current].spellings(spec)
 		for _, hash := range hashes {
@@ -108,8 +107,13 @@ func (rs Revisions) InUse(spec Machine, hashes []string) Revisions {
 			}
 		}
 	}
+	return rs
+}
+
+// InUse returns the revisions of the spec and of the machines that have the hashes, which it recognizes first.
+func (rs Revisions) InUse(spec Machine, hashes []string) Revisions {
 	used := append([]string{spec.Hash()}, hashes...)
-	return slices.DeleteFunc(slices.Clone(rs), func(r Revision) bool {
+	return slices.DeleteFunc(slices.Clone(rs.Recognize(spec, hashes)), func(r Revision) bool {
 		return !slices.ContainsFunc(r.Hashes, func(hash string) bool { return slices.Contains(used, hash) })
 	})
 }

@@ -25,8 +25,8 @@ func WindowOf(obj metav1.Object) (Window, error) {
 	return w, p.err()
 }
 
-// windowOrClosed keeps a typing error, which the Cluster reports, from stopping more than rolls.
-func windowOrClosed(obj metav1.Object) Window {
+// WindowOrClosed keeps a typing error, which the Cluster reports, from stopping more than rolls.
+func WindowOrClosed(obj metav1.Object) Window {
 	w, err := WindowOf(obj)
 	w.never = err != nil
 	return w

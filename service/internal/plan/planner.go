@@ -51,6 +51,7 @@ type Planner struct {
 	masters   map[client.ObjectKey]int
 	rolls     map[memory.Key]roll
 	cores     cores
+	changes   changes
 }
 
 // Operator is the operator's own code, made with the planner's deps.
@@ -85,7 +86,7 @@ func New(deps *scope.Deps, management *memory.Cluster, live client.Client) *Plan
 		plan: Plan{Installation: deps.Settings.Installation}, noted: sets.New[Remark](), onProgress: func(Progress) {}, changed: sets.New[memory.Key](),
 		files: map[memory.Key]string{}, affected: map[memory.Key]bool{}, results: map[memory.Key]result{},
 		deletions: map[string]scope.Deletion{}, windows: map[client.ObjectKey]Remark{},
-		masters: map[client.ObjectKey]int{}, rolls: map[memory.Key]roll{},
+		masters: map[client.ObjectKey]int{}, rolls: map[memory.Key]roll{}, changes: changes{},
 	}
 	p.azure = overlay.New(overlay.Config{Script: p.script, Host: p.host, Now: deps.Clock.Now})
 
@@ -101,6 +102,7 @@ func New(deps *scope.Deps, management *memory.Cluster, live client.Client) *Plan
 	deps.Applier, deps.Events, deps.DryRun = management.Applier(), warnings{p}, true
 	deps.NewAuthority = oncePerPurpose(deps.NewAuthority)
 	deps.OnOutcome = func(_ client.Object, outcome chain.Outcome) { p.outcome = outcome }
+	deps.OnChange = p.changes.add
 	deps.OnDeletion = func(d scope.Deletion) { p.deletions[d.Machine.Key()] = d }
 	return p
 }
@@ -130,7 +132,7 @@ func (p *Planner) Plan(ctx context.Context, request Request, operator Operator) 
 	if err := p.reportObjects(ctx); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(p.reportRanges(ctx), p.noteLaterRollouts(ctx)); err != nil {
+	if err := cmp.Or(p.reportRanges(ctx), p.noteLaterRollouts(ctx), p.noteRolloutOrder(ctx)); err != nil {
 		return nil, err
 	}
 	p.revealNotes()

@@ -26,6 +26,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/reason"
+	"github.com/azure-operator/azure-operator/service/internal/state"
 	"github.com/azure-operator/azure-operator/service/internal/workload"
 )
 
@@ -59,6 +60,8 @@ type Deps struct {
 	DryRun bool
 	// OnDeletion, if set, hears which machines go, and why.
 	OnDeletion func(Deletion)
+	// OnChange, if set, hears in a dry run of each change that a RolloutPolicy would have to admit.
+	OnChange func(cluster client.ObjectKey, change state.Change)
 	// OnOutcome, if set, hears how each reconcile ended.
 	OnOutcome func(client.Object, chain.Outcome)
 }

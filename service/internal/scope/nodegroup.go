@@ -41,6 +41,8 @@ type NodeGroup struct {
 	Attachment chain.Value[model.Attachment]
 	// JoinToken is a bootstrap token, "id.secret", that the workload cluster accepts.
 	JoinToken chain.Value[string]
+	// Asked is the machine that the manifests ask for, if Spec has an older version because the masters do not run that one yet.
+	Asked chain.Value[model.Machine]
 	// VMSpec is known if a VM can be made from the spec now.
 	VMSpec chain.Value[vm.Spec]
 

@@ -37,6 +37,8 @@ type Record struct {
 	Database model.ID `json:"database,omitempty"`
 	// Diagnosis is zero while all machines are up, or in time.
 	Diagnosis Diagnosis `json:"diagnosis,omitzero"`
+	// Rollout is nil unless a RolloutPolicy selects the cluster.
+	Rollout *Rollout `json:"rollout,omitempty"`
 
 	NodeGroup NodeGroup `json:"nodeGroup,omitzero"`
 	Masters   Masters   `json:"masters,omitzero"`
@@ -81,6 +83,7 @@ func (r Record) Mirror(obj client.Object) {
 	model.Annotate(obj, Annotation, SecretName(obj))
 	r.Masters.mirror(obj)
 	r.Adoption.mirror(obj)
+	r.Rollout.mirror(obj)
 	r.NodeGroup.Authorities.Annotate(obj)
 	for _, key := range []string{ownedIDsAnnotation, operationAnnotation, poolAnnotation} {
 		model.Annotate(obj, key, "")

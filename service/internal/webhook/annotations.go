@@ -24,7 +24,7 @@ var userAnnotations = []string{
 	model.VersionAnnotation, model.ReplicasAnnotation, model.MaxSurgeAnnotation, model.ConfirmAnnotation, model.PauseAfterRestoreAnnotation, model.RestoreAnnotation,
 	model.RepairAnnotation, model.JoinTimeoutAnnotation, model.NotReadyTimeoutAnnotation, model.MaxUnhealthyAnnotation,
 	model.BackupScheduleAnnotation, model.BackupKeepAnnotation, model.BackupGroupAnnotation, model.RestoreRequestAnnotation, model.RotateAfterAnnotation,
-	model.HibernateAnnotation, model.HibernationWindowAnnotation, model.RunUntilAnnotation,
+	model.HibernateAnnotation, model.HibernationWindowAnnotation, model.RunUntilAnnotation, model.SkipRolloutAnnotation, model.ApproveRolloutAnnotation,
 	model.AdoptAnnotation, azure.SharedWithAnnotation,
 }
 

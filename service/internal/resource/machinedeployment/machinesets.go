@@ -118,7 +118,7 @@ func (s machineSets) describe(set *clusterv1.MachineSet, hash string) {
 	set.OwnerReferences = []metav1.OwnerReference{model.ControllerRef(md)}
 	set.Spec.ClusterName, set.Spec.Selector = md.Spec.ClusterName, metav1.LabelSelector{MatchLabels: selector}
 	set.Spec.Replicas = cmp.Or(set.Spec.Replicas, new(int32(0)))
-	if current || set.Spec.Template.Spec.ClusterName == "" {
+	if _, limited := s.group.Asked.Lookup(); (current && !limited) || set.Spec.Template.Spec.ClusterName == "" {
 		set.Spec.Template = *md.Spec.Template.DeepCopy()
 		set.Spec.Template.Labels = labels.Merge(set.Spec.Template.Labels, selector)
 	}

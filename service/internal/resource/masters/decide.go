@@ -11,6 +11,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 	"github.com/azure-operator/azure-operator/service/internal/state"
 	"github.com/azure-operator/azure-operator/service/internal/vm"
+	"github.com/azure-operator/azure-operator/service/internal/waves"
 )
 
 // kubeadm's certificates last a year, and a new VM makes new ones.
@@ -29,6 +30,8 @@ type input struct {
 	etcdImageTag string
 	// upstreamMasters names those that were adopted, whether or not they still exist.
 	upstreamMasters []string
+	// hold is zero unless a RolloutPolicy holds changes of the spec.
+	hold waves.Hold
 }
 
 // timestamp is now, as exact as a record keeps it.

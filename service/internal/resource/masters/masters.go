@@ -69,7 +69,9 @@ func reconcile(ctx context.Context, deps *scope.Deps, p *scope.Masters) (err err
 	}
 	p.Spec.Version = c.in.nextVersion()
 	c.in.spec.Version = p.Spec.Version
-	c.unrevised = reviser{c}.revise(ctx)
+	if err := (reviser{c}).revise(ctx); err != nil {
+		return err
+	}
 	p.Machines.Set(c.in.machines())
 	if c.in.record.Hibernation.Phase.MastersOff() {
 		c.reportStage()
@@ -97,7 +99,7 @@ func reconcile(ctx context.Context, deps *scope.Deps, p *scope.Masters) (err err
 	// A Machine that cannot be written must not keep a master from getting its VM back.
 	synced := objects.sync(ctx)
 	pruned := upstreamParts{c}.prune(ctx)
-	return chain.Join(step(ctx, c), synced, pruned, diagnose(ctx, c))
+	return chain.Join(step(ctx, c), synced, pruned, diagnose(ctx, c), c.in.awaitAdmission())
 }
 
 // step runs the current state. A wait gets the state's name as its reason.
@@ -112,7 +114,7 @@ func step(ctx context.Context, c *common) error {
 	}
 	c.reportStage()
 	c.scope.Settled = to == DeploymentCompleted && from == to && !c.in.hasWork() && c.in.refusal() == nil && c.in.ready() == nil
-	if outcome := chain.OutcomeOf(err); outcome.State == chain.StatePending && to != DeploymentCompleted && outcome.Reason != string(reason.WaitingForWindow) {
+	if outcome := chain.OutcomeOf(err); outcome.State == chain.StatePending && to != DeploymentCompleted && !isHold(outcome) {
 		outcome.Reason = string(to)
 		return outcome
 	}
@@ -130,6 +132,11 @@ func advance(ctx context.Context, c *common) (from, to stage, err error) {
 			return from, to, nil
 		}
 	}
+}
+
+// isHold reports whether a wait is for the maintenance window or a RolloutPolicy, which says more than the state's name.
+func isHold(wait chain.Outcome) bool {
+	return wait.Reason == string(reason.WaitingForWindow) || wait.Reason == string(reason.WaitingForWave)
 }
 
 // reportStage gives the scope the state that is stored.

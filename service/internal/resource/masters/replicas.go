@@ -85,10 +85,11 @@ func (in *input) observedMembers() int {
 
 // rollsBeforeGrowing reports whether a roll comes before the missing masters, which then join at its version.
 // Masters that etcd already counts on come first, and so does the third of two, or the roll would cost quorum.
+// They do not wait for a roll that a RolloutPolicy holds.
 func (in *input) rollsBeforeGrowing(missing []master) bool {
 	existing := len(in.seen.where(hasVM))
 	begun := in.record.Members > existing || slices.ContainsFunc(missing, hasMachine)
-	return in.rolling() && (existing == 1 || (existing == 3 && !begun))
+	return in.rolling() && !in.hold.Held() && (existing == 1 || (existing == 3 && !begun))
 }
 
 // membership keeps track of etcd's members.

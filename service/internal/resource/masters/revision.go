@@ -18,24 +18,42 @@ import (
 // reviser tells which masters the spec describes, however it is spelled.
 type reviser struct{ *common }
 
-// revise gives the input the revisions of the spec and of the VMs. If it fails, the input has those on record.
+// revise gives the input the revisions of the spec and of the VMs, and takes a version that a RolloutPolicy holds out of the spec.
+// While the spec's revision is not known, the input has those on record.
 func (r reviser) revise(ctx context.Context) error {
-	revisions := r.scope.Record().Revisions
-	r.scope.Spec.Machine = revisions.Distinguish(r.scope.Spec.Machine)
-	r.in.revisions, r.in.spec.Machine = revisions, r.scope.Spec.Machine
-	if _, known := revisions.Of(r.in.spec.Hash()); !known {
-		defaults, err := r.defaults(ctx)
-		if err != nil {
-			return err
-		}
-		revisions, _ = revisions.With(r.in.spec.Machine, bootstrap.MasterDigest(r.scope.Kubeadm, r.scope.Placement.Cluster), defaults)
-	}
+	r.in.revisions = r.scope.Record().Revisions
 	var hashes []string
 	for _, m := range r.in.seen.inBothSets(hasVM) {
 		hashes = append(hashes, m.vm.Tag(vm.HashTag))
 	}
-	r.in.revisions = revisions.InUse(r.in.spec.Machine, hashes)
-	return r.deps.Save(ctx, r.scope, func(record *state.Record) { record.Revisions = r.in.revisions })
+	r.unrevised = r.use(ctx, r.scope.Spec.Machine, hashes)
+	if err := r.askPolicy(ctx); err != nil {
+		return err
+	}
+	if limited, held := r.in.withoutHeldVersion(); held {
+		hashes = append(hashes, r.in.spec.Hash())
+		r.unrevised = r.use(ctx, limited, hashes)
+	}
+	if r.unrevised == nil {
+		r.in.revisions = r.in.revisions.InUse(r.in.spec.Machine, hashes)
+		r.unrevised = r.deps.Save(ctx, r.scope, func(record *state.Record) { record.Revisions = r.in.revisions })
+	}
+	return nil
+}
+
+// use makes the machine the spec's, and gives the input its revision. hashes are those of the VMs.
+func (r reviser) use(ctx context.Context, machine model.Machine, hashes []string) error {
+	r.scope.Spec.Machine = r.in.revisions.Distinguish(machine)
+	r.in.spec.Machine = r.scope.Spec.Machine
+	if _, known := r.in.revisions.Of(r.in.spec.Hash()); !known {
+		defaults, err := r.defaults(ctx)
+		if err != nil {
+			return err
+		}
+		r.in.revisions, _ = r.in.revisions.With(r.in.spec.Machine, bootstrap.MasterDigest(r.scope.Kubeadm, r.scope.Placement.Cluster), defaults)
+	}
+	r.in.revisions = r.in.revisions.Recognize(r.in.spec.Machine, hashes)
+	return nil
 }
 
 func (r reviser) defaults(ctx context.Context) (model.Defaults, error) {

@@ -52,12 +52,15 @@ func (in *input) drainingSince() metav1.Time {
 }
 
 // nextToReplace returns the master whose turn it is, or false if none must go.
-// One that is unhealthy comes first: it costs no quorum, and the new spec may repair it.
+// Of those that no RolloutPolicy holds, one that is unhealthy comes first: it costs no quorum, and the new spec may repair it.
 // Then comes one whose Machine was deleted, which need not wait for the maintenance window.
 func (in *input) nextToReplace() (master, bool) {
 	candidates := in.seen.where(in.mustGo)
 	if len(candidates) == 0 {
 		return master{}, false
+	}
+	if free := slices.DeleteFunc(slices.Clone(candidates), in.held); len(free) > 0 {
+		candidates = free
 	}
 	i := slices.IndexFunc(candidates, func(m master) bool { return !healthy(m) })
 	if i < 0 {
@@ -74,6 +77,9 @@ func (in *input) mayReplace(m master) error {
 	others := in.awaitOthers(m)
 	if others != nil && in.etcdAhead() {
 		others = waiting("%v. If that lasts, the masters cannot go back to etcd %s by themselves. %s", others, in.wantedEtcd(), in.waysOut())
+	}
+	if in.held(m) {
+		return chain.Join(others, in.awaitAdmission())
 	}
 	if opens := in.cluster.Window.Opens(in.now); opens.After(in.now) && in.record.ClusterUID != "" && !m.deleted {
 		return chain.Join(others, chain.Pending(reason.WaitingForWindow, "%s will be replaced in the maintenance window, which opens at %s",

@@ -30,6 +30,8 @@ type Input struct {
 	Partial, HasModel bool
 	// Stopped says that the cluster hibernates.
 	Stopped bool
+	// Unadmitted says that a RolloutPolicy holds the spec's changes, or that the masters must have them first.
+	Unadmitted bool
 }
 
 // noSuccessor reports whether a machine that is deleted now would stay missing until the spec is mended.
@@ -47,7 +49,7 @@ type Plan struct {
 	CancelDeletion []scope.Worker
 	// Outdated are the machines that a later step of the roll will remove.
 	Outdated []Removal
-	// Held counts those of them that wait for the maintenance window, or for a pause to end.
+	// Held counts those of them that wait for the maintenance window, for a RolloutPolicy, or for a pause to end.
 	Held int
 	// Size is the record's next.
 	Size int
@@ -102,10 +104,14 @@ func (d *decision) outdated(w scope.Worker) string {
 		return d.Spec.WhyOutdated(w.Hash)
 	case d.Set != "" && !w.Set.Equal(d.Set):
 		return "it is not in " + d.Set.Name()
-	case !w.Created.IsZero() && w.Created.Before(d.Spec.After) && !d.Spec.After.After(d.Now):
+	case d.dueForRestart(w):
 		return "it is older than the restart at " + d.Spec.After.Format(time.RFC3339)
 	}
 	return ""
+}
+
+func (s Input) dueForRestart(w scope.Worker) bool {
+	return !w.Created.IsZero() && w.Created.Before(s.Spec.After) && !s.Spec.After.After(s.Now)
 }
 
 // lastOutdated returns what the Machine's status has said since the spec was last read.
@@ -182,8 +188,9 @@ func (d *decision) scaleIn() {
 
 // roll takes machines that are outdated or were deleted as far as the others can stand in for them, and adds what the group then lacks.
 func (d *decision) roll() {
-	held := d.Spec.Paused || d.Window.Opens(d.Now).After(d.Now)
-	mayGo := func(w scope.Worker) bool { return d.mayGo(w, held) }
+	closed := d.Spec.Paused || d.Window.Opens(d.Now).After(d.Now)
+	held := func(w scope.Worker) bool { return closed || d.awaitsAdmission(w) }
+	mayGo := func(w scope.Worker) bool { return d.mayGo(w, held(w)) }
 	// The unusable go first, so whatever is left of this is spent on usable ones only once they are all that counts.
 	spare := count(d.staying, func(w scope.Worker) bool { return !unusable(w) || mayGo(w) }) - d.leastAvailable()
 	var successors int
@@ -200,7 +207,7 @@ func (d *decision) roll() {
 			continue
 		case mayGo(w):
 			successors++
-		case held && !w.DeletionRequested:
+		case held(w) && !w.DeletionRequested:
 			d.Held++
 		}
 		d.Outdated = append(d.Outdated, removal)

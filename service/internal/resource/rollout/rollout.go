@@ -15,6 +15,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 	"github.com/azure-operator/azure-operator/service/internal/state"
+	"github.com/azure-operator/azure-operator/service/internal/waves"
 	"github.com/azure-operator/azure-operator/service/internal/workload"
 )
 
@@ -32,6 +33,9 @@ func New(deps *scope.Deps) chain.Resource[*scope.NodeGroup] {
 		_, attached := p.Attachment.Lookup()
 		r.Partial, r.HasModel = p.SpecError != nil, p.Uniform && attached
 		r.Stopped, r.machines.IgnoreBudgets = p.WorkersOff(), p.WorkersOff()
+		if err := r.askPolicy(ctx, workers.Unreachable == nil && !p.APIOff()); err != nil {
+			return err
+		}
 		if workers.Unreachable != nil {
 			return chain.Join(r.report(ctx, p.Spec.Replicas, true), withoutAPI(workers.Unreachable))
 		}
@@ -58,6 +62,7 @@ type run struct {
 	vms       scope.VMs
 	machines  machine.Client
 	lingering int
+	hold      waves.Hold
 }
 
 func (r *run) carryOut(ctx context.Context, plan Plan) error {

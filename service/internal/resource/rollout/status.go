@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -40,7 +41,7 @@ func (r *run) progress(plan Plan) error {
 	if i := slices.IndexFunc(staying, unready); i >= 0 {
 		example = "; " + describe(staying[i])
 	}
-	ready, opens, left := len(staying)-count(staying, unready), r.Window.Opens(r.Now), len(plan.Outdated)
+	ready, left := len(staying)-count(staying, unready), len(plan.Outdated)
 	switch {
 	case r.Stopped && len(r.Workers)+r.lingering == 0:
 		return nil
@@ -50,15 +51,26 @@ func (r *run) progress(plan Plan) error {
 		return chain.Pending(reason.Rolling, "%d of %d machines are yet to be replaced%s", left, plan.Replicas, example)
 	case ready < plan.Replicas:
 		return chain.Pending(reason.WaitingForNodes, "%d of %d nodes are Ready%s", ready, plan.Replicas, example)
-	case left > 0 && r.Spec.Paused:
-		return chain.Pending(reason.RolloutPaused, "%d of %d machines are yet to be replaced, once spec.paused is removed", left, plan.Replicas).UntilWoken()
 	case left > 0:
-		return chain.Pending(reason.WaitingForWindow, "%d of %d machines are yet to be replaced, in the maintenance window that opens at %s",
-			left, plan.Replicas, opens.Format(time.RFC3339)).After(opens.Sub(r.Now))
+		return r.awaitRelease(fmt.Sprintf("%d of %d machines are yet to be replaced,", left, plan.Replicas))
 	case len(r.Workers)+r.lingering > plan.Replicas:
 		return chain.Pending(reason.WaitingForAzure, "waiting for the deletion of machines and their nodes to finish: %d left", len(r.Workers)+r.lingering-plan.Replicas)
 	}
 	return nil
+}
+
+// awaitRelease completes a sentence about machines that are held.
+func (r *run) awaitRelease(what string) error {
+	switch {
+	case r.Spec.Paused:
+		return chain.Pending(reason.RolloutPaused, "%s once spec.paused is removed", what).UntilWoken()
+	case r.hold.Held():
+		return r.hold.Wait(what)
+	case r.Unadmitted:
+		return chain.Pending(reason.WaitingForMasters, "%s once the masters are upgraded", what).UntilWoken()
+	}
+	opens := r.Window.Opens(r.Now)
+	return chain.Pending(reason.WaitingForWindow, "%s in the maintenance window that opens at %s", what, opens.Format(time.RFC3339)).After(opens.Sub(r.Now))
 }
 
 // nextDeadline asks for a reconcile when a restart or a health check's timeout is due.

@@ -68,6 +68,9 @@ func (s *syncer) keepRevisions(ctx context.Context, hashes []string) error {
 	if _, recorded := s.revisions.Of(s.hash); !recorded || p.SpecError != nil {
 		return nil
 	}
+	if asked, limited := p.Asked.Lookup(); limited {
+		hashes = append(hashes, asked.Hash())
+	}
 	s.revisions = s.revisions.InUse(p.Spec.Machine, hashes)
 	p.Spec.Revisions = s.revisions
 	return s.deps.Save(ctx, p, func(r *state.Record) { r.Revisions = s.revisions })

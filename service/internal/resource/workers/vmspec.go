@@ -29,8 +29,30 @@ func VMSpec(deps *scope.Deps) chain.Resource[*scope.NodeGroup] {
 		if err == nil {
 			p.VMSpec.Set(spec)
 		}
-		return err
+		if !limitVersion(p) {
+			return err
+		}
+		spec, unusable := newVMSpec(ctx, deps, p)
+		if unusable == nil {
+			p.VMSpec.Set(spec)
+		}
+		return chain.Join(err, unusable)
 	}, nil)
+}
+
+// limitVersion keeps a group at its version until the masters have reached the spec's, and reports whether it does.
+// Under a RolloutPolicy that can take days, in which the group must be scaled and repaired.
+func limitVersion(p *scope.NodeGroup) bool {
+	masters, known := p.MastersVersion.Lookup()
+	if !known || p.Spec.Version.Compare(masters) <= 0 || p.Record().Rollout == nil {
+		return false
+	}
+	limited, found := p.Spec.Revisions.LimitVersion(p.Spec.Machine, masters)
+	if found {
+		p.Asked.Set(p.Spec.Machine)
+		p.Spec.Machine = limited
+	}
+	return found
 }
 
 func newVMSpec(ctx context.Context, deps *scope.Deps, p *scope.NodeGroup) (b vm.Spec, err error) {
