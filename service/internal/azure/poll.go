@@ -27,7 +27,7 @@ type operation struct {
 	status, location string
 	// byResource says that the resource is polled, and not a link. The last poll then serves as its next read.
 	byResource bool
-	// interval is the least time between two polls of the resource, whose replies have no Retry-After.
+	// interval stands in for the Retry-After that the resource's replies lack.
 	interval     time.Duration
 	started, due time.Time
 
@@ -69,10 +69,9 @@ func showsCreation(t model.Type) bool {
 }
 
 func (op *operation) schedule(retryAfter time.Duration) {
-	op.due = time.Now().Add(max(cmp.Or(retryAfter, op.backoff()), shortestPoll))
+	wait := cmp.Or(retryAfter, min(time.Since(op.started)/4, longestPoll))
+	op.due = time.Now().Add(max(wait, shortestPoll))
 }
-
-func (op *operation) backoff() time.Duration { return min(time.Since(op.started)/4, longestPoll) }
 
 // refresh polls an operation if it is due. An error says nothing of the operation.
 func (c *Client) refresh(ctx context.Context, op *operation) error {
@@ -113,7 +112,7 @@ func (c *Client) pollResource(ctx context.Context, op *operation) error {
 		return err
 	}
 	if live, err := decode[Resource](resp.Body); err == nil && live.Busy() {
-		op.schedule(max(op.interval, op.backoff()))
+		op.schedule(op.interval)
 		return nil
 	}
 	if c.endIfCreated(op, cachedRead{body: resp.Body, at: time.Now()}) {

@@ -52,6 +52,17 @@ func FreeAddresses(subnet *armnetwork.Subnet) (free int) {
 	return max(0, free-len(p.IPConfigurations))
 }
 
+// FirstAddress returns the IPv4 address that Azure gives first in a subnet. It is invalid unless nothing uses the subnet.
+func FirstAddress(subnet *armnetwork.Subnet) netip.Addr {
+	p := ptr.Deref(subnet.Properties, armnetwork.SubnetPropertiesFormat{})
+	for _, text := range values(p.AddressPrefix, p.AddressPrefixes) {
+		if prefix, err := netip.ParsePrefix(text); err == nil && prefix.Addr().Is4() && len(p.IPConfigurations) == 0 {
+			return prefix.Addr().Next().Next().Next().Next() // Azure keeps the first four.
+		}
+	}
+	return netip.Addr{}
+}
+
 // ReadAttachment is Attach for a subnet that is yet to be read.
 func ReadAttachment(ctx context.Context, client *azure.Client, c model.Cluster, subnet model.ID) (model.Attachment, error) {
 	live, err := azure.Recent[armnetwork.Subnet](ctx, client, subnet)

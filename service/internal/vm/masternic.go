@@ -25,9 +25,9 @@ func (a Addresses) Tags() model.Tags {
 
 // UpdateMasterNIC makes nic, which is empty if there is none yet, the primary one of a master whose VM is yet to be made.
 // Azure picks its addresses, since others may use the subnet too, and the next call makes them static, since etcd's
-// peers know each other by them. A new NIC gets the former ones that are valid. Of the Spec it reads only what concerns NICs.
-func (s Spec) UpdateMasterNIC(nic *armnetwork.Interface, apiPool model.ID, former Addresses) error {
-	return refit(nic, s.masterNIC(nic, apiPool, former))
+// peers know each other by them. A new NIC gets those in asked that are valid. Of the Spec it reads only what concerns NICs.
+func (s Spec) UpdateMasterNIC(nic *armnetwork.Interface, apiPool model.ID, asked Addresses) error {
+	return refit(nic, s.masterNIC(nic, apiPool, asked))
 }
 
 // RepairMasterNIC is UpdateMasterNIC for a master that has a VM. It restores what connects the
@@ -56,14 +56,14 @@ func LeavePools(nic *armnetwork.Interface, pools ...model.ID) {
 	}
 }
 
-func (s Spec) masterNIC(live *armnetwork.Interface, apiPool model.ID, former Addresses) *armnetwork.InterfacePropertiesFormat {
+func (s Spec) masterNIC(live *armnetwork.Interface, apiPool model.ID, asked Addresses) *armnetwork.InterfacePropertiesFormat {
 	want := s.nic(0)
 	primary := want.IPConfigurations[0].Properties
 	primary.LoadBalancerBackendAddressPools = append(backendPools([]model.ID{apiPool}), primary.LoadBalancerBackendAddressPools...)
 	for _, config := range want.IPConfigurations {
 		config.Properties.PrivateIPAllocationMethod = new(armnetwork.IPAllocationMethodDynamic)
 	}
-	for name, address := range map[string]netip.Addr{primaryConfig: former.IPv4, ipv6Config: former.IPv6} {
+	for name, address := range map[string]netip.Addr{primaryConfig: asked.IPv4, ipv6Config: asked.IPv6} {
 		config := configOf(&armnetwork.Interface{Properties: want}, name)
 		switch has, _ := addressOf(configOf(live, name)); {
 		case config == nil:

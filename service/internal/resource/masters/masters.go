@@ -110,7 +110,7 @@ func step(ctx context.Context, c *common) error {
 			state.SecretName(c.scope.Object), unknown.State)
 	}
 	if from != to {
-		err = chain.Pending(string(to), "the masters have reached %s", to)
+		err = chain.Pending(string(to), "the masters have reached %s", to).After(nextStateDelay)
 	}
 	c.reportStage()
 	c.scope.Settled = to == DeploymentCompleted && from == to && !c.in.hasWork() && c.in.refusal() == nil && c.in.ready() == nil

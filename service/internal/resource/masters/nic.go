@@ -33,9 +33,26 @@ func advertised(c model.Cluster, a vm.Addresses) netip.Addr {
 	return a.IPv4
 }
 
+// addressesFor returns those that a new NIC asks for. The first master names the first address of an
+// unused subnet, which spares it the second write that makes an address of Azure's choice static.
+func addressesFor(ctx context.Context, p *scope.Masters, m master) (vm.Addresses, error) {
+	if m.Index != 0 || exists(m) || p.Record().Masters.ClusterUID != "" {
+		return formerAddresses(m), nil
+	}
+	subnet, err := azure.Get[armnetwork.Subnet](ctx, p.Azure, p.Cluster.Network.ControlPlane.ID)
+	if err != nil {
+		return vm.Addresses{}, err
+	}
+	return vm.Addresses{IPv4: connectivity.FirstAddress(subnet)}, nil
+}
+
 // ensureNIC returns the static addresses of a master's primary NIC. A NIC that was lost gets those that its disk's member had.
 // The NICs of a master without a VM are made to fit the spec.
 func ensureNIC(ctx context.Context, p *scope.Masters, m master) (a vm.Addresses, err error) {
+	asked, err := addressesFor(ctx, p, m)
+	if err != nil {
+		return a, err
+	}
 	spec := vm.Spec{Machine: p.Spec.Machine, Accelerated: p.Record().Revisions.Accelerated(p.Spec.Machine)}
 	if spec.Attachment, err = connectivity.ReadAttachment(ctx, p.Azure, p.Cluster, p.Cluster.Network.ControlPlane.ID); err != nil {
 		return a, err
@@ -44,7 +61,7 @@ func ensureNIC(ctx context.Context, p *scope.Masters, m master) (a vm.Addresses,
 		if hasVM(m) && nic.ID != nil {
 			return spec.RepairMasterNIC(nic, p.Cluster.API.BackendPool)
 		}
-		return spec.UpdateMasterNIC(nic, p.Cluster.API.BackendPool, formerAddresses(m))
+		return spec.UpdateMasterNIC(nic, p.Cluster.API.BackendPool, asked)
 	})
 	if err = chain.Join(err, ensureFurtherNICs(ctx, p, spec, m)); err == nil && !hasVM(m) {
 		err = deleteNICs(ctx, p.Azure, m, len(spec.NICs()))

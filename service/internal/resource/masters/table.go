@@ -2,6 +2,7 @@ package masters
 
 import (
 	"context"
+	"time"
 
 	"github.com/azure-operator/azure-operator/pkg/statemachine"
 	"github.com/azure-operator/azure-operator/service/internal/state"
@@ -64,6 +65,9 @@ var table = statemachine.Table[*common]{
 	row(DeploymentCompleted, maintainer.maintain, reassess, WaitForMastersToBecomeReady),
 	reversible(row(ManualInterventionRequired, migrator.awaitIntervention, reassess)),
 }
+
+// nextStateDelay is the time from a transition to the reconcile that runs the new state.
+const nextStateDelay = 50 * time.Millisecond
 
 // runsAtOnce reports whether a state can run in the reconcile that enters it: the last one
 // has only decided on the same observation, or the next reads from Azure all that it needs.
