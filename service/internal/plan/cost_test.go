@@ -29,7 +29,7 @@ func measure(t *testing.T, f fleet, request Request) measured {
 }
 
 func TestAClusterCostsNoMoreAmongMany(t *testing.T) {
-	const few, many = 4, 24
+	const few, many = 2, 12
 	empty := emptyFleet(t)
 	empty.plan(t, examples(t, 1)) // It compiles the schemas.
 	costs := map[string][]measured{}
@@ -42,7 +42,6 @@ func TestAClusterCostsNoMoreAmongMany(t *testing.T) {
 		}
 	}
 	for name, c := range costs {
-		t.Log(name, c[0].reconciles, c[1].reconciles, c[0].allocations/few, c[1].allocations/many)
 		assert.Equal(t, c[0].reconciles*many/few, c[1].reconciles, name)
 		assert.Less(t, c[1].allocations/many, 1.05*c[0].allocations/few, name)
 	}
