@@ -9,8 +9,12 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
-// longestWait is the longest time between two reconciles of an object for which a Waiter polls.
-const longestWait = time.Minute
+const (
+	// longestWait is the longest time between two reconciles of an object for which a Waiter polls.
+	longestWait = time.Minute
+	// pollTimeout bounds how long a Waiter holds a resource's lock for a reply.
+	pollTimeout = 30 * time.Second
+)
 
 func (op *operation) pending() chain.Outcome {
 	return chain.Pending(reason.WaitingForAzure, "waiting for Azure to %s %s", op.Verb, op.ID.Describe())
@@ -65,6 +69,8 @@ func (w Waiter) Wait(ctx context.Context, stop <-chan struct{}) bool {
 
 func (w Waiter) poll(ctx context.Context, op *operation) (wait time.Duration, running bool) {
 	defer w.client.lock(op.ID)()
+	ctx, cancel := context.WithTimeout(ctx, pollTimeout)
+	defer cancel()
 	err := w.client.refresh(ctx, op)
 	return time.Until(op.due), err == nil && !op.ended
 }

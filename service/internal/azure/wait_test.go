@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8"
@@ -88,6 +89,21 @@ func TestAWaiterEndsWhenItIsStoppedOrCannotPoll(t *testing.T) {
 
 	s.poll = refusal(503, "ServiceUnavailable")
 	awaitEnd(t, c)
+}
+
+func TestAWaiterGivesUpAPollThatGetsNoReply(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := &script{link: async, read: reply(200, `{}`)}
+		c := reconciler(backendFunc(func(ctx context.Context, r azure.Request) (azure.Response, error) {
+			if r.Link == "" {
+				return s.Send(ctx, r)
+			}
+			<-ctx.Done()
+			return azure.Response{}, ctx.Err()
+		}), somewhere)()
+		require.Equal(t, chain.StatePending, stateOf(azure.Delete(t.Context(), c, childA)))
+		awaitEnd(t, c)
+	})
 }
 
 func TestOnlyItsOwnReconcileCreatesOnANotFound(t *testing.T) {
