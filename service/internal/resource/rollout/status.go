@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -50,7 +51,11 @@ func (r *run) progress(plan Plan) error {
 	case left > plan.Held:
 		return chain.Pending(reason.Rolling, "%d of %d machines are yet to be replaced%s", left, plan.Replicas, example)
 	case ready < plan.Replicas:
-		return chain.Pending(reason.WaitingForNodes, "%d of %d nodes are Ready%s", ready, plan.Replicas, example)
+		wait := chain.Pending(reason.WaitingForNodes, "%d of %d nodes are Ready%s", ready, plan.Replicas, example)
+		if count(staying, provisioned) == plan.Replicas {
+			return scope.UntilNodesChange(wait)
+		}
+		return wait
 	case left > 0:
 		return r.awaitRelease(fmt.Sprintf("%d of %d machines are yet to be replaced,", left, plan.Replicas))
 	case len(r.Workers)+r.lingering > plan.Replicas:
@@ -58,6 +63,8 @@ func (r *run) progress(plan Plan) error {
 	}
 	return nil
 }
+
+func provisioned(w scope.Worker) bool { return strings.EqualFold(w.State, "Succeeded") }
 
 // awaitRelease completes a sentence about machines that are held.
 func (r *run) awaitRelease(what string) error {
