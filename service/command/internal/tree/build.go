@@ -66,11 +66,13 @@ type part struct {
 type forest struct {
 	clusters map[key]*Node
 	parts    map[key]part
+	machines machineCounts
 }
 
 // build follows references rather than owners, so that objects show before the operator adopts them.
 func (o *objects) build(only string) []Node {
-	f := forest{clusters: map[key]*Node{}, parts: o.parts()}
+	machines := countMachines(o.machines.Items)
+	f := forest{clusters: map[key]*Node{}, parts: o.parts(machines), machines: machines}
 	for i := range o.pools.Items {
 		f.addPool(&o.pools.Items[i])
 	}
@@ -91,15 +93,16 @@ func (o *objects) build(only string) []Node {
 	return append(roots, o.databases.build(only)...)
 }
 
-func (o *objects) parts() map[key]part {
-	parts, machines := map[key]part{}, describeMachines(o.machines.Items)
+func (o *objects) parts(machines machineCounts) map[key]part {
+	parts := map[key]part{}
 	add := func(node Node, object metav1.Object, progress, likelyCluster string) {
-		node.Progress = join(progress, machines[node.key()])
+		node.Progress = join(progress, machines.describe(node.key()))
 		parts[node.key()] = part{node, cmp.Or(object.GetLabels()[capi.ClusterNameLabel], likelyCluster)}
 	}
 	for _, c := range o.azureClusters.Items {
-		add(describe(kindAzureCluster, &c, standard(c.Status.Conditions)), &c,
-			join(append([]string{c.Spec.Location}, c.Spec.NetworkSpec.Vnet.CIDRBlocks...)...), c.Name)
+		node := describe(kindAzureCluster, &c, standard(c.Status.Conditions))
+		node.Location = c.Spec.Location
+		add(node, &c, join(append([]string{c.Spec.Location}, c.Spec.NetworkSpec.Vnet.CIDRBlocks...)...), c.Name)
 	}
 	for _, c := range o.controlPlanes.Items {
 		add(describe(kindControlPlane, &c, c.Status.Conditions), &c,
@@ -126,6 +129,7 @@ func (o *objects) parts() map[key]part {
 func describeMasters(masters *capz.AzureMachine) Node {
 	conditions := standard(masters.Status.Conditions)
 	node := describe(kindAzureMachine, masters, conditions)
+	node.Version = masters.Annotations[model.RunningVersionAnnotation]
 	if node.State == Ready && model.HibernationPhaseOf(masters) == model.Hibernated {
 		node.State = Hibernated
 	}
@@ -172,13 +176,15 @@ func (f forest) addCluster(cluster *capi.Cluster) {
 		node.Progress = join(node.Progress, "backed up "+c.Message[strings.LastIndexByte(c.Message, ' ')+1:])
 	}
 	node.warn(cluster.Status.Conditions, scope.ConditionBackedUp, "warning: ")
-	node.Children = []Node{f.take(cluster, kindAzureCluster, infrastructure.Name), f.takeMasters(cluster)}
+	network, machines := f.take(cluster, kindAzureCluster, infrastructure.Name), f.take(cluster, kindAzureMachine, cluster.Name+model.MastersSuffix)
+	node.Location, node.Version, node.Machines = network.Location, machines.Version, f.machines.describe(node.key())
+	node.Children = []Node{network, f.underControlPlane(cluster, machines)}
 	f.clusters[node.key()] = &node
 }
 
-// takeMasters returns the AzureMachine, under the KubeadmControlPlane that makes it if there is one.
-func (f forest) takeMasters(cluster *capi.Cluster) Node {
-	masters, ref := f.take(cluster, kindAzureMachine, cluster.Name+model.MastersSuffix), cluster.Spec.ControlPlaneRef
+// underControlPlane puts the AzureMachine under the KubeadmControlPlane that makes it, if there is one.
+func (f forest) underControlPlane(cluster *capi.Cluster, masters Node) Node {
+	ref := cluster.Spec.ControlPlaneRef
 	if ref.Kind != kindControlPlane {
 		return masters
 	}

@@ -20,6 +20,15 @@ import (
 
 func named(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Namespace: "default", Name: name} }
 
+var inDefault = View{Scope: Scope{Namespace: "default"}}
+
+// text begins with an empty line, as a table in a raw string does.
+func text(t *testing.T, v View, roots []Node) string {
+	var out strings.Builder
+	require.NoError(t, v.WriteText(&out, roots))
+	return "\n" + out.String()
+}
+
 func notReady(message string) []metav1.Condition {
 	return []metav1.Condition{{Type: "Ready", Status: "False", Message: message}}
 }
@@ -50,13 +59,13 @@ func halfBuilt() *objects {
 
 func TestTheTableSaysWhatEachPartWaitsFor(t *testing.T) {
 	assert.Equal(t, `
-NAME                           STATE        PROGRESS                  WAITING FOR
-Cluster/demo                   Reconciling  1/3 masters, 0/2 workers  the masters
-├─ AzureCluster/network        Ready        westeurope, 10.0.0.0/20
-├─ AzureMachine/demo-master-0  Stalled      DeploymentInitialized     more quota
-└─ MachinePool/workers         Pending      0/2 nodes                 the operator, which has not seen it yet
-   └─ AzureMachinePool/vms     Missing                                its manifest to be applied`,
-		"\n"+strings.Join(table(rows(halfBuilt().build("")), Scope{Namespace: "default"}), "\n"))
+NAME                           STATE        VERSION  PROGRESS                  WAITING FOR
+Cluster/demo                   Reconciling           1/3 masters, 0/2 workers  the masters
+├─ AzureCluster/network        Ready                 westeurope, 10.0.0.0/20
+├─ AzureMachine/demo-master-0  Stalled               DeploymentInitialized     more quota
+└─ MachinePool/workers         Pending               0/2 nodes                 the operator, which has not seen it yet
+   └─ AzureMachinePool/vms     Missing                                         its manifest to be applied
+`, text(t, inDefault, halfBuilt().build("")))
 }
 
 func TestObjectsFindTheirPlace(t *testing.T) {
@@ -99,8 +108,8 @@ func TestObjectsFindTheirPlace(t *testing.T) {
 		o := halfBuilt()
 		c.change(o)
 		var got []string
-		for _, r := range rows(o.build(c.only)) {
-			got = append(got, r.key.name+":"+r.state)
+		for _, r := range inDefault.rows(o.build(c.only)) {
+			got = append(got, r.Name+":"+string(r.State))
 		}
 		assert.Equal(t, c.want, strings.Join(got, " "), name)
 	}
@@ -162,8 +171,8 @@ func TestMachinesShowAsTheyAreAndNotAsTheSpecAsks(t *testing.T) {
 	withoutVM.Spec.ProviderID = ""
 	o.machines.Items = append(o.machines.Items, withoutVM)
 	var got []string
-	for _, r := range rows(o.build(""))[2:] {
-		got = append(got, r.branch+r.name+": "+r.progress)
+	for _, r := range inDefault.rows(o.build(""))[2:] {
+		got = append(got, r.branch+r.name()+": "+r.Progress)
 	}
 	assert.Equal(t, []string{
 		"├─ AzureMachine/demo-master-0: DeploymentInitialized, 1 x Standard_D2s_v5",

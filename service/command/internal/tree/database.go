@@ -35,7 +35,9 @@ func (d *databases) build(only string) []Node {
 		all, exists[node.key()] = append(all, node), true
 	}
 	for _, g := range d.groups.Items {
-		add(describe(kindGroup, &g, g.Status.Conditions), g.Spec.Location)
+		node := describe(kindGroup, &g, g.Status.Conditions)
+		node.Location = g.Spec.Location
+		add(node, g.Spec.Location)
 	}
 	for _, s := range d.servers.Items {
 		add(describe(kindServer, &s, s.Status.Conditions), s.Spec.SKU.Name, key{kindGroup, s.Namespace, strings.ToLower(s.Spec.ResourceGroup)})

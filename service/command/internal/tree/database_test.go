@@ -23,8 +23,8 @@ func TestDatabasesAndRulesHangBelowTheirNearestParent(t *testing.T) {
 		"other": nil,
 	} {
 		var lines []string
-		for _, r := range rows(d.build(only)) {
-			lines = append(lines, r.branch+r.name)
+		for _, r := range inDefault.rows(d.build(only)) {
+			lines = append(lines, r.branch+r.name())
 		}
 		assert.Equal(t, want, lines, only)
 	}

@@ -10,7 +10,7 @@ import (
 
 func TestAPipeGetsOnlyTheLinesThatChanged(t *testing.T) {
 	var out strings.Builder
-	show, o := NewDisplay(&out, Scope{Namespace: "default"}), halfBuilt()
+	show, o := inDefault.NewDisplay(&out), halfBuilt()
 	require.NoError(t, show(o.build("")))
 	assert.Contains(t, out.String(), "├─ AzureCluster/network")
 
@@ -19,7 +19,7 @@ func TestAPipeGetsOnlyTheLinesThatChanged(t *testing.T) {
 	o.pools.Items = nil
 	require.NoError(t, show(o.build("")))
 	require.NoError(t, show(o.build("")))
-	assert.Equal(t, `Cluster/demo                      Reconciling  1/3 masters, 0/2 workers        the pools
+	assert.Equal(t, `Cluster/demo                      Reconciling            1/3 masters, 0/2 workers        the pools
 MachinePool/workers               Gone
 `, out.String())
 }
@@ -41,14 +41,14 @@ func TestOnlyAClusterThatWasThereIsGone(t *testing.T) {
 
 func TestATerminalIsRedrawnWithinItsSize(t *testing.T) {
 	var out strings.Builder
-	s := screen{out: &out, scope: Scope{Namespace: "default"}, size: func() (int, int, error) { return 60, 8, nil }}
+	s := screen{out: &out, view: inDefault, size: func() (int, int, error) { return 69, 8, nil }}
 	require.NoError(t, s.show(halfBuilt().build("")))
 	require.NoError(t, s.show(nil))
-	assert.Equal(t, `NAME                           STATE        PROGRESS
-Cluster/demo                   Reconciling  1/3 masters, 0/…
+	assert.Equal(t, `NAME                           STATE        VERSION  PROGRESS
+Cluster/demo                   Reconciling           1/3 masters, 0/…
    the masters
-├─ AzureCluster/network        Ready        westeurope, 10.…
-├─ AzureMachine/demo-master-0  Stalled      DeploymentIniti…
+├─ AzureCluster/network        Ready                 westeurope, 10.…
+├─ AzureMachine/demo-master-0  Stalled               DeploymentIniti…
 │     more quota
 … and 4 more lines
 `+"\x1b[7F\x1b[Jno Azure clusters in namespace default\n", out.String())

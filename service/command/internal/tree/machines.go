@@ -15,31 +15,40 @@ import (
 // variant is what status tells machines apart by.
 type variant struct{ size, version string }
 
-// describeMachines says what the machines of each object are, such as "2 x Standard_D4s_v5, 1 x Standard_D8s_v5".
-// During a rollout that differs from what the spec asks for.
-func describeMachines(machines []capi.Machine) map[key]string {
-	counts := map[key]map[variant]int{}
-	for _, m := range machines {
+// machineCounts holds the machines of each Cluster, and of each object that manages some.
+type machineCounts map[key]map[variant]int
+
+func countMachines(machines []capi.Machine) machineCounts {
+	counts := machineCounts{}
+	for i := range machines {
+		m := &machines[i]
 		if m.Spec.ProviderID == "" {
 			continue // A master's Machine is created before its VM.
 		}
-		manager := key{m.Labels[machine.KindLabel], m.Namespace, m.Labels[machine.NameLabel]}
-		if counts[manager] == nil {
-			counts[manager] = map[variant]int{}
-		}
 		// The manager's conditions report a record that cannot be read.
-		record, _ := state.MachineOf(&m)
-		counts[manager][variant{cmp.Or(record.Value().Size, "unknown size"), m.Spec.Version}]++
+		record, _ := state.MachineOf(m)
+		v := variant{cmp.Or(record.Value().Size, "unknown size"), m.Spec.Version}
+		for _, owner := range []key{managerOf(m), {kindCluster, m.Namespace, m.Spec.ClusterName}} {
+			if counts[owner] == nil {
+				counts[owner] = map[variant]int{}
+			}
+			counts[owner][v]++
+		}
 	}
-	descriptions := map[key]string{}
-	for manager, variants := range counts {
-		descriptions[manager] = describeVariants(variants)
-	}
-	return descriptions
+	return counts
 }
 
-// describeVariants names versions only if they differ.
-func describeVariants(counts map[variant]int) string {
+func managerOf(m *capi.Machine) key {
+	return key{m.Labels[machine.KindLabel], m.Namespace, m.Labels[machine.NameLabel]}
+}
+
+// describe says what an object's machines are, such as "2 x Standard_D4s_v5, 1 x Standard_D8s_v5", with their
+// versions if those differ. During a rollout that is not what the spec asks for.
+func (c machineCounts) describe(owner key) string {
+	counts := c[owner]
+	if len(counts) == 0 {
+		return ""
+	}
 	variants := slices.SortedFunc(maps.Keys(counts), func(a, b variant) int {
 		return cmp.Or(cmp.Compare(a.version, b.version), cmp.Compare(a.size, b.size))
 	})

@@ -3,10 +3,11 @@ package tree
 
 import (
 	"cmp"
-	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	capiv1beta1 "sigs.k8s.io/cluster-api/api/core/v1beta1" //nolint:staticcheck // The Azure kinds carry its conditions.
 
 	"github.com/azure-operator/azure-operator/service/internal/observed"
@@ -18,11 +19,25 @@ type Node struct {
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
 	State     State  `json:"state"`
-	Progress  string `json:"progress,omitempty"`
-	Reason    string `json:"reason,omitempty"`
-	Message   string `json:"message,omitempty"`
-	Children  []Node `json:"children,omitempty"`
+	// Version is the one that a Cluster's masters run.
+	Version  string `json:"version,omitempty"`
+	Location string `json:"location,omitempty"`
+	Progress string `json:"progress,omitempty"`
+	// Machines sums up all of a Cluster's.
+	Machines string `json:"machines,omitempty"`
+	Reason   string `json:"reason,omitempty"`
+	Message  string `json:"message,omitempty"`
+	Children []Node `json:"children,omitempty"`
+
+	labels labels.Set
 }
+
+// healthy reports whether the node and all below it are as their manifests ask, and have no warning.
+func (n Node) healthy() bool {
+	return (n.State == Ready || n.State == Hibernated) && n.Message == "" && !slices.ContainsFunc(n.Children, Node.unhealthy)
+}
+
+func (n Node) unhealthy() bool { return !n.healthy() }
 
 // State sums an object up in a word.
 type State string
@@ -40,25 +55,10 @@ const (
 	Gone        State = "Gone"
 )
 
-// Scope selects clusters. An empty field selects all.
-type Scope struct{ Namespace, Cluster string }
-
-// Nothing says that the scope holds no cluster.
-func (s Scope) Nothing() string {
-	what, where := "no Azure clusters", "any namespace"
-	if s.Cluster != "" {
-		what = fmt.Sprintf("no Azure cluster %q", s.Cluster)
-	}
-	if s.Namespace != "" {
-		where = "namespace " + s.Namespace
-	}
-	return what + " in " + where
-}
-
 // describe reads what all kinds have in common.
 func describe(kind string, object metav1.Object, conditions []metav1.Condition) Node {
 	state, why := judge(object, conditions)
-	node := Node{Kind: kind, Namespace: object.GetNamespace(), Name: object.GetName(), State: state}
+	node := Node{Kind: kind, Namespace: object.GetNamespace(), Name: object.GetName(), State: state, labels: object.GetLabels()}
 	if why != nil {
 		node.Reason, node.Message = why.Reason, why.Message
 	}

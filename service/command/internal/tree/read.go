@@ -9,6 +9,7 @@ import (
 	"github.com/giantswarm/microerror"
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
 	capz "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
@@ -23,8 +24,11 @@ import (
 	azurev1 "github.com/azure-operator/azure-operator/pkg/apis/azure/v1alpha1"
 )
 
-// redrawPause gathers a burst of changes into one picture.
-const redrawPause = 200 * time.Millisecond
+// The pause between two pictures gathers a burst of changes. It is a multiple of what the last took, so that watching a fleet leaves the processor mostly idle.
+const (
+	shortestPause = 200 * time.Millisecond
+	pauseFactor   = 5
+)
 
 var watchedKinds = []client.Object{
 	&capi.Cluster{}, &capz.AzureCluster{}, &controlplanev1.KubeadmControlPlane{}, &capz.AzureMachine{}, &capi.MachinePool{}, &capzexp.AzureMachinePool{},
@@ -38,7 +42,7 @@ func Read(ctx context.Context, config *rest.Config, scope Scope) ([]Node, error)
 	if err != nil {
 		return nil, microerror.Mask(err)
 	}
-	clusters, err := read(ctx, reader, scope)
+	clusters, err := read(ctx, paged{reader}, scope)
 	if meta.IsNoMatchError(err) {
 		return nil, microerror.Mask(fmt.Errorf("the cluster at %s lacks the operator's CRDs; is it the management cluster? %w", config.Host, err))
 	} else if err != nil {
@@ -48,17 +52,23 @@ func Read(ctx context.Context, config *rest.Config, scope Scope) ([]Node, error)
 }
 
 func read(ctx context.Context, reader client.Reader, scope Scope) ([]Node, error) {
-	o, err := list(ctx, reader, scope.Namespace)
+	o, err := list(ctx, reader, scope)
 	if err != nil {
 		return nil, err
 	}
-	return o.build(scope.Cluster), nil
+	return scope.selected(o.build(scope.Cluster)), nil
 }
 
-func list(ctx context.Context, reader client.Reader, namespace string) (*objects, error) {
+// list ignores the scope's selector: a cluster's parts need not have its labels.
+func list(ctx context.Context, reader client.Reader, scope Scope) (*objects, error) {
 	var o objects
 	for _, list := range o.lists() {
-		if err := reader.List(ctx, list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy); err != nil {
+		options := []client.ListOption{client.InNamespace(scope.Namespace), client.UnsafeDisableDeepCopy}
+		// The operator labels Machines itself, and they are most of a fleet's objects.
+		if list == &o.machines && scope.Cluster != "" && len(validation.IsValidLabelValue(scope.Cluster)) == 0 {
+			options = append(options, client.MatchingLabels{capi.ClusterNameLabel: scope.Cluster})
+		}
+		if err := reader.List(ctx, list, options...); err != nil {
 			return nil, err
 		}
 	}
@@ -117,6 +127,7 @@ func newInformers(ctx context.Context, config *rest.Config, namespace string) (c
 func follow(ctx context.Context, reader client.Reader, changed <-chan struct{}, scope Scope, show func([]Node) error) error {
 	var shown []Node // Nil differs from the empty list, so the first picture is always shown.
 	for {
+		began := time.Now()
 		clusters, err := read(ctx, reader, scope)
 		markGone(clusters, shown)
 		if err == nil && !reflect.DeepEqual(clusters, shown) {
@@ -125,11 +136,12 @@ func follow(ctx context.Context, reader client.Reader, changed <-chan struct{}, 
 		if err != nil {
 			return err
 		}
+		pause := max(shortestPause, pauseFactor*time.Since(began))
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-changed:
-			time.Sleep(redrawPause)
+			time.Sleep(pause)
 		}
 	}
 }

@@ -13,8 +13,14 @@ import (
 // describeSets gives each ClusterResourceSet a line of its own, since it may serve many clusters.
 // For one cluster, it gives only the sets that select it.
 func describeSets(sets []addonsv1.ClusterResourceSet, clusters []capi.Cluster, only string) (nodes []Node) {
+	var named []*capi.Cluster
+	for i := range clusters {
+		if clusters[i].Name == only {
+			named = append(named, &clusters[i])
+		}
+	}
 	for _, set := range sets {
-		if only != "" && !slices.ContainsFunc(clusters, func(c capi.Cluster) bool { return c.Name == only && model.SetSelects(&set, &c) }) {
+		if only != "" && !slices.ContainsFunc(named, func(c *capi.Cluster) bool { return model.SetSelects(&set, c) }) {
 			continue
 		}
 		node := describe(model.KindResourceSet, &set, set.Status.Conditions)

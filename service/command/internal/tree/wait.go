@@ -10,11 +10,11 @@ import (
 	"github.com/giantswarm/microerror"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 	capi "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/azure-operator/azure-operator/service/internal/machine"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/observed"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
@@ -48,7 +48,7 @@ func Hopeless(format string, args ...any) error { return HopelessError{fmt.Error
 // Awaited returns what keeps the targets, or without any all that is in the namespace, from being as their
 // manifests now say. It returns "" if nothing does. live must not read from a cache.
 func Awaited(ctx context.Context, live client.Reader, namespace string, targets []Target) (string, error) {
-	o, err := list(ctx, live, namespace)
+	o, err := list(ctx, paged{live}, Scope{Namespace: namespace})
 	if err != nil {
 		return "", microerror.Mask(err)
 	}
@@ -182,9 +182,12 @@ func paused(obj client.Object) bool {
 
 // deletedMachines finds the requests for a replacement, which change no manifest.
 func deletedMachines(machines []capi.Machine, nodes []Node) (awaited []string) {
-	for _, m := range machines {
-		manager := key{m.Labels[machine.KindLabel], m.Namespace, m.Labels[machine.NameLabel]}
-		if m.DeletionTimestamp != nil && slices.ContainsFunc(nodes, func(n Node) bool { return n.key() == manager }) {
+	managers := sets.New[key]()
+	for _, node := range nodes {
+		managers.Insert(node.key())
+	}
+	for i := range machines {
+		if m := &machines[i]; m.DeletionTimestamp != nil && managers.Has(managerOf(m)) {
 			awaited = append(awaited, "Machine "+m.Name+" is being deleted")
 		}
 	}

@@ -15,22 +15,58 @@ import (
 
 // row is a node as a line of text.
 type row struct {
-	key                         key
-	branch, trunk               string // What the tree draws before this line, and below it.
-	name, state, progress, wait string
+	Node
+	branch, trunk string // What the tree draws before this line, and below it.
+	// hidden says that the view leaves it out.
+	hidden bool
 }
 
-// WriteJSON writes clusters as one JSON array, on one line if indent is empty.
-func WriteJSON(out io.Writer, clusters []Node, indent string) error {
+func (r row) name() string { return oneLine(r.Kind + "/" + r.Name) }
+
+func (r row) wait() string { return oneLine(cmp.Or(r.Message, r.Reason)) }
+
+type column struct {
+	header string
+	cell   func(row) string
+}
+
+// columns returns those of a table. The last, which is the longest, is there only if a row waits for something.
+func (v View) columns(rows []row) (columns []column) {
+	if v.Namespace == "" {
+		columns = append(columns, column{"NAMESPACE", func(r row) string { return r.Namespace }})
+	}
+	columns = append(columns,
+		column{"NAME", func(r row) string { return r.branch + r.name() }},
+		column{"STATE", func(r row) string { return string(r.State) }},
+		column{"VERSION", func(r row) string { return oneLine(r.Version) }},
+		column{"PROGRESS", func(r row) string { return oneLine(r.Progress) }},
+	)
+	if v.Wide {
+		columns = append(columns, wideColumns...)
+	}
+	if slices.ContainsFunc(rows, func(r row) bool { return r.wait() != "" }) {
+		columns = append(columns, column{"WAITING FOR", row.wait})
+	}
+	return columns
+}
+
+var wideColumns = []column{
+	{"LOCATION", func(r row) string { return oneLine(r.Location) }},
+	{"MACHINES", func(r row) string { return oneLine(r.Machines) }},
+	{"REASON", func(r row) string { return oneLine(r.Reason) }},
+}
+
+// WriteJSON writes whole trees as one JSON array, on one line if indent is empty.
+func (v View) WriteJSON(out io.Writer, roots []Node, indent string) error {
 	encoder := json.NewEncoder(out)
 	encoder.SetIndent("", indent)
 	encoder.SetEscapeHTML(false)
-	return microerror.Mask(encoder.Encode(clusters))
+	return microerror.Mask(encoder.Encode(slices.DeleteFunc(slices.Clone(roots), v.hides)))
 }
 
-// WriteText writes clusters as a table.
-func WriteText(out io.Writer, clusters []Node, scope Scope) error {
-	return writeLines(out, table(rows(clusters), scope))
+// WriteText writes trees as a table.
+func (v View) WriteText(out io.Writer, roots []Node) error {
+	return writeLines(out, v.table(v.rows(roots)))
 }
 
 func writeLines(out io.Writer, lines []string) error {
@@ -38,24 +74,26 @@ func writeLines(out io.Writer, lines []string) error {
 	return microerror.Mask(err)
 }
 
-// table returns a header, and a line for each row.
-func table(rows []row, scope Scope) []string {
-	if len(rows) == 0 {
-		return []string{scope.Nothing()}
+// table returns a header and a line for each row that is not hidden, or one line that says why there is none.
+func (v View) table(all []row) []string {
+	rows := visible(all)
+	if len(all) == 0 {
+		return []string{v.Nothing()}
+	} else if len(rows) == 0 {
+		return []string{"no problems in " + v.where()}
 	}
 	var text strings.Builder
-	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	header := row{key: key{namespace: "NAMESPACE"}, name: "NAME", state: "STATE", progress: "PROGRESS"}
-	if slices.ContainsFunc(rows, func(r row) bool { return r.wait != "" }) {
-		header.wait = "WAITING FOR"
+	columns, aligned := v.columns(rows), tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, c := range columns {
+		fmt.Fprint(aligned, c.header, "\t")
 	}
-	for _, r := range append([]row{header}, rows...) {
-		if scope.Namespace == "" {
-			fmt.Fprintf(columns, "%s\t", r.key.namespace)
+	for _, r := range rows {
+		fmt.Fprintln(aligned)
+		for _, c := range columns {
+			fmt.Fprint(aligned, c.cell(r), "\t")
 		}
-		fmt.Fprintf(columns, "%s%s\t%s\t%s\t%s\n", r.branch, r.name, r.state, r.progress, r.wait)
 	}
-	columns.Flush()
+	aligned.Flush()
 
 	var lines []string
 	for line := range strings.Lines(text.String()) {
@@ -64,24 +102,26 @@ func table(rows []row, scope Scope) []string {
 	return lines
 }
 
-func rows(clusters []Node) []row {
+func visible(rows []row) []row {
+	return slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return r.hidden })
+}
+
+// rows returns one for each node, whether or not the view shows it.
+func (v View) rows(roots []Node) []row {
 	var all []row
-	var add func(node Node, branch, trunk string)
-	add = func(node Node, branch, trunk string) {
-		all = append(all, row{
-			key: node.key(), branch: branch, trunk: trunk, name: oneLine(node.Kind + "/" + node.Name), state: string(node.State),
-			progress: oneLine(node.Progress), wait: oneLine(cmp.Or(node.Message, node.Reason)),
-		})
-		for i, child := range node.Children {
-			if i < len(node.Children)-1 {
-				add(child, trunk+"├─ ", trunk+"│  ")
-			} else {
-				add(child, trunk+"└─ ", trunk+"   ")
+	var add func(r row, hideChildren bool)
+	add = func(r row, hideChildren bool) {
+		all = append(all, r)
+		for i, child := range r.Children {
+			branch, trunk := "├─ ", "│  "
+			if i == len(r.Children)-1 {
+				branch, trunk = "└─ ", "   "
 			}
+			add(row{child, r.trunk + branch, r.trunk + trunk, hideChildren}, hideChildren)
 		}
 	}
-	for _, cluster := range clusters {
-		add(cluster, "", "")
+	for _, root := range roots {
+		add(row{Node: root, hidden: v.hides(root)}, v.hides(root) || v.collapses(root))
 	}
 	return all
 }
