@@ -70,7 +70,6 @@ func (c *restoreCommand) findBackup(ctx context.Context) (*v1alpha1.EtcdBackup, 
 	}
 	name := strings.ToLower(strings.TrimSpace(c.from))
 	name = name[strings.LastIndexByte(name, '/')+1:] // `kubectl get -o name` adds the kind.
-	var newest v1alpha1.EtcdBackup
 	for _, backup := range list.Items {
 		awaited, err := awaitedBackup(&backup)
 		switch {
@@ -80,11 +79,10 @@ func (c *restoreCommand) findBackup(ctx context.Context) (*v1alpha1.EtcdBackup, 
 			return nil, fmt.Errorf("--from: the backup is not Ready: %s", awaited)
 		case backup.Name == name:
 			return &backup, err
-		case backup.Spec.ClusterName == c.cluster.Name && awaited == "" && err == nil && backup.Status.TakenAt.After(newest.Status.TakenAt.Time):
-			newest = backup
 		}
 	}
-	if newest.Name == "" {
+	newest := model.NewestBackups(list.Items)[client.ObjectKeyFromObject(c.cluster)]
+	if newest == nil {
 		return nil, fmt.Errorf("%s has no backup that is Ready: to restore a snapshot, name it in the AzureMachine's annotation %s", c.cluster.Name, model.RestoreAnnotation)
 	}
 	return nil, fmt.Errorf("--from: %q is no backup of %s: name one that `kubectl get etcdbackups -n %s` lists, such as its newest, %s", c.from, c.cluster.Name, c.cluster.Namespace, newest.Name)

@@ -2,16 +2,13 @@ package metrics
 
 import (
 	"strings"
-	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/pkg/apis/v1alpha1"
-	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
@@ -52,15 +49,7 @@ func (s scrape) cluster(obj *clusterv1.Cluster) {
 
 // backups reports by cluster, so that the series do not grow with the number that is kept.
 func (s scrape) backups(all []v1alpha1.EtcdBackup) {
-	newest := map[client.ObjectKey]time.Time{}
-	for i := range all {
-		b := &all[i]
-		cluster := client.ObjectKey{Namespace: b.Namespace, Name: b.Spec.ClusterName}
-		if b.DeletionTimestamp == nil && meta.IsStatusConditionTrue(b.Status.Conditions, chain.ConditionReady) && b.Status.TakenAt.After(newest[cluster]) {
-			newest[cluster] = b.Status.TakenAt.Time
-		}
-	}
-	for cluster, taken := range newest {
-		s.gauge(backupAge, max(0, s.now.Sub(taken).Seconds()), cluster.Namespace, cluster.Name)
+	for cluster, newest := range model.NewestBackups(all) {
+		s.gauge(backupAge, max(0, s.now.Sub(newest.Status.TakenAt.Time).Seconds()), cluster.Namespace, cluster.Name)
 	}
 }

@@ -2,7 +2,6 @@ package webhook
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
@@ -33,15 +32,14 @@ func (r *review) restoreSource(ctx context.Context, masters *infrav1.AzureMachin
 	}
 }
 
-// exampleBackup names the cluster's newest backup, if it has any.
+// exampleBackup names the cluster's newest backup that can be restored, if it has any.
 func (r *review) exampleBackup(ctx context.Context, namespace, cluster string) string {
 	var list v1alpha1.EtcdBackupList
 	r.read(r.reader.List(ctx, &list, client.InNamespace(namespace)))
-	backups := slices.DeleteFunc(list.Items, func(b v1alpha1.EtcdBackup) bool { return b.Spec.ClusterName != cluster })
-	if len(backups) == 0 {
-		return cluster + "-before-upgrade"
+	if newest := model.NewestBackups(list.Items)[client.ObjectKey{Namespace: namespace, Name: cluster}]; newest != nil {
+		return newest.Name
 	}
-	return slices.MaxFunc(backups, func(a, b v1alpha1.EtcdBackup) int { return a.Status.TakenAt.Compare(b.Status.TakenAt.Time) }).Name
+	return cluster + "-before-upgrade"
 }
 
 // mastersVersion refuses a version that the running masters cannot go to.
