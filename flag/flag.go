@@ -42,6 +42,8 @@ type Azure struct {
 	ManagedIdentity       bool
 	// FederatedTokenFile serves workload identities, and the daemon's own when none of the four is set.
 	FederatedTokenFile string
+	// CLI has the user's `az login` sign in for every identity. It is no setting: only plan offers it.
+	CLI bool
 
 	// Namespaces may use the daemon's own identity. AllNamespaces stands for every one.
 	Namespaces []string

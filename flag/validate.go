@@ -55,7 +55,17 @@ func (p *problems) require(ok bool, name, format string, args ...any) {
 func (p *problems) identity(a Azure) {
 	p.require(a.SubscriptionID == "" || guid.MatchString(a.SubscriptionID), "service.azure.subscriptionid",
 		"%q is not a GUID; `az account show --query id` prints it", a.SubscriptionID)
+	for _, namespace := range a.Namespaces {
+		if namespace != AllNamespaces {
+			p.namespace("service.azure.namespaces", namespace)
+		}
+	}
+	if !a.CLI {
+		p.credential(a)
+	}
+}
 
+func (p *problems) credential(a Azure) {
 	var chosen []string
 	choose := func(name string, set bool) {
 		if set {
@@ -73,11 +83,6 @@ func (p *problems) identity(a Azure) {
 	p.file("service.azure.clientcertificatefile", a.ClientCertificateFile)
 	p.file("service.azure.federatedtokenfile", a.FederatedTokenFile)
 
-	for _, namespace := range a.Namespaces {
-		if namespace != AllNamespaces {
-			p.namespace("service.azure.namespaces", namespace)
-		}
-	}
 	lent := len(a.Namespaces) > 0
 	p.require(!lent || len(chosen) > 0 || a.FederatedTokenFile != "", "service.azure.namespaces",
 		"lends an identity that has no credential: set --service.azure.federatedtokenfile, .clientsecretfile, .clientcertificatefile or .managedidentity")

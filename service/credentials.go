@@ -15,6 +15,7 @@ import (
 	"github.com/azure-operator/azure-operator/flag"
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/azure"
+	"github.com/azure-operator/azure-operator/service/internal/plan/standin"
 	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
@@ -51,6 +52,9 @@ func trusts(settings flag.Azure, namespace string) bool {
 }
 
 func readCredential(settings flag.Azure) (azure.Credential, error) {
+	if settings.CLI {
+		return azure.Credential{TenantID: settings.TenantID}, nil // The settings may name files of the daemon's pod.
+	}
 	secret, secretErr := readOptional(settings.ClientSecretFile)
 	certificate, certificateErr := readOptional(settings.ClientCertificateFile)
 	return azure.Credential{
@@ -86,5 +90,22 @@ func cloudOf(settings flag.Azure, transport http.RoundTripper) azure.Cloud {
 		CustomAuthority: settings.AuthorityHost != "",
 		Transport:       transport,
 		Accounts:        &azure.Accounts{},
+	}
+}
+
+// substitute returns how a plan signs in instead of an identity, in that identity's tenant: as the user if they
+// ask for that, and else as the settings' own identity if the Secret of the other cannot be read.
+func substitute(settings flag.Azure) func(azure.Credential) azure.Credential {
+	cli := &azure.CLI{}
+	return func(c azure.Credential) azure.Credential {
+		if settings.CLI {
+			return azure.Credential{TenantID: c.TenantID, CLI: cli}
+		}
+		if c.Secret != standin.Value && string(c.Certificate) != standin.Value {
+			return c
+		}
+		own, _ := readCredential(settings) // The settings' files have been checked.
+		own.TenantID = c.TenantID
+		return own
 	}
 }

@@ -19,7 +19,9 @@ import (
 	"github.com/azure-operator/azure-operator/flag"
 	"github.com/azure-operator/azure-operator/pkg/apis"
 	"github.com/azure-operator/azure-operator/pkg/apis/v1alpha1"
+	"github.com/azure-operator/azure-operator/service/internal/controller"
 	"github.com/azure-operator/azure-operator/service/internal/logging"
+	"github.com/azure-operator/azure-operator/service/internal/scope"
 	"github.com/azure-operator/azure-operator/service/internal/state"
 )
 
@@ -87,4 +89,11 @@ func leaseNamespace(election flag.LeaderElection) string {
 		return metav1.NamespaceSystem
 	}
 	return election.Namespace
+}
+
+func reconciledKinds() (objects []client.Object) {
+	for _, kind := range controller.New(&scope.Deps{}, 0).Kinds() {
+		objects = append(objects, kind.Object)
+	}
+	return objects
 }

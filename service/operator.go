@@ -40,6 +40,7 @@ func setUpOperator(ctx context.Context, config Config, mgr manager.Manager, live
 func newDeps(config Config, cached client.Client, live client.Reader) (*scope.Deps, error) {
 	settings := config.Flags.Service
 	cloud := cloudOf(settings.Azure, config.AzureTransport)
+	cloud.Substitute = config.substitute
 	backends, err := newBackends(settings.Azure, cloud)
 	if err != nil {
 		return nil, err

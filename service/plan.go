@@ -11,7 +11,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/controller"
 	"github.com/azure-operator/azure-operator/service/internal/plan"
 	"github.com/azure-operator/azure-operator/service/internal/plan/memory"
-	"github.com/azure-operator/azure-operator/service/internal/scope"
+	"github.com/azure-operator/azure-operator/service/internal/plan/standin"
 	"github.com/azure-operator/azure-operator/service/internal/workload"
 )
 
@@ -30,40 +30,44 @@ func Plan(ctx context.Context, config Config, request plan.Request) (*plan.Plan,
 		return nil, err
 	}
 
-	live, settings := clients.CtrlClient(), config.Flags.Service
-	management := memory.New(live, live.Scheme(), live.RESTMapper())
-	var cached client.Client = management
-	if request.Watched = settings.Kubernetes.Namespace; request.Watched != "" {
-		cached = client.NewNamespacedClient(management, request.Watched)
-	}
 	// The controllers would log writes that never happen.
 	if config.Logger, err = micrologger.New(micrologger.Config{IOWriter: io.Discard}); err != nil {
 		return nil, microerror.Mask(err)
 	}
-	deps, err := newDeps(config, cached, management)
+	settings := config.Flags.Service
+	config.substitute, request.Watched = substitute(settings.Azure), settings.Kubernetes.Namespace
+	planner, operator, err := newPlanner(ctx, config, standin.New(clients.CtrlClient(), modelSettings(settings)))
 	if err != nil {
 		return nil, err
 	}
+	return planner.Plan(ctx, request, operator)
+}
+
+// newPlanner returns one with overlays of its own, and the controllers that run on those.
+func newPlanner(ctx context.Context, config Config, live *standin.Client) (*plan.Planner, plan.Operator, error) {
+	settings := config.Flags.Service
+	management := memory.New(live, live.Scheme(), live.RESTMapper())
+	var cached client.Client = management
+	if settings.Kubernetes.Namespace != "" {
+		cached = client.NewNamespacedClient(management, settings.Kubernetes.Namespace)
+	}
+	deps, err := newDeps(config, cached, management)
+	if err != nil {
+		return nil, plan.Operator{}, err
+	}
 	// Only a kubeconfig that really exists is dialled.
-	deps.Workload = workload.NewClusters(live, config.WorkloadDial, plan.ReadOnly)
+	deps.Workload = workload.NewClusters(live.Client, config.WorkloadDial, plan.ReadOnly)
 	planner := plan.New(deps, management, live)
 
 	today := *deps
 	today.Client, today.Live = live, live
 	controllers := controller.New(deps, settings.Resync)
-	operator := plan.Operator{Before: controller.New(&today, settings.Resync).Intended, After: controllers.Intended}
+	operator := plan.Operator{
+		Before: controller.New(&today, settings.Resync).Intended, After: controllers.Intended,
+		Another: func(ctx context.Context) (*plan.Planner, plan.Operator, error) { return newPlanner(ctx, config, live) },
+	}
 	for _, kind := range controllers.Kinds() {
 		operator.Controllers = append(operator.Controllers, plan.Controller{Object: kind.Object, Reconciler: kind.Reconciler})
 	}
-	if err := controller.AddIndexes(ctx, management); err != nil {
-		return nil, microerror.Mask(err)
-	}
-	return planner.Plan(ctx, request, operator)
-}
-
-func reconciledKinds() (objects []client.Object) {
-	for _, kind := range controller.New(&scope.Deps{}, 0).Kinds() {
-		objects = append(objects, kind.Object)
-	}
-	return objects
+	return planner, operator, microerror.Mask(controller.AddIndexes(ctx, management))
 }

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/azure-operator/azure-operator/flag"
+	"github.com/azure-operator/azure-operator/service/internal/azure"
 )
 
 // Config is what a Service needs from its surroundings.
@@ -33,6 +34,9 @@ type Config struct {
 	WorkloadDial func(ctx context.Context, network, address string) (net.Conn, error)
 	// WorkloadWrap, if set, wraps the transport to each of them.
 	WorkloadWrap transport.WrapperFunc
+
+	// substitute is set by a plan, which may sign in as someone else than the daemon does.
+	substitute func(azure.Credential) azure.Credential
 }
 
 // Service is one operator. A process can hold several.

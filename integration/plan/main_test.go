@@ -42,10 +42,10 @@ type plan struct {
 		Action, Name, Why, Successor string
 		Fields                       []field
 	}
-	Outages                []struct{ Object, When string }
-	Quotas                 []struct{ Used, Needed, Limit int }
-	LeftOut                int
-	Notes, Waits, Problems []remark
+	Outages                            []struct{ Object, When string }
+	Quotas                             []struct{ Used, Needed, Limit int }
+	LeftOut                            int
+	Notes, Waits, Problems, Unforeseen []remark
 
 	// text is the JSON itself, and exit the command's exit code.
 	text string
@@ -95,21 +95,26 @@ func newPlanner(t *testing.T) *planner {
 	})
 	p := &planner{World: w, name: "planner-" + w.Namespace}
 	p.kubectl(fmt.Sprintf(readOnly, p.name), "apply", "-f", "-")
-	config, err := clientcmd.Load([]byte(p.kubectl("", "config", "view", "--raw", "--flatten")))
-	require.NoError(t, err)
-	config.AuthInfos[config.Contexts[config.CurrentContext].AuthInfo].Impersonate = p.name
-	dir := t.TempDir()
-	require.NoError(t, clientcmd.WriteToFile(*config, filepath.Join(dir, "kubeconfig")))
 
 	p.reader = w.Sim.AddPrincipal(p.name)
 	w.Sim.Assign(p.reader, azuresim.Role{Actions: []string{"*/read"}}, "/subscriptions/"+w.Subscription)
-	p.environment = w.EnvironmentOf(filepath.Join(dir, "kubeconfig"), p.reader)
+	p.environment = w.EnvironmentOf(p.kubeconfigOf(p.name), p.reader)
 	t.Cleanup(func() {
 		for _, r := range w.Sim.Requests() {
 			assert.False(t, r.Principal == p.name && r.Method != http.MethodGet, "planning sent %s %s", r.Method, r.Path)
 		}
 	})
 	return p
+}
+
+// kubeconfigOf returns a file with which the management cluster is used as the user.
+func (p *planner) kubeconfigOf(user string) string {
+	config, err := clientcmd.Load([]byte(p.kubectl("", "config", "view", "--raw", "--flatten")))
+	require.NoError(p.T, err)
+	config.AuthInfos[config.Contexts[config.CurrentContext].AuthInfo].Impersonate = user
+	file := filepath.Join(p.T.TempDir(), "kubeconfig")
+	require.NoError(p.T, clientcmd.WriteToFile(*config, file))
+	return file
 }
 
 func (p *planner) kubectl(stdin string, args ...string) string {

@@ -34,7 +34,7 @@ type planCommand struct {
 	target                               target
 	files, kustomizations                []string
 	recursive, delete, prune, serverSide bool
-	noLimit                              bool
+	noLimit, azLogin                     bool
 	selector, output                     string
 	loader                               *flag.Loader
 }
@@ -67,6 +67,7 @@ the environment. It exits 0 if nothing would change, 2 if something would, and 1
 	set.BoolVar(&c.delete, "delete", false, "Plan the deletion of the objects")
 	set.BoolVar(&c.serverSide, "server-side", false, "Merge as a server-side apply does (default: as each object was last applied)")
 	set.BoolVar(&c.noLimit, "no-limit", false, fmt.Sprintf("Also plan more than %d clusters or %d objects", plan.MaxClusters, plan.MaxObjects))
+	set.BoolVar(&c.azLogin, "az-login", false, "Read Azure as the user who is signed in to the Azure CLI, in place of every identity")
 	set.StringVarP(&c.output, "output", "o", "text", "Output `format`: text or json")
 	c.target.addFlags(set)
 	c.loader = flag.NewLoader(set, flag.Defaults())
@@ -167,7 +168,7 @@ func (c *planCommand) config(cmd *cobra.Command, request *plan.Request) (config 
 	if config.Flags, err = c.loader.Load(os.Getenv); err != nil {
 		return config, microerror.Mask(err)
 	}
-	config.Flags.Server = flag.Server{}
+	config.Flags.Server, config.Flags.Service.Azure.CLI = flag.Server{}, c.azLogin
 	settings := config.Flags.Service
 	if settings.Installation == "" {
 		return config, errors.New("the daemon's settings are missing: give --config, or --service.installation and an Azure identity, or source a sandbox's env file")

@@ -27,6 +27,8 @@ type Cloud struct {
 	Transport       http.RoundTripper
 	// Accounts, if set, keeps requests within Azure's limits, and lets what was read be polled for drift.
 	Accounts *Accounts
+	// Substitute, if set, returns the credential that signs in instead of one.
+	Substitute func(Credential) Credential
 }
 
 // Credential is an identity and one way to authenticate as it. No other is tried.
@@ -37,10 +39,14 @@ type Credential struct {
 	Certificate        []byte
 	ManagedIdentity    bool
 	FederatedTokenFile string
+	CLI                *CLI
 }
 
 // Connect returns a backend that calls the cloud as the identity. It signs in on first use.
 func (c Cloud) Connect(credential Credential) (Backend, error) {
+	if c.Substitute != nil {
+		credential = c.Substitute(credential)
+	}
 	options := azcore.ClientOptions{
 		Cloud:     c.Configuration,
 		Transport: &http.Client{Transport: c.Transport},
@@ -83,6 +89,8 @@ func (s *Session) As(credential Credential) (Backend, error) {
 
 func (c Credential) tokens(options azcore.ClientOptions, noDiscovery bool) (azcore.TokenCredential, error) {
 	switch {
+	case c.CLI != nil:
+		return c.CLI.in(c.TenantID)
 	case c.Secret != "":
 		return azidentity.NewClientSecretCredential(c.TenantID, c.ClientID, c.Secret,
 			&azidentity.ClientSecretCredentialOptions{ClientOptions: options, DisableInstanceDiscovery: noDiscovery})
@@ -119,6 +127,9 @@ var entraCode = regexp.MustCompile(`AADSTS\d+`)
 // refusedSignIn returns a stall if err is Microsoft Entra's refusal of the
 // credential. Entra's own text differs each time, so only its code is kept.
 func refusedSignIn(err error) error {
+	if explained, ok := errors.AsType[chain.Outcome](err); ok {
+		return explained
+	}
 	failed, ok := errors.AsType[*azidentity.AuthenticationFailedError](err)
 	if !ok || failed.RawResponse == nil || retryable(failed.RawResponse.StatusCode) {
 		return nil

@@ -55,6 +55,10 @@ func Current(obj client.Object, conditions []metav1.Condition) bool {
 // Changed returns an object that differs from what the conditions are about: obj, or one of its
 // inputs. It returns nil if there is none. live must not read from a cache.
 func Changed(ctx context.Context, live client.Reader, obj client.Object, conditions []metav1.Condition) (*Ref, error) {
+	return changed(ctx, live, obj, conditions, entriesOf(conditions))
+}
+
+func changed(ctx context.Context, live client.Reader, obj client.Object, conditions []metav1.Condition, inputs []entry) (*Ref, error) {
 	self := Ref{model.KindOf(obj), obj.GetName()}
 	if c := meta.FindStatusCondition(conditions, Condition); c != nil && c.Status == metav1.ConditionUnknown && !EarlierGeneration(obj, conditions) {
 		return nil, microerror.Mask(fmt.Errorf("cannot tell whether the %s %s is up to date: %s", self.Kind, self.Name, c.Message))
@@ -62,7 +66,7 @@ func Changed(ctx context.Context, live client.Reader, obj client.Object, conditi
 	if !Current(obj, conditions) {
 		return &self, nil
 	}
-	for _, input := range entriesOf(conditions) {
+	for _, input := range inputs {
 		if input.Ref == self {
 			continue
 		}

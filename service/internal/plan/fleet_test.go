@@ -27,6 +27,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/controller"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/plan/memory"
+	"github.com/azure-operator/azure-operator/service/internal/plan/standin"
 	"github.com/azure-operator/azure-operator/service/internal/plan/store"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 	"github.com/azure-operator/azure-operator/service/internal/workload"
@@ -76,7 +77,7 @@ func (f fleet) plan(t testing.TB, request Request) (result planned) {
 			IPAM: model.IPAM{CIDR: netip.MustParsePrefix("10.0.0.0/8"), VNetPrefix: 20, SubnetPrefix: 24},
 		},
 	}
-	p, controllers := New(deps, management, f.management), controller.New(deps, time.Minute)
+	p, controllers := New(deps, management, standin.New(f.management, deps.Settings)), controller.New(deps, time.Minute)
 	operator := Operator{Before: controllers.Intended, After: controllers.Intended}
 	for _, kind := range controllers.Kinds() {
 		operator.Controllers = append(operator.Controllers, Controller{kind.Object, reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {

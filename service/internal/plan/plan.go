@@ -29,11 +29,13 @@ type Plan struct {
 	// does. A wait ends when something else happens; a problem needs a person.
 	Waits    []Remark `json:"waits"`
 	Problems []Remark `json:"problems"`
+	// Unforeseen is what the plan leaves out, since it depends on Secrets that may not be read.
+	Unforeseen []Remark `json:"unforeseen"`
 }
 
-// Empty reports whether the operator would have nothing to do.
+// Empty reports whether the operator is known to have nothing to do.
 func (p *Plan) Empty() bool {
-	return len(p.Ranges)+len(p.Resources)+len(p.Machines)+len(p.Waits)+len(p.Problems) == 0
+	return len(p.Ranges)+len(p.Resources)+len(p.Machines)+len(p.Waits)+len(p.Problems)+len(p.Unforeseen) == 0
 }
 
 // Object is one of the manifests' that would change. Values are left out, since some are secret.

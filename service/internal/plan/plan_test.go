@@ -28,6 +28,7 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/azure/overlay"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/plan/memory"
+	"github.com/azure-operator/azure-operator/service/internal/plan/standin"
 	"github.com/azure-operator/azure-operator/service/internal/preflight"
 	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
@@ -124,7 +125,7 @@ func planning(objects ...client.Object) *Planner {
 	scheme := apis.NewScheme()
 	live := fake.NewClientBuilder().WithScheme(scheme).WithObjects(objects...).Build()
 	management := memory.New(live, scheme, live.RESTMapper())
-	return New(&scope.Deps{Client: management, Live: management, Clock: clock.RealClock{}, Azure: azure.NewDriver(nil, 0), Log: microloggertest.New()}, management, live)
+	return New(&scope.Deps{Client: management, Live: management, Clock: clock.RealClock{}, Azure: azure.NewDriver(nil, 0), Log: microloggertest.New()}, management, standin.New(live, model.Settings{}))
 }
 
 func TestOnlyAGateIsConfirmed(t *testing.T) {

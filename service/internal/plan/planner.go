@@ -18,17 +18,20 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/azure/overlay"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/plan/memory"
+	"github.com/azure-operator/azure-operator/service/internal/plan/standin"
 	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
 // Planner makes one plan.
 type Planner struct {
-	deps   *scope.Deps
-	live   client.Client
-	memory *memory.Cluster
-	azure  *overlay.Overlay
-	plan   Plan
+	deps     *scope.Deps
+	live     *standin.Client
+	memory   *memory.Cluster
+	azure    *overlay.Overlay
+	plan     Plan
+	operator Operator
+	standIns standIns
 	// noted holds the plan's notes.
 	noted      sets.Set[Remark]
 	onProgress func(Progress)
@@ -59,6 +62,8 @@ type Operator struct {
 	Controllers []Controller
 	// Before reads the real management cluster instead, and After the planner's.
 	Before, After Intended
+	// Another returns a second planner with its own overlays, and the same code made with its deps.
+	Another func(context.Context) (*Planner, Operator, error)
 }
 
 // Controller is the operator's for one kind.
@@ -80,13 +85,14 @@ func (c Controller) onlyReports() bool {
 
 // New returns a planner, and puts overlays between deps and Azure and the workload
 // clusters. deps must reach the management cluster through management, which reads from live.
-func New(deps *scope.Deps, management *memory.Cluster, live client.Client) *Planner {
+func New(deps *scope.Deps, management *memory.Cluster, live *standin.Client) *Planner {
 	p := &Planner{
 		deps: deps, live: live, memory: management,
 		plan: Plan{Installation: deps.Settings.Installation}, noted: sets.New[Remark](), onProgress: func(Progress) {}, changed: sets.New[memory.Key](),
 		files: map[memory.Key]string{}, affected: map[memory.Key]bool{}, results: map[memory.Key]result{},
 		deletions: map[string]scope.Deletion{}, windows: map[client.ObjectKey]Remark{},
 		masters: map[client.ObjectKey]int{}, rolls: map[memory.Key]roll{}, changes: changes{},
+		standIns: standIns{rebuilt: map[memory.Key]rebuiltRecord{}, skipped: map[memory.Key]string{}},
 	}
 	p.azure = overlay.New(overlay.Config{Script: p.script, Host: p.host, Now: deps.Clock.Now})
 
@@ -109,6 +115,7 @@ func New(deps *scope.Deps, management *memory.Cluster, live client.Client) *Plan
 
 // Plan carries the request out in memory.
 func (p *Planner) Plan(ctx context.Context, request Request, operator Operator) (*Plan, error) {
+	p.operator = operator
 	controllers := slices.DeleteFunc(slices.Clone(operator.Controllers), Controller.onlyReports)
 	if err := p.begin(ctx, request, controllers); err != nil {
 		return nil, err
@@ -135,16 +142,22 @@ func (p *Planner) Plan(ctx context.Context, request Request, operator Operator) 
 	if err := cmp.Or(p.reportRanges(ctx), p.noteLaterRollouts(ctx), p.noteRolloutOrder(ctx)); err != nil {
 		return nil, err
 	}
+	if err := p.reportUnforeseen(ctx); err != nil {
+		return nil, err
+	}
 	p.revealNotes()
 	return &p.plan, microerror.Mask(ctx.Err())
 }
 
 // begin applies or deletes the request's objects, and finds those that this affects.
-func (p *Planner) begin(ctx context.Context, request Request, controllers []Controller) error {
+func (p *Planner) begin(ctx context.Context, request Request, controllers []Controller) (err error) {
 	if request.OnProgress != nil {
 		p.onProgress = request.OnProgress
 	}
 	if err := request.checkInput(); err != nil {
+		return err
+	}
+	if request.Manifests, err = p.readable(ctx, request); err != nil {
 		return err
 	}
 	touched, err := p.carryOut(ctx, request, controllers)
@@ -157,7 +170,10 @@ func (p *Planner) begin(ctx context.Context, request Request, controllers []Cont
 	if err := p.findAffected(ctx, touched, controllers); err != nil {
 		return err
 	}
-	return request.checkAffected(p.affected)
+	if err := request.checkAffected(p.affected); err != nil {
+		return err
+	}
+	return p.rebuildRecords(ctx)
 }
 
 func objectName(kind, namespace, name string) string { return kind + " " + namespace + "/" + name }

@@ -75,11 +75,17 @@ func (p *Planner) checkInstallation() error {
 // checkReads refuses a plan that stopped for want of a read. That says nothing of what the daemon would meet.
 func (p *Planner) checkReads() error {
 	for _, key := range p.causes() {
-		if v := p.results[key]; slices.Contains([]reason.Reason{reason.Error, reason.AuthorizationFailed, reason.InvalidCredentials}, v.reason) {
-			return microerror.Mask(fmt.Errorf("cannot plan the %s: %s", key, v.message))
+		if v := p.results[key]; slices.Contains(failedReads, v.reason) {
+			return cannotPlan(key, v.message)
 		}
 	}
 	return nil
+}
+
+var failedReads = []reason.Reason{reason.Error, reason.AuthorizationFailed, reason.InvalidCredentials}
+
+func cannotPlan(key memory.Key, why string) error {
+	return microerror.Mask(fmt.Errorf("cannot plan the %s: %s", key, why))
 }
 
 // causes returns the objects that are not Ready, less those that only depend on another of them.

@@ -40,6 +40,9 @@ func (p *Planner) settle(ctx context.Context, controllers []Controller) error {
 }
 
 func (p *Planner) settleObject(ctx context.Context, controller Controller, key memory.Key) error {
+	if skipped, err := p.skips(ctx, key); skipped || err != nil {
+		return err
+	}
 	for range maxReconciles {
 		before := p.writes()
 		p.outcome = chain.Outcome{}

@@ -14,6 +14,7 @@ const (
 	QuotaNotChecked   Reason = "QuotaNotChecked"
 	Repeated          Reason = "Repeated"
 	RolloutScheduled  Reason = "RolloutScheduled"
+	SecretUnreadable  Reason = "SecretUnreadable"
 	Skipped           Reason = "Skipped"
 	Unreachable       Reason = "Unreachable"
 	Warning           Reason = "Warning"

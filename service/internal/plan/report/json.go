@@ -16,6 +16,7 @@ func JSON(out io.Writer, p *plan.Plan) error {
 	whole.Objects, whole.Ranges, whole.Resources = list(p.Objects), list(p.Ranges), list(p.Resources)
 	whole.Machines, whole.Outages, whole.Quotas = list(p.Machines), list(p.Outages), list(p.Quotas)
 	whole.Notes, whole.Waits, whole.Problems = list(p.Notes), list(p.Waits), list(p.Problems)
+	whole.Unforeseen = list(p.Unforeseen)
 
 	encoder := json.NewEncoder(out)
 	encoder.SetIndent("", "  ")

@@ -35,6 +35,7 @@ func Text(out io.Writer, p *plan.Plan, colour bool) error {
 		page.line(plain, "    %s in %s: %d used + %d needed, of %d", q.Name, q.Location, q.Used, q.Needed, q.Limit)
 	}
 	page.remarks("Notes", plain, p.Notes)
+	page.remarks("Not foreseen, since Secrets may not be read", yellow, p.Unforeseen)
 	page.remarks("The operator would wait here, so the plan may be incomplete", yellow, p.Waits)
 	page.remarks("Errors: applying this would fail, so the plan may be incomplete", red, p.Problems)
 	page.summary(p)
@@ -176,14 +177,21 @@ func (p *page) summary(whole *plan.Plan) {
 	for _, o := range whole.Outages {
 		p.line(alarm, "! The API of %s GOES DOWN %s.", o.Object, o.When)
 	}
-	// Neither can be promised of a plan that stops short.
-	switch complete := len(whole.Waits)+len(whole.Problems) == 0; {
+	p.outlook(whole, machines[overlay.Replace]+machines[overlay.Delete] > 0)
+}
+
+// outlook promises nothing of a plan that stops short.
+func (p *page) outlook(whole *plan.Plan, machinesGo bool) {
+	if len(whole.Unforeseen) > 0 {
+		p.line(yellow, "! Applying this may do more: see what is not foreseen above.")
+	}
+	switch {
 	case len(whole.Problems) > 0:
 		p.line(alarm, "! Applying this would FAIL: see the %s above.", count(len(whole.Problems), "error"))
-	case !complete:
+	case len(whole.Waits) > 0:
 		p.line(yellow, "! Applying this would not finish: see what it would wait for above.")
-	case len(whole.Outages) > 0:
-	case machines[overlay.Replace]+machines[overlay.Delete] > 0:
+	case len(whole.Outages)+len(whole.Unforeseen) > 0:
+	case machinesGo:
 		p.line(green, "No API goes down.")
 	default:
 		p.line(green, "No machine is replaced, and no API goes down.")
