@@ -43,7 +43,7 @@ func (p *Planner) reportUnforeseen(ctx context.Context) error {
 
 // secretReasons are those of the waits and stalls that a stand-in, or the lack of one, can cause.
 var secretReasons = []reason.Reason{
-	reason.WaitingForSecret, reason.AuthorityMissing, reason.SecretLost, reason.InvalidSecret, reason.AdoptionRefused, reason.NameInUse,
+	reason.WaitingForSecret, reason.AuthorityMissing, reason.SecretLost, reason.InvalidSecret, reason.InvalidIdentity, reason.AdoptionRefused, reason.NameInUse,
 }
 
 // doubtResults moves the waits and problems that the operator may not meet. shared names objects that may own more than the plan knows.
