@@ -53,7 +53,7 @@ func (o *objects) lists() []client.ObjectList {
 
 type key struct{ kind, namespace, name string }
 
-func (n Node) key() key { return key{n.Kind, n.Namespace, n.Name} }
+func (n Node) key() key { return key{n.Kind, cmp.Or(n.Namespace, n.policy), n.Name} }
 
 // part is an object below a Cluster. Until a parent takes it, cluster names the Cluster that it
 // claims or seems to belong to.
@@ -172,9 +172,6 @@ func (f forest) addCluster(cluster *capi.Cluster) {
 	workers := ptr.Deref(cluster.Status.Workers, capi.WorkersStatus{})
 	node.Progress = join(count("masters", masters.ReadyReplicas, masters.DesiredReplicas), count("workers", workers.ReadyReplicas, workers.DesiredReplicas))
 	node.Progress = cmp.Or(node.Progress, cluster.Status.Phase)
-	if c := meta.FindStatusCondition(cluster.Status.Conditions, scope.ConditionBackedUp); c != nil && c.Status == metav1.ConditionTrue {
-		node.Progress = join(node.Progress, "backed up "+c.Message[strings.LastIndexByte(c.Message, ' ')+1:])
-	}
 	node.warn(cluster.Status.Conditions, scope.ConditionBackedUp, "warning: ")
 	network, machines := f.take(cluster, kindAzureCluster, infrastructure.Name), f.take(cluster, kindAzureMachine, cluster.Name+model.MastersSuffix)
 	node.Location, node.Version, node.Machines = network.Location, machines.Version, f.machines.describe(node.key())

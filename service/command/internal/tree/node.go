@@ -11,6 +11,7 @@ import (
 	capiv1beta1 "sigs.k8s.io/cluster-api/api/core/v1beta1" //nolint:staticcheck // The Azure kinds carry its conditions.
 
 	"github.com/azure-operator/azure-operator/service/internal/observed"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 )
 
 // Node is one object. Its JSON form is the output of `status -o json`.
@@ -22,6 +23,8 @@ type Node struct {
 	// Version is the one that a Cluster's masters run.
 	Version  string `json:"version,omitempty"`
 	Location string `json:"location,omitempty"`
+	// Wave is a Cluster's, after the name of its RolloutPolicy.
+	Wave     string `json:"wave,omitempty"`
 	Progress string `json:"progress,omitempty"`
 	// Machines sums up all of a Cluster's.
 	Machines string `json:"machines,omitempty"`
@@ -30,14 +33,24 @@ type Node struct {
 	Children []Node `json:"children,omitempty"`
 
 	labels labels.Set
+	// policy names a wave's.
+	policy string
 }
 
-// healthy reports whether the node and all below it are as their manifests ask, and have no warning.
+// healthy reports whether the node and all below it are as their manifests ask, or only wait for their turn, and have no warning.
 func (n Node) healthy() bool {
-	return (n.State == Ready || n.State == Hibernated) && n.Message == "" && !slices.ContainsFunc(n.Children, Node.unhealthy)
+	return n.healthyWithin(n.State == Reconciling && slices.Contains(holds, reason.Reason(n.Reason)))
 }
 
-func (n Node) unhealthy() bool { return !n.healthy() }
+// holds are the reasons of a cluster that may not replace machines yet.
+var holds = []reason.Reason{reason.WaitingForWindow, reason.WaitingForWave}
+
+func (n Node) healthyWithin(held bool) bool {
+	why := reason.Reason(n.Reason)
+	waits := held && n.State == Reconciling && (slices.Contains(holds, why) || why == reason.WaitingForMasters)
+	return (waits || ((n.State == Ready || n.State == Hibernated) && n.Message == "")) &&
+		!slices.ContainsFunc(n.Children, func(child Node) bool { return !child.healthyWithin(held) })
+}
 
 // State sums an object up in a word.
 type State string

@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"reflect"
@@ -22,6 +23,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/apis"
 	azurev1 "github.com/azure-operator/azure-operator/pkg/apis/azure/v1alpha1"
+	"github.com/azure-operator/azure-operator/pkg/apis/v1alpha1"
 )
 
 // The pause between two pictures gathers a burst of changes. It is a multiple of what the last took, so that watching a fleet leaves the processor mostly idle.
@@ -36,7 +38,7 @@ var watchedKinds = []client.Object{
 	&azurev1.ResourceGroup{}, &azurev1.MySQLServer{}, &azurev1.MySQLDatabase{}, &azurev1.MySQLFirewallRule{},
 }
 
-// Read returns the clusters in scope, by namespace and name, and then the databases.
+// Read returns the RolloutPolicies of the clusters in scope, those clusters by namespace and name, and then the databases.
 func Read(ctx context.Context, config *rest.Config, scope Scope) ([]Node, error) {
 	reader, err := client.New(config, client.Options{Scheme: apis.NewScheme()})
 	if err != nil {
@@ -56,7 +58,14 @@ func read(ctx context.Context, reader client.Reader, scope Scope) ([]Node, error
 	if err != nil {
 		return nil, err
 	}
-	return scope.selected(o.build(scope.Cluster)), nil
+	var backups v1alpha1.EtcdBackupList
+	var policies v1alpha1.RolloutPolicyList
+	if err := cmp.Or(listOptional(ctx, reader, &backups, scope.labelled()...), listOptional(ctx, reader, &policies)); err != nil {
+		return nil, err
+	}
+	roots := scope.selected(o.build(scope.Cluster))
+	addBackups(roots, backups.Items)
+	return scope.withPolicies(roots, policies.Items), nil
 }
 
 // list ignores the scope's selector: a cluster's parts need not have its labels.
@@ -64,15 +73,23 @@ func list(ctx context.Context, reader client.Reader, scope Scope) (*objects, err
 	var o objects
 	for _, list := range o.lists() {
 		options := []client.ListOption{client.InNamespace(scope.Namespace), client.UnsafeDisableDeepCopy}
-		// The operator labels Machines itself, and they are most of a fleet's objects.
-		if list == &o.machines && scope.Cluster != "" && len(validation.IsValidLabelValue(scope.Cluster)) == 0 {
-			options = append(options, client.MatchingLabels{capi.ClusterNameLabel: scope.Cluster})
+		if list == &o.machines {
+			options = scope.labelled()
 		}
 		if err := reader.List(ctx, list, options...); err != nil {
 			return nil, err
 		}
 	}
 	return &o, nil
+}
+
+// labelled returns the options for a kind whose objects the operator labels with their cluster's name. Those are most of a fleet's.
+func (s Scope) labelled() []client.ListOption {
+	options := []client.ListOption{client.InNamespace(s.Namespace), client.UnsafeDisableDeepCopy}
+	if s.Cluster != "" && len(validation.IsValidLabelValue(s.Cluster)) == 0 {
+		options = append(options, client.MatchingLabels{capi.ClusterNameLabel: s.Cluster})
+	}
+	return options
 }
 
 // Watch calls show with the clusters in scope, and again whenever they look different, until ctx ends.
@@ -96,7 +113,17 @@ func Watch(ctx context.Context, config *rest.Config, scope Scope, show func([]No
 }
 
 func newInformers(ctx context.Context, config *rest.Config, namespace string) (cache.Cache, <-chan struct{}, error) {
-	options := cache.Options{Scheme: apis.NewScheme(), DefaultTransform: cache.TransformStripManagedFields()}
+	live, err := client.New(config, client.Options{Scheme: apis.NewScheme()})
+	if err != nil {
+		return nil, nil, err
+	}
+	optional, err := availableKinds(ctx, live, namespace)
+	if err != nil {
+		return nil, nil, err
+	}
+	options := cache.Options{
+		Scheme: live.Scheme(), Mapper: live.RESTMapper(), DefaultTransform: cache.TransformStripManagedFields(), ReaderFailOnMissingInformer: true,
+	}
 	if namespace != "" {
 		options.DefaultNamespaces = map[string]cache.Config{namespace: {}}
 	}
@@ -112,7 +139,7 @@ func newInformers(ctx context.Context, config *rest.Config, namespace string) (c
 		}
 	}
 	handler := toolscache.ResourceEventHandlerFuncs{AddFunc: notify, DeleteFunc: notify, UpdateFunc: func(_, now any) { notify(now) }}
-	for _, kind := range watchedKinds {
+	for _, kind := range append(optional, watchedKinds...) {
 		informer, err := informers.GetInformer(ctx, kind)
 		if err != nil {
 			return nil, nil, err

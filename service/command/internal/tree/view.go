@@ -57,9 +57,12 @@ func (s Scope) selected(nodes []Node) []Node {
 	return kept
 }
 
-func (v View) hides(root Node) bool { return v.Problems && root.healthy() }
+// hides takes a rollout that goes on for no problem.
+func (v View) hides(root Node) bool {
+	return v.Problems && (root.healthy() || (root.Kind == kindPolicy && root.State == Reconciling))
+}
 
 // collapses reports whether the root's own line says all that there is to say.
 func (v View) collapses(root Node) bool {
-	return root.Kind == kindCluster && v.Cluster == "" && root.healthy()
+	return (root.Kind == kindPolicy || (root.Kind == kindCluster && v.Cluster == "")) && root.healthy()
 }

@@ -52,6 +52,7 @@ func (v View) columns(rows []row) (columns []column) {
 
 var wideColumns = []column{
 	{"LOCATION", func(r row) string { return oneLine(r.Location) }},
+	{"WAVE", func(r row) string { return oneLine(r.Wave) }},
 	{"MACHINES", func(r row) string { return oneLine(r.Machines) }},
 	{"REASON", func(r row) string { return oneLine(r.Reason) }},
 }
