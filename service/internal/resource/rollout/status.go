@@ -52,7 +52,7 @@ func (r *run) progress(plan Plan) error {
 		return chain.Pending(reason.Rolling, "%d of %d machines are yet to be replaced%s", left, plan.Replicas, example)
 	case ready < plan.Replicas:
 		wait := chain.Pending(reason.WaitingForNodes, "%d of %d nodes are Ready%s", ready, plan.Replicas, example)
-		if count(staying, provisioned) == plan.Replicas {
+		if _, wokenByAzure := r.group.Azure.Waiter(); wokenByAzure || count(staying, provisioned) == plan.Replicas {
 			return scope.UntilNodesChange(wait)
 		}
 		return wait
