@@ -15,7 +15,7 @@ import (
 
 func TestAClusterOfAClassStaysAdmittedUntilItsLastGroupIsUpgraded(t *testing.T) {
 	world.Long(t)
-	f := newFleet(t, world.WithWebhooks)
+	f := newFleet(t)
 	text, err := os.ReadFile("../../docs/examples/clusterclass.yaml")
 	require.NoError(t, err)
 	last := strings.LastIndex(string(text), "---\n")

@@ -34,7 +34,7 @@ type fleet struct {
 
 func newFleet(t *testing.T, options ...func(*world.World)) *fleet {
 	t.Helper()
-	f := &fleet{World: world.New(t, options...), policy: &v1alpha1.RolloutPolicy{}}
+	f := &fleet{World: world.New(t, append(options, world.WithWebhooks)...), policy: &v1alpha1.RolloutPolicy{}}
 	f.ReadExample("rolloutpolicy.yaml", f.policy)
 	f.policy.Name = f.Namespace
 	for _, wave := range f.policy.Spec.Waves {

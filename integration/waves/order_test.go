@@ -14,6 +14,7 @@ import (
 )
 
 func TestOneCommitWithThePolicyAndAllVersionsUpgradesWaveByWave(t *testing.T) {
+	world.Long(t)
 	f := newFleet(t)
 	canary, shop := f.member(f.World, "canary", "canary"), f.member(f.World, "shop", "production")
 	create(canary, shop)
@@ -42,7 +43,11 @@ func TestARestartKeepsTheSoakAndWritesNothing(t *testing.T) {
 	upgrade(canary, shop)
 	canary.awaitUpgraded()
 	message := f.await("Soaking", "")
-	f.AwaitReads(2, "/resourceGroups/shop")
+	f.Await(func() error {
+		require.NoError(t, f.Refresh(canary.Cluster))
+		return world.Unless(!strings.Contains(canary.Cluster.Annotations["azure-operator.dev/rollout"], "admitted"), "the canary is still admitted")
+	})
+	f.AwaitReads(3, "/resourceGroups/canary")
 
 	azure, kube := f.AzureWrites(), f.KubeWrites()
 	f.Restart()
