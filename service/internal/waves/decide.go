@@ -43,9 +43,7 @@ func Decide(in Input) Decision {
 	}
 	var laterWait bool
 	for _, w := range slices.Backward(d.earlier) {
-		if w.describe(laterWait, in.Now); w.Phase == v1alpha1.RolloutSoaking {
-			d.recheckAt(w.soakEnds())
-		}
+		w.describe(laterWait)
 		laterWait, d.Waves = laterWait || w.Waiting > 0, append(d.Waves, w.WaveStatus)
 	}
 	slices.Reverse(d.Waves)
@@ -144,6 +142,8 @@ func (d *decision) earlierObstacle(c *Cluster) string {
 			}
 		}
 		if w.soaking(d.Now) {
+			w.soakAwaited = true
+			d.recheckAt(w.soakEnds())
 			return fmt.Sprintf("waits for the wave %s to soak until %s", w.Name, w.soakEnds().UTC().Format(time.RFC3339))
 		}
 	}
@@ -159,7 +159,7 @@ func (d *decision) waveObstacle(w *wave, c *Cluster) string {
 		d.recheckAt(opens)
 		return "waits for its maintenance window, which opens at " + opens.Format(time.RFC3339)
 	}
-	if _, admitted := w.admitted[c]; !admitted && len(w.rolling) >= w.spec.MaxConcurrent {
+	if _, admitted := w.admitted[c]; !admitted && w.concurrent >= w.spec.MaxConcurrent {
 		return "waits for another cluster to finish"
 	}
 	return ""

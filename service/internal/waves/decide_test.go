@@ -141,7 +141,8 @@ func TestWhichClustersAreAdmitted(t *testing.T) {
 
 		"a version waits for earlier waves": {func(s *scene) { upgrade(s.b) }, "", "Waiting",
 			"n/b waits for the wave canary to run v1.36.3, but the masters of n/a run v1.35.1"},
-		"a later one will do": {func(s *scene) { upgrade(s.b); s.a.Masters = later }, "b", "Progressing", ""},
+		"which is said before any soak": {func(s *scene) { upgrade(s.b); s.a.Since = now }, "", "Waiting", "to run v1.36.3"},
+		"a later one will do":           {func(s *scene) { upgrade(s.b); s.a.Masters = later }, "b", "Progressing", ""},
 		"that of workers waits for workers": {
 			func(s *scene) { upgrade(s.b); s.a.Masters, s.b.Pending[0].Masters = next, false }, "", "Waiting", "the workers of n/a run v1.35.1"},
 		"another change waits too, and says what to do": {func(s *scene) { ask(resize("2", "4", now), s.b) }, "", "Waiting",

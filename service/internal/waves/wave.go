@@ -24,18 +24,20 @@ type wave struct {
 	results      results
 
 	admitted map[*Cluster]v1alpha1.AdmittedCluster
-	// rolling names the admitted clusters that count towards maxConcurrent.
-	rolling []string
+	// concurrent counts the admitted clusters that are not skipped.
+	concurrent int
 	// whyWaiting is a sentence about the first cluster that waits. A skipped one is the last choice.
 	whyWaiting  string
 	onlySkipped bool
 	// unfinished is a sentence about a cluster that keeps the soak from beginning.
 	unfinished string
+	// soakAwaited says that a cluster of a later wave waits for the soak to end.
+	soakAwaited bool
 }
 
 func (w *wave) add(c *Cluster, version string) {
 	if _, admitted := w.admitted[c]; !admitted && !c.Skipped {
-		w.rolling = append(w.rolling, c.Key.String())
+		w.concurrent++
 	}
 	w.admitted[c] = v1alpha1.AdmittedCluster{Namespace: c.Key.Namespace, Name: c.Key.Name, Version: version}
 }
@@ -92,21 +94,21 @@ func (w *wave) soaking(now time.Time) bool {
 }
 
 // describe completes the status. laterWait says that a later wave has clusters that wait.
-func (w *wave) describe(laterWait bool, now time.Time) {
-	w.rolling = nil
+func (w *wave) describe(laterWait bool) {
+	var names []string
 	for _, c := range w.all {
 		if admission, admitted := w.admitted[c]; admitted {
-			w.Admitted, w.rolling = append(w.Admitted, admission), append(w.rolling, c.Key.String())
+			w.Admitted, names = append(w.Admitted, admission), append(names, c.Key.String())
 		}
 	}
 	_, unhealthyIsAdmitted := w.admitted[w.unhealthy]
 	switch {
 	case w.unhealthy != nil && (unhealthyIsAdmitted || laterWait || w.Waiting > 0):
 		w.Phase, w.Message = v1alpha1.RolloutHalted, w.unfinished
-	case w.soaking(now) && laterWait:
+	case w.soakAwaited:
 		w.Phase, w.Message = v1alpha1.RolloutSoaking, "the soak ends at "+w.soakEnds().UTC().Format(time.RFC3339)
 	case len(w.Admitted) > 0:
-		w.Phase, w.Message = v1alpha1.RolloutProgressing, "replacing the machines of "+scope.Some(w.rolling)
+		w.Phase, w.Message = v1alpha1.RolloutProgressing, "replacing the machines of "+scope.Some(names)
 	case w.Waiting > 0:
 		w.Phase = v1alpha1.RolloutWaiting
 	case w.Clusters == 0:
