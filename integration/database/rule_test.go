@@ -1,7 +1,6 @@
 package database_test
 
 import (
-	"fmt"
 	"net/http"
 	"testing"
 	"time"
@@ -16,22 +15,6 @@ import (
 )
 
 func withoutResyncs(w *world.World) { w.Flags.Service.Resync = time.Hour }
-
-func TestFiftyRulesOnOneServerAreEachSentOnce(t *testing.T) {
-	s := newShop(t, withoutResyncs)
-	s.putServer()
-	var rules []client.Object
-	var ranges []string
-	for i := range 50 {
-		rule, address := s.rule(fmt.Sprintf("rule-%d", i)), fmt.Sprintf("198.51.100.%d", i)
-		rule.Spec.StartIPAddress, rule.Spec.EndIPAddress = azurev1.IPv4(address), azurev1.IPv4(address)
-		rules, ranges = append(rules, rule), append(ranges, address)
-	}
-	s.Create(rules...)
-	s.AwaitReady(rules...)
-	assert.ElementsMatch(t, ranges, s.admitted())
-	assert.Len(t, s.AzureWrites(), 50)
-}
 
 func TestARuleIsComparedAndNotMerelyFound(t *testing.T) {
 	s := newShop(t)

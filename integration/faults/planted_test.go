@@ -64,8 +64,8 @@ var bugs = []bug{
 		name: "ranges: others' VNets are overlooked",
 		edits: []edit{{
 			"resource/ipam/global.go",
-			"avoided = append(avoided, v.ranges()...)",
-			"",
+			"avoidedRanges(f, length, survey.ranges, specs)",
+			"avoidedRanges(f, length, specs)",
 		}},
 		run: "TestSweep/uniform/clean", finding: "ranges overlap",
 	},

@@ -90,6 +90,8 @@ type Reconcile struct {
 	Routine bool
 	// HasWaiter says that the client's Waiter is run afterwards, so that a running operation needs no requeue.
 	HasWaiter bool
+	// Places, if set, have the reconcile's object woken when it is its turn to write.
+	Places Places
 }
 
 // During tells the client of its reconcile, and returns it.

@@ -51,7 +51,7 @@ type refusal struct {
 // if Azure finished at once, and a pending outcome if not. The caller holds the lock.
 func (c *Client) write(ctx context.Context, w write, req Request) ([]byte, error) {
 	// A cached refusal is returned even while another child's operation holds the slot.
-	waiting := c.await(ctx, w.Write)
+	waiting := c.awaitTurn(ctx, w.Write)
 	if r, ok := c.driver.refusals.get(w.key()); ok && (w.digest == r.digest || w.digest == "") {
 		return nil, r.err
 	}
@@ -84,6 +84,8 @@ func (c *Client) write(ctx context.Context, w write, req Request) ([]byte, error
 	if op.status == "" && op.location == "" {
 		return nil, op.pending().After(time.Until(op.due)) // Only the resource shows how it goes.
 	}
+	// The next in the queue is woken once this object has seen the end of its operation.
+	c.reconcile.Places.join(w.slot(), w.priority())
 	return nil, c.awaitEnd(op)
 }
 
@@ -104,6 +106,10 @@ func (w Write) slot() string {
 	return w.ID.Root().Key()
 }
 
+// overtakes reports whether a write need not wait for the operation in its slot. A run command
+// cannot be cancelled, and one that hangs would keep a broken VM for 90 minutes.
+func (w Write) overtakes(op *operation) bool { return op.Verb == RunCommand && w.Verb == "delete" }
+
 // awaitOwn is await for an operation on this very resource.
 func (c *Client) awaitOwn(ctx context.Context, w Write) error {
 	if op, ok := c.driver.operations.get(w.slot()); !ok || !op.ID.Equal(w.ID) {
@@ -116,8 +122,7 @@ func (c *Client) awaitOwn(ctx context.Context, w Write) error {
 // once the slot is free for w, or the failure of an earlier write like w.
 func (c *Client) await(ctx context.Context, w Write) error {
 	op, ok := c.driver.operations.get(w.slot())
-	// A run command cannot be cancelled, and one that hangs would keep a broken VM for 90 minutes.
-	if !ok || (op.Verb == RunCommand && w.Verb == "delete") {
+	if !ok || w.overtakes(op) {
 		return nil
 	}
 	done, err := c.pollIfDue(ctx, op)

@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 )
 
@@ -53,15 +52,4 @@ func (c *Client) Await(ctx context.Context, t Operation) (ended bool, err error)
 		c.driver.operations.Set(w.slot(), op, operationTTL)
 	}
 	return ended, err
-}
-
-// AwaitTurn returns nil if a write to the resource would not have to wait for an operation
-// on its parent or a sibling. Its message stays the same however long the queue is.
-func (c *Client) AwaitTurn(ctx context.Context, id model.ID) error {
-	defer c.lock(id)()
-	err := c.await(ctx, Write{Verb: "update", ID: id})
-	if waiting := chain.OutcomeOf(err); waiting.State == chain.StatePending && waiting.Cause == nil {
-		return chain.Pending(waiting.Reason, "waiting for another operation on %s", id.Root().Describe()).After(waiting.Delay)
-	}
-	return err
 }

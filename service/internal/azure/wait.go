@@ -22,6 +22,7 @@ func (op *operation) pending() chain.Outcome {
 
 // awaitEnd returns the wait for a running operation. The caller holds the lock.
 func (c *Client) awaitEnd(op *operation) error {
+	c.reconcile.Places.renew(op.slot())
 	if !c.reconcile.HasWaiter {
 		return op.pending().After(max(time.Until(op.due), time.Millisecond))
 	}

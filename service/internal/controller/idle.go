@@ -9,6 +9,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/time/rate"
+	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -36,6 +37,9 @@ const (
 type detectors struct {
 	// idle watches all that a Ready object's reconcile has read, and waiting the nodes of one that waits.
 	idle, waiting *drift.Detector
+	// writers are the objects that wait for their turn to write to Azure.
+	writers   *azure.Queues
+	intervals intervals
 	// queues holds each kind's priorityqueue.PriorityQueue, from when its controller starts.
 	queues sync.Map
 	// waiters poll the Azure operations that objects wait for.
@@ -44,14 +48,11 @@ type detectors struct {
 
 // startDetectors lets objects be idle. Without them, each gets a reconcile every resync.
 func (r *common) startDetectors(mgr manager.Manager, metrics prometheus.Registerer) error {
-	d := &detectors{}
+	d := &detectors{intervals: intervals{cache.NewExpiring()}}
 	wake := func(priority int) func(drift.Key) {
-		return func(key drift.Key) {
-			stored, _ := d.queues.Load(key.Kind)
-			queue, _ := stored.(priorityqueue.PriorityQueue[reconcile.Request])
-			queue.AddWithOpts(priorityqueue.AddOpts{Priority: &priority}, reconcile.Request{NamespacedName: key.NamespacedName})
-		}
+		return func(key drift.Key) { d.enqueue(key, priority, 0) }
 	}
+	d.writers = azure.NewQueues(func(key drift.Key, after time.Duration) { d.enqueue(key, 0, after) })
 	d.idle = drift.New(drift.Config{Clock: r.deps.Clock, Enqueue: wake(handler.LowPriority / 2)})
 	d.waiting = drift.New(drift.Config{Clock: r.deps.Clock, Enqueue: wake(0), Pace: rate.NewLimiter(pollsPerSecond, pollsPerSecond)})
 	d.waiters = newWaiters(wake(0))
@@ -60,6 +61,12 @@ func (r *common) startDetectors(mgr manager.Manager, metrics prometheus.Register
 		Name: "azure_operator_resting_objects",
 		Help: "Objects that get no reconcile until something that they read has changed.",
 	}, func() float64 { return float64(d.idle.Idle()) })))
+}
+
+func (d *detectors) enqueue(key drift.Key, priority int, after time.Duration) {
+	stored, _ := d.queues.Load(key.Kind)
+	queue, _ := stored.(priorityqueue.PriorityQueue[reconcile.Request])
+	queue.AddWithOpts(priorityqueue.AddOpts{Priority: &priority, After: after}, reconcile.Request{NamespacedName: key.NamespacedName})
 }
 
 // complete has the manager run a kind's controller, which the drift detectors can wake.
@@ -72,8 +79,13 @@ func (d *detectors) complete(b *builder.Builder, kind Kind) error {
 	return b.WatchesRawSource(wakes).Complete(reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 		key := drift.Key{Kind: name, NamespacedName: req.NamespacedName}
 		d.waiters.stop(key)
+		if left := d.intervals.left(key); left > 0 {
+			defer d.waiting.During(key)() // This ends the polls of its nodes.
+			return reconcile.Result{RequeueAfter: left}, nil
+		}
 		defer d.idle.During(key)()
 		defer d.waiting.During(key)()
+		defer d.writers.EndReconcile(key)
 		return kind.Reconciler.Reconcile(ctx, req)
 	}))
 }
@@ -101,17 +113,20 @@ func (r *common) idleFor(p scope.Scope, outcome chain.Outcome) time.Duration {
 		if outcome.State == chain.StateDone || outcome.Watched {
 			return maxIdle
 		}
+	case *scope.NodeGroup:
+		return r.watchReads(&p.Base, outcome, r.detectors.intervals.begin(p, outcome))
 	case scope.Placed:
-		return r.watchReads(p.Common(), outcome)
+		return r.watchReads(p.Common(), outcome, 0)
 	}
 	return 0
 }
 
-func (r *common) watchReads(p *scope.Base, outcome chain.Outcome) time.Duration {
+// watchReads polls no sooner than interval.
+func (r *common) watchReads(p *scope.Base, outcome chain.Outcome, interval time.Duration) time.Duration {
 	obj, reads := p.Object, &p.ReadSet
 	if outcome.State != chain.StateDone {
 		if awaited := reads.Awaited(); len(awaited) > 0 && outcome.State != chain.StatePaused {
-			every := min(max(chain.ReconcilingFor(scope.ConditionsOf(obj))/100, shortestPoll), longestPoll)
+			every := min(max(chain.ReconcilingFor(scope.ConditionsOf(obj))/100, shortestPoll, interval), longestPoll)
 			if outcome.State == chain.StateStalled {
 				every = longestPoll
 			}
@@ -133,6 +148,7 @@ func (r *common) watchReads(p *scope.Base, outcome chain.Outcome) time.Duration 
 func (r *common) azureReconcile(p *scope.Base, asked bool) azure.Reconcile {
 	described := azure.Reconcile{ReadSet: &p.ReadSet, HasWaiter: r.detectors != nil}
 	if r.detectors != nil {
+		described.Places = r.detectors.writers.Places(keyOf(p.Object))
 		described.Since = r.detectors.idle.ChangedAt(keyOf(p.Object))
 		described.Routine = isReady(p.Object) && !asked && !r.detectors.idle.Changed(keyOf(p.Object))
 	}

@@ -69,6 +69,11 @@ func (r mysqlFirewallRuleReconciler) begin(ctx context.Context, obj *azurev1.MyS
 		return p, scope.Invalid(invalid)
 	}
 	r.place(&p.Base, at)
+	if !p.ClusterGone { // Otherwise it has rules to delete, and so goes ahead of others.
+		if p.Queued = p.Azure.Queued(at.Server()); p.Queued != nil {
+			return p, nil
+		}
+	}
 	switch {
 	case p.Cluster == "":
 		p.Wanted = fixed

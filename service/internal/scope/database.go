@@ -10,7 +10,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
-	"github.com/azure-operator/azure-operator/service/internal/azure"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/state"
@@ -48,6 +47,8 @@ type Firewall struct {
 	Cluster     string
 	ClusterGone bool
 
+	// Queued is the wait of an object that is behind others which write to its server. Its reconcile reads nothing from Azure.
+	Queued error
 	// Wanted are the rules that should exist. If there are none, Unwanted says why.
 	Wanted   []model.FirewallRule
 	Unwanted error
@@ -82,13 +83,9 @@ func (d *Deps) ClusterGone(ctx context.Context, namespace, name string) (bool, e
 // AwaitServer returns nil once a database or a firewall rule can be written: its server exists,
 // is open to the object's namespace, and is running no other operation of ours.
 func AwaitServer(ctx context.Context, p *Base, child model.ID) error {
-	if err := p.Azure.AwaitTurn(ctx, child); err != nil {
-		return err
-	}
-	live, err := azure.Get[azure.Resource](ctx, p.Azure, child.Parent())
-	if azure.IsNotFound(err) {
-		return chain.Pending(reason.WaitingForServer, "waiting for the server %s in the resource group %s", child.Parent().Name(), p.Placement.ResourceGroup)
-	} else if err != nil {
+	missing := chain.Pending(reason.WaitingForServer, "waiting for the server %s in the resource group %s", child.Parent().Name(), p.Placement.ResourceGroup)
+	live, err := p.Azure.AwaitParent(ctx, child, missing)
+	if err != nil {
 		return err
 	}
 	return p.Azure.MayUse(*live)

@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	azurev1 "github.com/azure-operator/azure-operator/pkg/apis/azure/v1alpha1"
@@ -47,14 +48,17 @@ func TestWhenAServersDataIsDeleted(t *testing.T) {
 		prepare func(*database)
 		want    string
 	}{
-		"after its rules":                     {func(*database) {}, waits},
-		"once it has none":                    {func(d *database) { d.Remove(d.rule) }, done},
+		"before its rules":       {func(*database) {}, done},
+		"after a protected rule": {func(d *database) { d.setPolicy(d.rule, "protect") }, waits},
+		"after a paused rule": {func(d *database) {
+			d.Edit(d.rule, func() { model.Annotate(d.rule, clusterv1.PausedAnnotation, "true") })
+		}, waits},
 		"not if it is protected":              {func(d *database) { d.deleteWith(d.server, "protect") }, isProtected},
 		"not if it is orphaned":               {func(d *database) { d.deleteWith(d.server, "orphan") }, leftInAzure},
 		"not with a protected group":          {func(d *database) { d.deleteWith(d.group, "protect") }, isProtected},
 		"not with a group that is orphaned":   {func(d *database) { d.deleteWith(d.group, "orphan") }, leftInAzure},
 		"not in a protected group that stays": {func(d *database) { d.setPolicy(d.group, "protect") }, isProtected},
-		"there, if it says delete":            {func(d *database) { d.setPolicy(d.group, "protect"); d.deleteWith(d.server, "delete") }, waits},
+		"there, if it says delete":            {func(d *database) { d.setPolicy(d.group, "protect"); d.deleteWith(d.server, "delete") }, done},
 		"not by the garbage collector": {func(d *database) {
 			d.Edit(d.server, func() {
 				d.server.OwnerReferences = []metav1.OwnerReference{{APIVersion: azurev1.GroupVersion.String(), Kind: "ResourceGroup", Name: "group", UID: "earlier"}}

@@ -1,5 +1,5 @@
 // Package dependents orders deletion: pools, then masters, then infrastructure,
-// whichever object was deleted first; and rules, then servers, then groups. Its resources come last in their chains,
+// whichever object was deleted first; and databases, servers, rules, then groups. Its resources come last in their chains,
 // so they run first, and also decide whether Azure may be touched at all.
 package dependents
 

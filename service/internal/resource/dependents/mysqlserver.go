@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
@@ -13,7 +14,8 @@ import (
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
-// Server lets a MySQLServer go as its policy says, after its rules and databases. In doubt, the data stays.
+// Server lets a MySQLServer go as its policy says, after its databases. In doubt, the data stays.
+// Its rules are reconciled until it is gone, so that one which Azure refuses to delete keeps no rule unwatched.
 func Server(deps *scope.Deps) chain.Resource[*scope.Server] {
 	return chain.NewResource(name, nil, func(ctx context.Context, p *scope.Server) error {
 		rules, err := rulesOf(ctx, deps, p.Object)
@@ -44,8 +46,27 @@ func Server(deps *scope.Deps) chain.Resource[*scope.Server] {
 		if why != "" {
 			return release(ctx, deps, rules, why)
 		}
-		return afterChildren(ctx, deps, &p.Base, slices.Concat(rules, databases))
+		holding := slices.DeleteFunc(rules, func(rule client.Object) bool { return !holdsServer(rule) })
+		return afterChildren(ctx, deps, &p.Base, slices.Concat(holding, databases))
 	})
+}
+
+// ServerRules deletes a MySQLServer's MySQLFirewallRules. It is listed before the server,
+// and so runs once Azure has deleted that, and all its rules with it.
+func ServerRules(deps *scope.Deps) chain.Resource[*scope.Server] {
+	return chain.NewResource("rules", nil, func(ctx context.Context, p *scope.Server) error {
+		rules, err := rulesOf(ctx, deps, p.Object)
+		if err != nil {
+			return err
+		}
+		return deleteInOrder(ctx, deps, rules)
+	})
+}
+
+// holdsServer reports whether a rule is protected or paused, so that its server must not take it along.
+func holdsServer(rule client.Object) bool {
+	_, paused := rule.GetAnnotations()[clusterv1.PausedAnnotation]
+	return paused || scope.CheckProtection(rule) != nil
 }
 
 // whyOrphanServer says why the deletion of a MySQLServer orphans its server, or returns "".

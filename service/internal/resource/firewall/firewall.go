@@ -47,6 +47,9 @@ func revokes(obj client.Object, clusterGone bool) bool {
 }
 
 func (k keeper) ensure(ctx context.Context, p *scope.Firewall) error {
+	if p.Queued != nil {
+		return p.Queued
+	}
 	if p.Cluster != "" && !p.ClusterGone {
 		if err := k.deps.Edit(ctx, p.Object, func() { scope.Following.Set(p.Object) }); err != nil {
 			return err
@@ -124,7 +127,13 @@ func (k keeper) closeAll(ctx context.Context, p *scope.Firewall) error {
 // close deletes the owned rules that are not kept.
 func (k keeper) close(ctx context.Context, p *scope.Firewall, kept func(model.ID) bool) error {
 	owned := k.deps.OwnedIDs(p)
-	err := owned.Delete(ctx, func(id model.ID) bool { return id.IsRuleOf(p.Placement.Server()) && !kept(id) })
+	unwanted := func(id model.ID) bool { return id.IsRuleOf(p.Placement.Server()) && !kept(id) }
+	if i := slices.IndexFunc(owned.All(), unwanted); i >= 0 {
+		if err := p.Azure.AwaitTurn(ctx, azure.Write{Verb: "delete", ID: owned.All()[i]}); err != nil {
+			return err
+		}
+	}
+	err := owned.Delete(ctx, unwanted)
 	if len(owned.All()) == 0 {
 		p.Open.Set(nil)
 	}

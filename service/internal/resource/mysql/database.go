@@ -156,6 +156,9 @@ func (k databaseKeeper) drop(ctx context.Context, p *scope.Database) error {
 	if p.GoesWithServer || !owned.Has(id) {
 		return nil
 	}
+	if err := p.Azure.AwaitTurn(ctx, azure.Write{Verb: "delete", ID: id}); err != nil {
+		return err
+	}
 	if err := k.checkOtherOwners(ctx, p); err != nil {
 		return err
 	}

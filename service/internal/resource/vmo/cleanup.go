@@ -23,6 +23,9 @@ func CleanUp(deps *scope.Deps) chain.Resource[*scope.NodeGroup] {
 		if !flexible {
 			return nil
 		}
+		if f.growing { // Listing all NICs and disks can wait for the last batch.
+			return f.ensureExtensions(ctx)
+		}
 		nics, errNICs := f.pruneParts(ctx, model.NetworkInterfaces)
 		disks, errDisks := f.pruneParts(ctx, model.Disks)
 		return chain.Join(f.pruneSets(ctx, deps), errNICs, errDisks, f.ensureExtensions(ctx),

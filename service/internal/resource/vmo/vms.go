@@ -41,6 +41,8 @@ type vmSet struct {
 	serial int64
 	// adding names the VMs that this reconcile has asked for.
 	adding []string
+	// growing says that a scale-out is under way, and has further batches to come.
+	growing bool
 }
 
 func (f *vmSet) read(ctx context.Context) error {
@@ -85,6 +87,12 @@ func (f *vmSet) Observed() scope.Observed { return f.observed }
 
 // Add makes the next n VMs, in order, so that a repeated call asks for the same ones.
 func (f *vmSet) Add(ctx context.Context, n int) error {
+	err := f.add(ctx, n)
+	f.growing = n > batch && chain.OutcomeOf(err).State == chain.StatePending
+	return err
+}
+
+func (f *vmSet) add(ctx context.Context, n int) error {
 	if !f.observed.Current {
 		return nil // The first phase has said why.
 	}
