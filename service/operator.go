@@ -6,6 +6,7 @@ import (
 	"github.com/giantswarm/microerror"
 	"github.com/prometheus/client_golang/prometheus"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
@@ -33,6 +34,7 @@ func setUpOperator(ctx context.Context, config Config, mgr manager.Manager, live
 		deps.Namespaces = mgr.GetCache()
 	}
 	deps.Events, deps.StatusWrites = mgr.GetEventRecorder("azure-operator"), scope.NewWrites()
+	deps.InNoWave = cache.NewExpiring()
 	return controller.New(deps, config.Flags.Service.Resync).Register(ctx, mgr, metrics)
 }
 

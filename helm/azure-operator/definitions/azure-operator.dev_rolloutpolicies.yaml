@@ -158,6 +158,8 @@ spec:
                             type: string
                           version:
                             type: string
+                          workersVersion:
+                            type: string
                         required:
                         - name
                         - namespace

@@ -131,9 +131,13 @@ type AdmittedCluster struct {
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
 
-	// Version is the newest version of Kubernetes that it may upgrade to. It is absent if it may not upgrade.
+	// Version is the newest version of Kubernetes that its masters may upgrade to. It is absent if they may not upgrade.
 	// +optional
 	Version string `json:"version,omitempty"`
+
+	// WorkersVersion is the same for its workers.
+	// +optional
+	WorkersVersion string `json:"workersVersion,omitempty"`
 }
 
 // GetConditions returns the conditions.

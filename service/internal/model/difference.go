@@ -8,6 +8,9 @@ import (
 // The settings that a RolloutPolicy treats apart from the others.
 const (
 	VersionSetting     = "version"
+	sizeSetting        = "vmSize"
+	imageSetting       = "image"
+	bootstrapSetting   = "bootstrap configuration"
 	authoritiesSetting = "set of certificate authorities"
 )
 
@@ -50,14 +53,23 @@ func (rs Revisions) Differences(hash string, spec Machine) (all []Difference) {
 	return all
 }
 
+// Values returns the digests of a spec's settings, as a Difference would have them. It returns none if the spec is not on record.
+func (rs Revisions) Values(spec Machine) []string {
+	r, known := rs.Of(spec.Hash())
+	if !known {
+		return nil
+	}
+	return []string{r.Machine.digestOf(sizeSetting), r.Machine.digestOf(imageSetting), r.Machine.digestOf(bootstrapSetting), r.Machine.digestOf("")}
+}
+
 // digestOf has a digest of its own for each setting that changes often, and one for all the others.
 func (m Machine) digestOf(setting string) string {
 	switch setting {
-	case "vmSize":
+	case sizeSetting:
 		return Machine{Size: m.Size}.Hash()
-	case "image":
-		return Machine{Image: m.Image.lower()}.Hash()
-	case "bootstrap configuration":
+	case imageSetting:
+		return Machine{Size: setting, Image: m.Image.lower()}.Hash() // The name tells an unset image from unset bootstrap data.
+	case bootstrapSetting:
 		return Machine{Bootstrap: m.Bootstrap}.Hash()
 	}
 	m.Version, m.Size, m.Image, m.Bootstrap, m.Authorities, m.Revision = Version{}, "", Image{}, "", 0, ""

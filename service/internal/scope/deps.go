@@ -15,6 +15,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/cluster-api/util/certs"
@@ -45,6 +46,8 @@ type Deps struct {
 	StatusWrites *Writes
 	// Namespaces, if set, is a cache that holds them.
 	Namespaces client.Reader
+	// InNoWave, if set, holds the specs for which the API server has just shown that no RolloutPolicy holds them.
+	InNoWave *cache.Expiring
 	// Azure works as the daemon's own identity, and AzureAs as a tenant's.
 	Azure    *azure.Driver
 	AzureAs  func(model.IdentityRef) *azure.Driver

@@ -12,7 +12,9 @@ import (
 type Rollout struct {
 	// Version is the oldest that a machine has, or empty without machines.
 	Version string `json:"version,omitempty"`
-	// Spec is the hash of the spec that asks for the Pending changes.
+	// Values are the digests of the settings that all machines have. There are none while a change is pending.
+	Values []string `json:"values,omitempty"`
+	// Spec is a digest of the spec that asks for the Pending changes.
 	Spec string `json:"spec,omitempty"`
 	// Pending are the changes that some machine lacks, and Done the last of each setting that all have got.
 	Pending []Change `json:"pending,omitempty"`

@@ -36,15 +36,19 @@ func Changed(before, after []v1alpha1.WaveStatus) (keys []client.ObjectKey) {
 
 // covers reports whether an admitted cluster may make the changes. It may make any but a further upgrade, since any may be its fix.
 func covers(admitted v1alpha1.AdmittedCluster, changes []state.Change) bool {
-	return !newer(upgradeIn(changes, state.Change.Waits), admitted.Version)
+	return extend(admitted, changes, state.Change.Waits) == admitted
 }
 
-// upgradeIn returns the newest version that the selected changes ask for, or "".
-func upgradeIn(changes []state.Change, selected func(state.Change) bool) (version string) {
+// extend returns the admission with the versions that the selected changes ask for.
+func extend(admitted v1alpha1.AdmittedCluster, changes []state.Change, selected func(state.Change) bool) v1alpha1.AdmittedCluster {
 	for _, c := range changes {
-		if c.Setting == model.VersionSetting && selected(c) {
-			version = newest(version, c.To)
+		switch {
+		case c.Setting != model.VersionSetting || !selected(c):
+		case c.Masters:
+			admitted.Version = newest(admitted.Version, c.To)
+		default:
+			admitted.WorkersVersion = newest(admitted.WorkersVersion, c.To)
 		}
 	}
-	return version
+	return admitted
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
 	"github.com/azure-operator/azure-operator/service/internal/model"
+	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 	"github.com/azure-operator/azure-operator/service/internal/state"
 )
@@ -54,7 +55,8 @@ func clusterOf(obj *clusterv1.Cluster) Cluster {
 		Hibernating: meta.FindStatusCondition(conditions, scope.ConditionHibernated) != nil,
 	}
 	if ready := meta.FindStatusCondition(conditions, chain.ConditionReady); ready != nil {
-		c.Ready = ready.Status == metav1.ConditionTrue && ready.ObservedGeneration == obj.Generation
+		// A group that the user has paused must not keep its cluster's admission.
+		c.Ready = (ready.Status == metav1.ConditionTrue || ready.Reason == string(reason.RolloutPaused)) && ready.ObservedGeneration == obj.Generation
 	}
 	if len(c.Pending) > 0 {
 		c.Window = model.WindowOrClosed(obj)
@@ -66,14 +68,16 @@ func clusterOf(obj *clusterv1.Cluster) Cluster {
 }
 
 func (c *Cluster) readHealth(available, stalled *metav1.Condition) {
-	switch {
-	case stalled != nil && stalled.Status == metav1.ConditionTrue:
-		c.Problem, c.Since = "is stalled ("+stalled.Reason+")", stalled.LastTransitionTime.Time
-	case available == nil || c.Hibernating:
-	case available.Status != metav1.ConditionTrue:
-		c.Problem, c.Since = "is not Available", available.LastTransitionTime.Time
-	default:
-		c.Since = available.LastTransitionTime.Time
+	if available != nil && !c.Hibernating {
+		if c.Since = available.LastTransitionTime.Time; available.Status != metav1.ConditionTrue {
+			c.Problem = "is not Available"
+		}
+	}
+	if stalled != nil && stalled.Status == metav1.ConditionTrue {
+		if c.Problem == "" || stalled.LastTransitionTime.Time.Before(c.Since) {
+			c.Since = stalled.LastTransitionTime.Time
+		}
+		c.Problem = "is stalled (" + stalled.Reason + ")"
 	}
 }
 
@@ -85,9 +89,10 @@ func (c Cluster) approved() bool {
 	return !slices.ContainsFunc(c.Pending, func(change state.Change) bool { return change.Waits() && change.At.After(c.Approved) })
 }
 
-// hasFix reports whether a change has reached the cluster since its problem began.
+// hasFix reports whether a change has reached the cluster since its problem began, or the user has approved one.
 func (c Cluster) hasFix() bool {
-	return c.Problem != "" && slices.ContainsFunc(c.Pending, func(change state.Change) bool { return change.Waits() && !change.At.Before(c.Since) })
+	since := func(change state.Change) bool { return change.Waits() && !change.At.Before(c.Since) }
+	return c.Problem != "" && (c.approved() || slices.ContainsFunc(c.Pending, since))
 }
 
 // stopped says why the cluster replaces no machine whatever the policy decides, or returns "".

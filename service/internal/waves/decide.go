@@ -65,7 +65,7 @@ func (d *decision) newWave(spec model.Wave, clusters []Cluster) *wave {
 	w.all = byName(clusters)
 	for _, c := range w.all {
 		if admission, lasts := d.admissionOf(c); lasts {
-			w.add(c, admission.Version)
+			w.add(c, admission)
 		}
 		if c.Skipped {
 			w.Skipped++
@@ -78,6 +78,9 @@ func (d *decision) newWave(spec model.Wave, clusters []Cluster) *wave {
 		w.unhealthy = w.counted[i]
 	}
 	w.results = resultsOf(spec, w.counted)
+	w.results.emptied = len(clusters) == 0 && slices.ContainsFunc(d.Last.Waves, func(last v1alpha1.WaveStatus) bool {
+		return last.Name == spec.Name && last.Phase == v1alpha1.RolloutHalted
+	})
 	return w
 }
 
@@ -89,7 +92,7 @@ func (d *decision) admissionOf(c *Cluster) (v1alpha1.AdmittedCluster, bool) {
 		admission, listed = *c.Admitted, true
 	}
 	begun := func(change state.Change) bool { return change.Admitted }
-	admission.Version = newest(admission.Version, upgradeIn(c.Pending, begun))
+	admission = extend(admission, c.Pending, begun)
 	done := c.Ready && c.Problem == "" && !c.Incomplete && len(c.Pending) == 0
 	return admission, (listed && !done) || slices.ContainsFunc(c.Pending, begun)
 }
@@ -103,13 +106,22 @@ func (d *decision) admit(w *wave) {
 		}
 		why := cmp.Or(d.ownObstacle(c), d.earlierObstacle(c), d.waveObstacle(w, c))
 		if why == "" {
-			w.add(c, newest(admission.Version, upgradeIn(c.Pending, state.Change.Waits)))
+			w.add(c, d.withWorkers(c, extend(admission, c.Pending, state.Change.Waits)))
 			continue
 		}
 		if w.Waiting++; w.whyWaiting == "" || (w.onlySkipped && !c.Skipped) {
 			w.whyWaiting, w.onlySkipped = c.Key.String()+" "+why, c.Skipped
 		}
 	}
+}
+
+// withWorkers lets the workers follow the masters to a version that earlier waves' workers run. A class raises theirs only later.
+func (d *decision) withWorkers(c *Cluster, admission v1alpha1.AdmittedCluster) v1alpha1.AdmittedCluster {
+	follow := state.Change{Difference: model.Difference{Setting: model.VersionSetting, To: admission.Version}}
+	if c.approved() || !slices.ContainsFunc(d.earlier, func(w *wave) bool { return w.results.lacks(follow) != "" }) {
+		admission.WorkersVersion = newest(admission.WorkersVersion, admission.Version)
+	}
+	return admission
 }
 
 // ownObstacle completes a sentence about a cluster that could not begin in any wave.

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/pkg/apis/v1alpha1"
@@ -169,6 +170,21 @@ func TestWhichClustersAreAdmitted(t *testing.T) {
 				ask(resize("2", "3", yesterday), s.b)
 				s.a.Done = []state.Change{resize("3", "4", yesterday)}
 			}, "", "Waiting", "vmSize"},
+		"a value that the wave runs will do, however it got it": {
+			func(s *scene) { ask(resize("2", "4", now), s.b); s.a.MastersValues = []string{"4"} }, "b", "Progressing", ""},
+		"not if only its workers run it": {
+			func(s *scene) { ask(resize("2", "4", now), s.b); s.a.WorkersValues = []string{"4"} }, "", "Waiting", "vmSize"},
+		"an admission for masters does not cover workers": {
+			func(s *scene) { upgrade(s.b); s.admit(1, s.b); s.a.Masters, s.b.Pending[0].Masters = next, false }, "b", "Progressing", "the workers of n/a run v1.35.1"},
+		"an approved change is a fix": {
+			func(s *scene) { s.canaryIsDone(); s.d.Problem, s.d.Since, s.d.Approved = stalled, now, now }, "d", "Halted", "n/d is stalled"},
+		"deleting the cluster that halts a wave releases nothing": {
+			func(s *scene) { upgrade(s.b); s.Clusters[0], s.Last.Waves[0].Phase = nil, "Halted" }, "", "Halted", "its last cluster went"},
+		"but what is approved": {
+			func(s *scene) {
+				upgrade(s.b, s.c)
+				s.Clusters[0], s.Last.Waves[0].Phase, s.c.Approved = nil, "Halted", now
+			}, "c", "Halted", ""},
 		"a revert needs no admission": {
 			func(s *scene) { ask(resize("4", "2", now), s.b); s.b.Pending[0].Revert = true }, "", "Idle", ""},
 	} {
@@ -217,4 +233,24 @@ func TestAPlanTellsTheOrder(t *testing.T) {
 		"wave 1 of 2, canary, replaces the machines of n/a, 1 at a time, and then soaks for 1h0m0s",
 		"wave 2 of 2, rest, replaces the machines of n/b, n/c, 2 at a time",
 	}, Order(s.Policy, s.Clusters, planned))
+}
+
+func TestWorkersMayFollowTheMastersOnlyToAVersionThatEarlierWorkersRun(t *testing.T) {
+	s := newScene()
+	s.canaryIsDone()
+	assert.Equal(t, next, Decide(s.Input).Waves[1].Admitted[0].WorkersVersion)
+	s.a.Workers = old
+	assert.Empty(t, Decide(s.Input).Waves[1].Admitted[0].WorkersVersion)
+}
+
+func TestAProblemIsAsOldAsItsFirstSignAndAPausedGroupIsNone(t *testing.T) {
+	c := clusterOf(&clusterv1.Cluster{Status: clusterv1.ClusterStatus{Conditions: []metav1.Condition{
+		{Type: "Available", Status: metav1.ConditionFalse, LastTransitionTime: metav1.NewTime(yesterday)},
+		{Type: "Stalled", Status: metav1.ConditionTrue, Reason: "TooManyUnhealthy", LastTransitionTime: metav1.NewTime(now)},
+	}}})
+	assert.Equal(t, "is stalled (TooManyUnhealthy)", c.Problem)
+	assert.Equal(t, yesterday, c.Since)
+
+	paused := []metav1.Condition{{Type: "Ready", Status: metav1.ConditionFalse, Reason: "RolloutPaused"}}
+	assert.True(t, clusterOf(&clusterv1.Cluster{Status: clusterv1.ClusterStatus{Conditions: paused}}).Ready)
 }

@@ -13,9 +13,13 @@ import (
 // results is what a wave's clusters run. It is indexed, so that a later wave's are each compared with it in constant time.
 type results struct {
 	wave model.Wave
+	// emptied says that the wave has lost its last cluster while it was halted.
+	emptied bool
 	// oldestMasters and oldestWorkers are the clusters with the oldest versions. They are nil if no cluster counts.
 	oldestMasters, oldestWorkers *Cluster
 	done                         map[setting]*values
+	// mastersValues and workersValues are those that any of its clusters runs.
+	mastersValues, workersValues sets.Set[string]
 }
 
 type setting struct {
@@ -30,8 +34,10 @@ type values struct {
 }
 
 func resultsOf(wave model.Wave, counted []*Cluster) results {
-	r := results{wave: wave, done: map[setting]*values{}}
+	r := results{wave: wave, done: map[setting]*values{}, mastersValues: sets.New[string](), workersValues: sets.New[string]()}
 	for _, c := range counted {
+		r.mastersValues.Insert(c.MastersValues...)
+		r.workersValues.Insert(c.WorkersValues...)
 		if r.oldestMasters == nil || newer(r.oldestMasters.Masters, c.Masters) {
 			r.oldestMasters = c
 		}
@@ -54,6 +60,9 @@ func resultsOf(wave model.Wave, counted []*Cluster) results {
 
 // lacks says why the wave has not had a later cluster's change, and what the user can do. It returns "" if it has.
 func (r results) lacks(change state.Change) string {
+	if r.emptied {
+		return fmt.Sprintf("waits for the wave %s, whose last cluster went while it was unhealthy: give the wave another, or annotate this cluster with %s", r.wave.Name, approval(change))
+	}
 	if r.oldestMasters == nil {
 		return ""
 	}
@@ -70,12 +79,19 @@ func (r results) lacks(change state.Change) string {
 	default:
 		return ""
 	}
-	return fmt.Sprintf("%s, or if it is meant for this cluster alone, annotate it with %s=%s", why, model.ApproveRolloutAnnotation, change.At.Format(time.RFC3339))
+	return why + ", or if it is meant for this cluster alone, annotate it with " + approval(change)
 }
 
-// had reports whether a cluster of the wave has got the same value. Where the wave had other values to begin with, as with smaller
+func approval(change state.Change) string {
+	return model.ApproveRolloutAnnotation + "=" + change.At.Format(time.RFC3339)
+}
+
+// had reports whether a cluster of the wave runs the same value, or has been changed to it. Where the wave had other values to begin with, as with smaller
 // VMs, any value will do, if the wave had not finished soaking it when the change reached the later cluster.
 func (r results) had(change state.Change) bool {
+	if (change.Masters && r.mastersValues.Has(change.To)) || (!change.Masters && r.workersValues.Has(change.To)) {
+		return true
+	}
 	v := r.done[setting{change.Masters, change.Setting}]
 	return v != nil && (v.to.Has(change.To) || (!v.from.HasAny(change.From, change.To) && !change.At.After(v.latest.Add(r.wave.Soak))))
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/giantswarm/microerror"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -43,7 +44,7 @@ func Gate(ctx context.Context, deps *scope.Deps, p scope.Placed, o Observation) 
 	next, hold, err := g.judge(ctx, deps.Client)
 	// The cache may lack a policy or a label that came with the change, or have an admission that has ended.
 	if err == nil && !hold.Held() && len(g.waiting()) > 0 {
-		next, hold, err = g.judge(ctx, deps.Live)
+		next, hold, err = g.confirm(ctx, deps, p.Common().Object.GetUID(), next != nil)
 	}
 	if err != nil || (next == nil && g.last == nil) {
 		return hold, err
@@ -68,6 +69,24 @@ func (g gate) waiting() []state.Change {
 		return nil
 	}
 	return slices.DeleteFunc(g.track().Pending, func(c state.Change) bool { return !c.Waits() })
+}
+
+// noWaveFor is how long the API server's word is taken that a spec is in no wave. A later policy comes through the cache.
+const noWaveFor = 10 * time.Minute
+
+// confirm is judge on the API server. For an object that is in no wave, it asks once for each spec.
+func (g gate) confirm(ctx context.Context, deps *scope.Deps, object types.UID, inWave bool) (*state.Rollout, Hold, error) {
+	if inWave || g.last != nil || deps.InNoWave == nil {
+		return g.judge(ctx, deps.Live)
+	}
+	if spec, _ := deps.InNoWave.Get(object); spec == g.observed.digest() {
+		return nil, Hold{}, nil
+	}
+	next, hold, err := g.judge(ctx, deps.Live)
+	if err == nil && next == nil {
+		deps.InNoWave.Set(object, g.observed.digest(), noWaveFor)
+	}
+	return next, hold, err
 }
 
 // judge returns the next record, which is nil for a cluster that is in no wave.

@@ -1,17 +1,20 @@
 package waves
 
 import (
+	"context"
 	"testing"
 
 	"github.com/giantswarm/micrologger/microloggertest"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/cache"
 	clocktesting "k8s.io/utils/clock/testing"
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
+	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
 	"github.com/azure-operator/azure-operator/pkg/apis"
 	"github.com/azure-operator/azure-operator/pkg/apis/v1alpha1"
@@ -56,15 +59,31 @@ func TestTheGateFailsClosed(t *testing.T) {
 			with := func(all objects) client.Client {
 				return fake.NewClientBuilder().WithScheme(apis.NewScheme()).WithObjects(all...).Build()
 			}
-			deps := &scope.Deps{Client: with(test.cached), Clock: clocktesting.NewFakePassiveClock(now), Log: microloggertest.New()}
+			deps := &scope.Deps{Client: with(test.cached), Clock: clocktesting.NewFakePassiveClock(now), Log: microloggertest.New(), InNoWave: cache.NewExpiring()}
 			if deps.Live = deps.Client; test.live != nil {
 				deps.Live = with(test.live)
 			}
 			p := &scope.Base{Object: &infrav1.AzureMachine{ObjectMeta: metav1.ObjectMeta{Namespace: "n", Name: "a-master-0"}}, Placement: model.Placement{Cluster: "a"}}
-			hold, err := Gate(t.Context(), deps, p, Observation{Machines: 1, Differences: []model.Difference{change("version", old, next, now).Difference}})
+			hold, err := Gate(t.Context(), deps, p, Observation{Masters: true, Machines: 1, Differences: []model.Difference{change("version", old, next, now).Difference}})
 			require.NoError(t, err)
 			assert.Equal(t, test.heldBy, hold.Policy)
 			assert.Equal(t, test.recorded, p.Record().Rollout != nil)
 		})
 	}
+}
+
+func TestWithoutAPolicyTheAPIServerIsAskedOnceForEachSpec(t *testing.T) {
+	var lists int
+	empty := fake.NewClientBuilder().WithScheme(apis.NewScheme()).Build()
+	deps := &scope.Deps{Client: empty, Clock: clocktesting.NewFakePassiveClock(now), InNoWave: cache.NewExpiring()}
+	deps.Live = interceptor.NewClient(empty, interceptor.Funcs{List: func(context.Context, client.WithWatch, client.ObjectList, ...client.ListOption) error {
+		lists++
+		return nil
+	}})
+	for _, size := range []string{"b", "b", "b", "c"} {
+		o := Observation{Spec: model.Machine{Size: size}, Machines: 1, Differences: []model.Difference{{Setting: "vmSize", From: "a", To: size}}}
+		_, err := Gate(t.Context(), deps, &scope.Base{Object: &infrav1.AzureMachine{}}, o)
+		require.NoError(t, err)
+	}
+	assert.Equal(t, 2, lists)
 }

@@ -31,6 +31,9 @@ type Summary struct {
 	// Masters is the version that all masters run. Workers is the newest that a whole group runs, or the masters' if there are no workers.
 	Masters string `json:"masters,omitempty"`
 	Workers string `json:"workers,omitempty"`
+	// MastersValues and WorkersValues are the digests of the settings that the masters, or a whole group, run.
+	MastersValues []string `json:"mastersValues,omitempty"`
+	WorkersValues []string `json:"workersValues,omitempty"`
 
 	Pending []state.Change `json:"pending,omitempty"`
 	Done    []state.Change `json:"done,omitempty"`
@@ -65,10 +68,12 @@ func Summarize(cluster *clusterv1.Cluster, policy *v1alpha1.RolloutPolicy, wave 
 		s.Incomplete = true
 		return s
 	}
-	s.add(masters)
+	s.MastersValues = s.add(masters).Values
 	for _, group := range groups {
-		s.Workers = newest(s.Workers, s.add(group).Version)
+		record := s.add(group)
+		s.Workers, s.WorkersValues = newest(s.Workers, record.Version), append(s.WorkersValues, record.Values...)
 	}
+	s.WorkersValues = slices.Compact(slices.Sorted(slices.Values(s.WorkersValues)))
 	s.Workers, s.Pending, s.Done = cmp.Or(s.Workers, s.Masters), distinct(s.Pending), distinct(s.Done)
 	return s
 }

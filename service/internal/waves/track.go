@@ -3,6 +3,8 @@
 package waves
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"slices"
 	"time"
 
@@ -14,6 +16,11 @@ import (
 type Observation struct {
 	Masters bool
 	Spec    model.Machine
+	// RestartAt and Set are the parts of the spec that make machines outdated and are not in its hash.
+	RestartAt time.Time
+	Set       model.ID
+	// Values are the digests of the spec's settings.
+	Values []string
 	// Machines counts those that exist, and Differences holds those of each.
 	Machines    int
 	Differences []model.Difference
@@ -38,14 +45,19 @@ func Track(last state.Rollout, o Observation, now time.Time) state.Rollout {
 		next.Pending = append(next.Pending, change)
 	}
 	// With another spec, a change that no machine lacks may have been withdrawn.
-	if last.Spec == o.Spec.Hash() {
+	if last.Spec == o.digest() {
 		finish(&next, last.Pending, o, now)
 	}
 	if o.Machines == 0 && o.Missing {
-		next.Version = last.Version
+		next.Version, next.Values = last.Version, last.Values
 	}
 	if len(next.Pending) > 0 {
-		next.Spec, next.Exempt = o.Spec.Hash(), o.Exempt
+		next.Spec, next.Exempt = o.digest(), o.Exempt
+	} else if o.Machines > 0 {
+		next.Values = o.Values
+	}
+	for i := range next.Pending {
+		next.Pending[i].Admitted = next.Pending[i].Admitted && !o.Exempt // A group that is resumed needs a new admission.
 	}
 	return next
 }
@@ -80,6 +92,10 @@ func follow(pending *state.Change, change state.Change) state.Change {
 		change.Revert = true // The upgrade may be older than the policy.
 	}
 	return change
+}
+
+func (o Observation) digest() string {
+	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, o.Spec.Hash(), o.RestartAt.Unix(), o.Set.Key())))
 }
 
 func (o Observation) oldestVersion() string {

@@ -58,3 +58,24 @@ func TestAnOlderVersionIsARevertEvenIfThePolicyDidNotSeeTheUpgrade(t *testing.T)
 	record := Track(state.Rollout{}, Observation{Spec: model.Machine{Version: to}, Machines: 1, Differences: []model.Difference{model.VersionDifference(from, to)}}, now)
 	assert.True(t, record.Pending[0].Revert)
 }
+
+func TestARestartThatIsWithdrawnIsNotDone(t *testing.T) {
+	asked := Observation{Machines: 1, RestartAt: now, Differences: []model.Difference{model.RestartDifference(yesterday, now)}}
+	record := Track(state.Rollout{}, asked, now)
+	assert.Empty(t, Track(record, Observation{Machines: 1}, now).Done)
+	assert.Len(t, Track(record, Observation{Machines: 1, RestartAt: now}, now).Done, 1)
+}
+
+func TestValuesCountOnceMachinesHaveThem(t *testing.T) {
+	record := Track(state.Rollout{}, Observation{Machines: 1, Values: []string{"a"}}, now)
+	record = Track(record, Observation{Missing: true, Values: []string{"b"}}, now)
+	assert.Equal(t, []string{"a"}, record.Values, "the cluster hibernates")
+	assert.Equal(t, []string{"b"}, Track(record, Observation{Machines: 1, Values: []string{"b"}}, now).Values)
+}
+
+func TestAGroupThatIsPausedLosesItsAdmission(t *testing.T) {
+	resize := change("vmSize", "a", "b", now)
+	resize.Admitted = true
+	paused := Observation{Machines: 1, Differences: []model.Difference{resize.Difference}, Exempt: true}
+	assert.True(t, Track(state.Rollout{Pending: []state.Change{resize}}, paused, now).Pending[0].Waits())
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -35,11 +36,12 @@ type wave struct {
 	soakAwaited bool
 }
 
-func (w *wave) add(c *Cluster, version string) {
+func (w *wave) add(c *Cluster, admission v1alpha1.AdmittedCluster) {
 	if _, admitted := w.admitted[c]; !admitted && !c.Skipped {
 		w.concurrent++
 	}
-	w.admitted[c] = v1alpha1.AdmittedCluster{Namespace: c.Key.Namespace, Name: c.Key.Name, Version: version}
+	admission.Namespace, admission.Name = c.Key.Namespace, c.Key.Name
+	w.admitted[c] = admission
 }
 
 // soak begins, continues or ends the time for which the wave has been done and healthy.
@@ -105,6 +107,8 @@ func (w *wave) describe(laterWait bool) {
 	switch {
 	case w.unhealthy != nil && (unhealthyIsAdmitted || laterWait || w.Waiting > 0):
 		w.Phase, w.Message = v1alpha1.RolloutHalted, w.unfinished
+	case w.results.emptied && laterWait:
+		w.Phase, w.Message = v1alpha1.RolloutHalted, "its last cluster went while it was unhealthy: give the wave another, or revert or approve the changes that wait in later waves"
 	case w.soakAwaited:
 		w.Phase, w.Message = v1alpha1.RolloutSoaking, "the soak ends at "+w.soakEnds().UTC().Format(time.RFC3339)
 	case len(w.Admitted) > 0:
@@ -116,8 +120,5 @@ func (w *wave) describe(laterWait bool) {
 	default:
 		w.Phase = v1alpha1.RolloutIdle
 	}
-	if w.Message != "" && w.whyWaiting != "" {
-		w.Message += "; "
-	}
-	w.Message += w.whyWaiting
+	w.Message = strings.Trim(w.Message+"; "+w.whyWaiting, "; ")
 }

@@ -19,7 +19,10 @@ func (r reviser) askPolicy(ctx context.Context) (err error) {
 func (in *input) changes() waves.Observation {
 	vms := in.seen.where(hasVM)
 	running, known := in.runningVersion()
-	o := waves.Observation{Masters: true, Spec: in.spec.Machine, Machines: len(vms), Missing: len(vms) < in.spec.Replicas, Exempt: !known}
+	o := waves.Observation{
+		Masters: true, Spec: in.spec.Machine, RestartAt: in.spec.Template.RolloutAfter, Values: in.revisions.Values(in.spec.Machine),
+		Machines: len(vms), Missing: len(vms) < in.spec.Replicas, Exempt: !known,
+	}
 	if known && running != in.spec.Version {
 		o.Differences = append(o.Differences, model.VersionDifference(running, in.spec.Version))
 	}

@@ -21,7 +21,8 @@ func (r *run) askPolicy(ctx context.Context, nodesKnown bool) (err error) {
 	}
 	firstCreation := nodesKnown && len(r.Workers) > 0 && !slices.ContainsFunc(r.Workers, joined)
 	o := waves.Observation{
-		Spec: asked, Machines: len(r.Workers), Missing: len(r.Workers) == 0 && r.Spec.Replicas > 0,
+		Spec: asked, RestartAt: r.Spec.After, Set: r.Set, Values: r.Spec.Revisions.Values(asked),
+		Machines: len(r.Workers), Missing: len(r.Workers) == 0 && r.Spec.Replicas > 0,
 		Exempt: r.Spec.Paused || r.Spec.OnDelete || firstCreation,
 	}
 	byHash := map[string]bool{}
