@@ -62,6 +62,10 @@ func TestEveryFieldIsTheSettingNamedByItsPath(t *testing.T) {
 			sample = text
 		}
 		flags, err := input{config: path + ": " + sample}.load(t)
+		if path == "service.azure.cli" {
+			assert.ErrorContains(t, err, "is not a setting", "a daemon must never run az")
+			return
+		}
 		require.NoError(t, err)
 		field, want := reflect.ValueOf(&flags).Elem().FieldByIndex(index), reflect.ValueOf(flag.Defaults()).FieldByIndex(index)
 		assert.NotEqual(t, want.Interface(), field.Interface(), "%s sets its field", path)
