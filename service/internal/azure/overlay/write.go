@@ -173,8 +173,8 @@ func (b backend) delete(ctx context.Context, id model.ID) error {
 		return err
 	}
 	along := partsOf(id, e.after)
-	if id.Equal(id.GroupID()) {
-		contents, err := b.list(ctx, id.Children("resources"), nil)
+	if collection := contentsOf(id); collection != "" {
+		contents, err := b.list(ctx, collection, nil)
 		if err != nil {
 			return err
 		}
@@ -194,6 +194,17 @@ func (b backend) delete(ctx context.Context, id model.ID) error {
 	}
 	b.remove(e)
 	return nil
+}
+
+// contentsOf returns the collection that lists what else a plan names when the resource is deleted, or "".
+func contentsOf(id model.ID) model.ID {
+	switch {
+	case id.Equal(id.GroupID()):
+		return id.Children("resources")
+	case id.Is(model.MySQLServers):
+		return id.Children("firewallRules")
+	}
+	return ""
 }
 
 func (o *Overlay) remove(e *entry) {
