@@ -11,7 +11,9 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/pkg/azuresim"
 )
@@ -27,6 +29,9 @@ const (
 func measureAlone(ctx context.Context, o options, out *report) error {
 	o.speed = min(o.speed, aloneSpeed)
 	return withRig(ctx, o, "alone", func(ctx context.Context, r *rig) error {
+		if err := r.awaitControllers(ctx); err != nil {
+			return err
+		}
 		alone, err := r.timeOne(ctx, "alone")
 		if err != nil {
 			return err
@@ -45,6 +50,23 @@ func measureAlone(ctx context.Context, o options, out *report) error {
 		}
 		return err
 	})
+}
+
+// awaitControllers returns once the daemon has stalled a cluster in a subscription that does not exist. Until then,
+// its controllers are starting, and the API server is setting up each kind for its first use.
+func (r *rig) awaitControllers(ctx context.Context) error {
+	if err := r.apply(ctx, "first", 1, func(int) string { return "00000000-0000-0000-0000-000000000001" }); err != nil {
+		return err
+	}
+	_, err := r.awaitCount(ctx, "stalled clusters", 1, 0, func() (int, error) {
+		var c clusterv1.Cluster
+		err := r.cache.Get(ctx, client.ObjectKey{Namespace: "first0000", Name: "first0000"}, &c)
+		if meta.IsStatusConditionTrue(c.Status.Conditions, "Stalled") {
+			return 1, nil
+		}
+		return 0, client.IgnoreNotFound(err)
+	})
+	return err
 }
 
 func (r *rig) timeOne(ctx context.Context, name string) (time.Duration, error) {

@@ -110,7 +110,7 @@ func (r azureClusterReconciler) begin(ctx context.Context, obj *infrav1.AzureClu
 // groupsWithSubnets names the cluster's node groups that have, or may come to have, a subnet of their own.
 func (r *common) groupsWithSubnets(ctx context.Context, cluster *clusterv1.Cluster) (names []string, err error) {
 	var labelled expv1.AzureMachinePoolList
-	pools, deployments, err := r.groupsOf(ctx, cluster.Namespace, cluster.Name)
+	pools, deployments, err := r.groupsOf(ctx, cluster.Namespace, cluster.Name, client.UnsafeDisableDeepCopy)
 	errs := []error{err, r.deps.Client.List(ctx, &labelled, client.InNamespace(cluster.Namespace), client.MatchingFields{byCluster.name: cluster.Name}, client.UnsafeDisableDeepCopy)}
 	infras := labelled.Items
 	// `kubectl replace` takes the label off for a moment, in which the pool's subnet must not pass for the AzureCluster's.

@@ -64,7 +64,7 @@ func (r azureMachineReconciler) watches(mgr manager.Manager) *builder.Builder {
 		Watches(&controlplanev1.KubeadmControlPlane{}, r.related(list, byCluster), builder.WithPredicates(beyondStatus)).
 		Watches(&expv1.AzureMachinePool{}, r.related(list, byCluster), builder.WithPredicates(rotatedOrGone)).
 		Watches(&clusterv1.MachineDeployment{}, r.related(list, byCluster), builder.WithPredicates(rotatedOrGone)).
-		Watches(&corev1.Secret{}, r.related(list, byCluster))
+		Watches(&corev1.Secret{}, r.related(list, byCluster), builder.WithPredicates(exceptGenerated(model.JoinTokenSuffix)))
 }
 
 func (r azureMachineReconciler) begin(ctx context.Context, obj *infrav1.AzureMachine) (*scope.Masters, error) {

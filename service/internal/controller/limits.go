@@ -28,7 +28,7 @@ func (r *common) admitGroup(ctx context.Context, p *scope.NodeGroup) error {
 }
 
 func (r *common) roomForGroup(ctx context.Context, group client.Object) error {
-	pools, deployments, err := r.groupsOf(ctx, group.GetNamespace(), clusterOf(group))
+	pools, deployments, err := r.groupsOf(ctx, group.GetNamespace(), clusterOf(group), client.UnsafeDisableDeepCopy)
 	if err != nil {
 		return err
 	}
@@ -62,10 +62,10 @@ func isOlder(a, b client.Object) bool {
 }
 
 // groupsOf returns a cluster's MachinePools and MachineDeployments that are Azure's, by name.
-func (r *common) groupsOf(ctx context.Context, namespace, cluster string) ([]clusterv1.MachinePool, []clusterv1.MachineDeployment, error) {
+func (r *common) groupsOf(ctx context.Context, namespace, cluster string, options ...client.ListOption) ([]clusterv1.MachinePool, []clusterv1.MachineDeployment, error) {
 	var pools clusterv1.MachinePoolList
 	var deployments clusterv1.MachineDeploymentList
-	members := []client.ListOption{client.InNamespace(namespace), client.MatchingFields{byCluster.name: cluster}}
+	members := append(options, client.InNamespace(namespace), client.MatchingFields{byCluster.name: cluster})
 	err := errors.Join(r.deps.Client.List(ctx, &pools, members...), r.deps.Client.List(ctx, &deployments, members...))
 	pools.Items = slices.DeleteFunc(pools.Items, func(pool clusterv1.MachinePool) bool { return !isOurPool(&pool) })
 	deployments.Items = slices.DeleteFunc(deployments.Items, func(md clusterv1.MachineDeployment) bool { return !model.IsOurDeployment(&md) })

@@ -68,7 +68,7 @@ func (r *common) watchNodeGroups(mgr manager.Manager, kind client.Object, list c
 		Watches(&clusterv1.Cluster{}, r.related(list, byCluster), builder.WithPredicates(beyondStatus)).
 		Watches(&infrav1.AzureCluster{}, r.related(list, byCluster), builder.WithPredicates(becameUsable)).
 		Watches(&infrav1.AzureMachine{}, r.related(list, byCluster), builder.WithPredicates(followed)).
-		Watches(&corev1.Secret{}, r.related(list, byCluster)).
+		Watches(&corev1.Secret{}, r.related(list, byCluster), builder.WithPredicates(exceptGenerated(model.JoinTokenSuffix, "-etcd", "-proxy", "-sa"))).
 		Watches(&v1alpha1.AddressRange{}, r.rangeFreed(list, kind), builder.WithPredicates(deleted))
 }
 

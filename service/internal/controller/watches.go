@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 	expv1 "sigs.k8s.io/cluster-api-provider-azure/exp/api/v1beta1"
@@ -194,6 +195,14 @@ var becameUsable = predicate.Or(beyondStatus, updated(func(before, after *infrav
 }))
 
 var notCreated = predicate.Funcs{CreateFunc: func(event.CreateEvent) bool { return false }}
+
+// exceptGenerated passes every event but the creation of one of the operator's Secrets whose name has one of the suffixes.
+func exceptGenerated(suffixes ...string) predicate.Predicate {
+	return predicate.Funcs{CreateFunc: func(e event.CreateEvent) bool {
+		secret, _ := e.Object.(*corev1.Secret)
+		return !scope.MadeByOperator(secret) || !slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(secret.Name, suffix) })
+	}}
+}
 
 var deleted = predicate.Funcs{
 	CreateFunc: func(event.CreateEvent) bool { return false },

@@ -55,6 +55,9 @@ const (
 // MastersSuffix follows a Cluster's name in that of its AzureMachine.
 const MastersSuffix = "-master-0"
 
+// JoinTokenSuffix follows the name of a group of workers in that of the Secret with its join token.
+const JoinTokenSuffix = "-join-token"
+
 // Records are the annotations in which the operator keeps what it knows of one object.
 var Records = []string{
 	PlacementAnnotation, StageAnnotation, MastersAnnotation, GateAnnotation, ClusterUIDAnnotation, RunningVersionAnnotation,

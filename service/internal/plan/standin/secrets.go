@@ -32,7 +32,7 @@ func (c *Client) standIn(ctx context.Context, key client.ObjectKey) (*corev1.Sec
 		standIn := newSecret(key, data)
 		model.Annotate(standIn, model.MadeForAnnotation, Value)
 		return standIn, nil
-	case strings.HasSuffix(key.Name, "-join-token") && !named:
+	case strings.HasSuffix(key.Name, model.JoinTokenSuffix) && !named:
 		return newSecret(key, map[string][]byte{"value": []byte(joinToken)}), nil
 	}
 	for _, of := range []func(context.Context, client.ObjectKey) (*corev1.Secret, error){c.ofRecord, c.ofMasters, c.ofServer} {

@@ -15,14 +15,12 @@ import (
 	tokenutil "k8s.io/cluster-bootstrap/token/util"
 
 	"github.com/azure-operator/azure-operator/pkg/chain"
+	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/reason"
 	"github.com/azure-operator/azure-operator/service/internal/scope"
 )
 
-const (
-	secretSuffix = "-join-token"
-	secretKey    = "value"
-)
+const secretKey = "value"
 
 // New returns the resource that provides a reconcile's JoinToken.
 func New(deps *scope.Deps) chain.Resource[*scope.NodeGroup] { return resource{deps} }
@@ -115,7 +113,7 @@ func (r resource) retire(ctx context.Context, p *scope.NodeGroup, stored *corev1
 	return r.deps.Secrets(p).Release(ctx, stored)
 }
 
-func secretName(p *scope.NodeGroup) string { return p.Object.GetName() + secretSuffix }
+func secretName(p *scope.NodeGroup) string { return p.Object.GetName() + model.JoinTokenSuffix }
 
 // token is a bootstrap token. Its id is public.
 type token struct{ id, secret string }
