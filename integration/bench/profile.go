@@ -60,13 +60,16 @@ func profileServer(ctx context.Context, get func(ctx context.Context, path strin
 }
 
 func profileSelf(prefix string, ended <-chan struct{}) error {
-	cpu, cpuErr := os.Create(prefix + ".cpu")
-	defer cpu.Close()
-	heap, heapErr := os.Create(prefix + ".heap")
-	defer heap.Close()
-	if err := errors.Join(cpuErr, heapErr); err != nil {
+	cpu, err := os.Create(prefix + ".cpu")
+	if err != nil {
 		return err
 	}
+	defer cpu.Close()
+	heap, err := os.Create(prefix + ".heap")
+	if err != nil {
+		return err
+	}
+	defer heap.Close()
 	if err := pprof.StartCPUProfile(cpu); err != nil {
 		return err
 	}

@@ -69,7 +69,11 @@ func (c *Client) write(ctx context.Context, w write, req Request) ([]byte, error
 		return nil, c.cacheRefusal(w, err)
 	}
 	c.observe(ctx, w.Write)
+	return c.accept(w, resp)
+}
 
+// accept returns the reply to a write that has ended or was only to be submitted, and otherwise the wait for its operation.
+func (c *Client) accept(w write, resp Response) ([]byte, error) {
 	op := newOperation(w, resp)
 	if w.submitted && op.status != "" {
 		c.driver.submissions.Set(w.ID.Key(), op, operationTTL)

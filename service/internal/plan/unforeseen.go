@@ -88,7 +88,7 @@ func (p *Planner) reportSharedNetworks(ctx context.Context) (sets.Set[string], e
 		if err != nil {
 			return nil, err
 		}
-		if deleted := settled == nil || settled.GetDeletionTimestamp() != nil; key.Kind == model.KindAzureMachine || !(deleted || changed.Has(key.String())) {
+		if deleted := settled == nil || settled.GetDeletionTimestamp() != nil; key.Kind == model.KindAzureMachine || (!deleted && !changed.Has(key.String())) {
 			continue
 		}
 		shared, err := p.sharedResource(ctx, p.memory.Original(key))

@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	infrastructure "github.com/azure-operator/azure-operator/pkg/apis/infrastructure/v1beta1"
+	"github.com/azure-operator/azure-operator/pkg/apis/v1alpha1"
 	"github.com/azure-operator/azure-operator/service/internal/model"
 	"github.com/azure-operator/azure-operator/service/internal/topology"
 )
@@ -35,7 +36,7 @@ func defaultTopology(live client.Reader) (admission.Handler, error) {
 	}), err
 }
 
-// otherKind checks the kinds that only a class has, and passes on the databases'.
+// otherKind checks policies and the kinds that only a class has, and passes on the databases'.
 func (r *review) otherKind(ctx context.Context, stored, obj client.Object) {
 	switch o := obj.(type) {
 	case *clusterv1.ClusterClass:
@@ -46,6 +47,9 @@ func (r *review) otherKind(ctx context.Context, stored, obj client.Object) {
 		r.add(model.CheckClassTemplate(model.KindControlPlane, &o.Spec.Template.Spec))
 	case *infrastructure.AzureMachinePoolTemplate:
 		r.add(model.CheckClassTemplate(model.KindAzureMachinePool, &o.Spec.Template.Spec))
+	case *v1alpha1.RolloutPolicy:
+		_, err := model.NewRolloutPolicy(o)
+		r.add(err)
 	default:
 		r.database(ctx, stored, obj)
 	}

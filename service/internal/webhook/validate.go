@@ -105,9 +105,6 @@ func (r *review) check(ctx context.Context, stored, obj client.Object) field.Err
 		r.add(err)
 	case *v1alpha1.EtcdBackup:
 		r.add(model.CheckBackup(o))
-	case *v1alpha1.RolloutPolicy:
-		_, err := model.NewRolloutPolicy(o)
-		r.add(err)
 	default:
 		r.otherKind(ctx, stored, obj)
 	}

@@ -42,9 +42,10 @@ func (r references) add(namespace string, obj *unstructured.Unstructured) {
 		case map[string]any:
 			name, _ := v["name"].(string)
 			key, _ := v["key"].(string)
-			if field == "secret" {
+			switch field {
+			case "secret":
 				refer(name, key, Value+key) // A file that changes to another key is another file.
-			} else if field == "clientSecret" {
+			case "clientSecret":
 				refer(name, "clientSecret", Value)
 			}
 			for field, member := range v {

@@ -66,7 +66,7 @@ var operations = []func(s *subject, a, b string) string{
 			return ""
 		}
 		data, err := io.ReadAll(io.LimitReader(s.file, 3))
-		return fmt.Sprint(data, err == nil)
+		return fmt.Sprint(string(data), err == nil)
 	},
 }
 
@@ -86,7 +86,7 @@ func (s *subject) describe(t *testing.T, dir string) (lines []string) {
 			lines = append(lines, fmt.Sprint(name, " -> ", target, err))
 		default:
 			data, err := s.ReadFile(name)
-			lines = append(lines, fmt.Sprint(name, info.Mode(), info.Size(), data, err))
+			lines = append(lines, fmt.Sprint(name, info.Mode(), info.Size(), string(data), err))
 		}
 	}
 	return lines
