@@ -65,7 +65,7 @@ func isOlder(a, b client.Object) bool {
 func (r *common) groupsOf(ctx context.Context, namespace, cluster string, options ...client.ListOption) ([]clusterv1.MachinePool, []clusterv1.MachineDeployment, error) {
 	var pools clusterv1.MachinePoolList
 	var deployments clusterv1.MachineDeploymentList
-	members := append(options, client.InNamespace(namespace), client.MatchingFields{byCluster.name: cluster})
+	members := append([]client.ListOption{client.InNamespace(namespace), client.MatchingFields{byCluster.name: cluster}}, options...)
 	err := errors.Join(r.deps.Client.List(ctx, &pools, members...), r.deps.Client.List(ctx, &deployments, members...))
 	pools.Items = slices.DeleteFunc(pools.Items, func(pool clusterv1.MachinePool) bool { return !isOurPool(&pool) })
 	deployments.Items = slices.DeleteFunc(deployments.Items, func(md clusterv1.MachineDeployment) bool { return !model.IsOurDeployment(&md) })
