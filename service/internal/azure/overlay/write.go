@@ -201,7 +201,7 @@ func contentsOf(id model.ID) model.ID {
 	switch {
 	case id.Equal(id.GroupID()):
 		return id.Children("resources")
-	case id.Is(model.MySQLServers):
+	case id.Is(model.MySQLServers) && id.Equal(id.Root()):
 		return id.Children("firewallRules")
 	}
 	return ""
