@@ -23,6 +23,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/integration/internal/capz"
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 func TestMain(m *testing.M) { world.Main(m, world.Light) }
@@ -45,7 +46,7 @@ type cluster struct {
 }
 
 func newWorld(t *testing.T, options ...func(*world.World)) *world.World {
-	world.Long(t)
+	scenario.Long(t)
 	return world.New(t, append(options, capz.WorkloadIdentity, world.WithWebhooks)...)
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/azure-operator/azure-operator/integration/internal/capz"
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 func TestUpstreamsMachinesGiveWayAtTheNextChange(t *testing.T) {
@@ -44,7 +45,7 @@ func TestAClusterInTheUsersVNetGivesWayAndLeavesIt(t *testing.T) {
 }
 
 func TestASuccessorJoinsUpstreamsRealEtcd(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	w := world.NewOn(t, world.StartAzure(t, false), capz.WorkloadIdentity, world.WithWebhooks)
 	upgrade(build(w, capz.Options{Version: "v1.35.4", Workers: 1, PoolWorkers: 1}))
 }

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 	azurev1 "github.com/azure-operator/azure-operator/pkg/apis/azure/v1alpha1"
 )
 
@@ -33,7 +34,7 @@ func (s *shop) kubectl(args ...string) {
 // The steps are those of the manual's "From Azure Service Operator v1". That operator does not run
 // here: the test does what its source does, and keeps this operator's CRDs throughout.
 func TestMovingInFromAzureServiceOperatorV1(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	kinds := strings.ReplaceAll("mysqlfirewallrules.$g,mysqldatabases.$g,mysqlservers.$g,resourcegroups.$g", "$g", "azure.microsoft.com")
 	s := newShop(t)
 	s.Stop()
@@ -102,7 +103,7 @@ func TestMovingInFromAzureServiceOperatorV1(t *testing.T) {
 }
 
 func TestAdoptionWaitsForAMatchingSpecAndThePassword(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	s := newShop(t)
 	world.SetAnnotation(s.server, "adopt", "true")
 	s.server.Spec.SKU.Name = "Standard_B2s"

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 	azurev1 "github.com/azure-operator/azure-operator/pkg/apis/azure/v1alpha1"
 	"github.com/azure-operator/azure-operator/pkg/azuresim"
 )
@@ -44,7 +45,7 @@ func databaseOnOthersServer(t *testing.T) (*shop, *azurev1.MySQLDatabase) {
 }
 
 func TestADatabaseIsDroppedByNameOrGoesWithItsServer(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	s := newShop(t)
 	orders, carts := s.database("orders"), s.database("carts")
 	s.Create(orders, carts, s.server, s.group)
@@ -78,7 +79,7 @@ func TestADatabaseIsDroppedByNameOrGoesWithItsServer(t *testing.T) {
 }
 
 func TestADatabaseThatIsDroppedInAzureIsNotMadeAgainEmpty(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	s, orders := databaseOnOthersServer(t)
 
 	s.Remove(s.databaseID("orders"))
@@ -104,7 +105,7 @@ func TestADatabaseThatIsDroppedInAzureIsNotMadeAgainEmpty(t *testing.T) {
 }
 
 func TestOthersDatabasesAreDroppedOnlyOnceAdopted(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	s := newShop(t)
 	s.putServer()
 	s.putDatabase("orders")
@@ -133,7 +134,7 @@ func TestOthersDatabasesAreDroppedOnlyOnceAdopted(t *testing.T) {
 }
 
 func TestADatabaseThatIsMadeByHandAfterARefusalIsNotOurs(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	s := newShop(t)
 	s.putServer()
 	s.Sim.Inject(azuresim.Fault{Method: http.MethodPut, PathContains: s.databaseID("orders"), Status: http.StatusForbidden, Code: "AuthorizationFailed", Count: 1})
@@ -147,7 +148,7 @@ func TestADatabaseThatIsMadeByHandAfterARefusalIsNotOurs(t *testing.T) {
 }
 
 func TestADeletedNamespaceDropsNoDatabase(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	s, orders := databaseOnOthersServer(t)
 	s.Delete(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.Namespace}})
 	assert.Contains(t, s.AwaitCondition(orders, "Stalled", "DeletionProtected"), "with its namespace")
@@ -157,7 +158,7 @@ func TestADeletedNamespaceDropsNoDatabase(t *testing.T) {
 }
 
 func TestADatabaseFollowsItsServerOutOfADeletedNamespace(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	s := newShop(t)
 	orders := s.database("orders")
 	s.Create(s.group, s.server, orders)

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 	azurev1 "github.com/azure-operator/azure-operator/pkg/apis/azure/v1alpha1"
 )
 
@@ -66,7 +67,7 @@ func (s *shop) rules(n int) (rules []client.Object, addresses []string) {
 func TestTwentyRulesComeAndGoWithTheirServerAtAFixedCostEach(t *testing.T) { rulesOfOurServer(t, 20) }
 
 func TestTwoHundredRulesComeAndGoWithTheirServerAtAFixedCostEach(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	rulesOfOurServer(t, 200)
 }
 
@@ -90,7 +91,7 @@ func rulesOfOurServer(t *testing.T, n int) {
 }
 
 func TestRulesAndDatabasesThatWaitForAServerCostAFixedAmountEach(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	s := newMeteredShop(t)
 	rules, _ := s.rules(20)
 	all := rules
@@ -119,7 +120,7 @@ func TestRulesAndDatabasesThatWaitForAServerCostAFixedAmountEach(t *testing.T) {
 }
 
 func TestRulesThatAreDeletedAlongWithTheirServerLetItGoFirst(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	s := newShop(t)
 	rules, _ := s.rules(20)
 	s.Create(append(rules, s.group, s.server)...)

@@ -7,11 +7,12 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 	azurev1 "github.com/azure-operator/azure-operator/pkg/apis/azure/v1alpha1"
 )
 
 func TestAStandbyComesWithANewServerAndCanOnlyBeRemoved(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	s := newShop(t)
 	spec := &s.server.Spec
 	spec.Location, spec.SKU, spec.HighAvailability.Mode = "westus", azurev1.SKU{Name: "Standard_D2ds_v4"}, "ZoneRedundant"

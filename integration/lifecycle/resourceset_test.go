@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 const widgets = `
@@ -69,7 +70,7 @@ func (s sets) data(name string) string {
 func (s sets) settle(name string) { s.Run("wait", "clusterresourceset/"+name) }
 
 func TestClusterResourceSets(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	w := world.New(t)
 	s := sets{World: w, Manifests: w.Example("demo")}
 	s.Cluster.Labels = map[string]string{"add-ons": "yes"}

@@ -21,10 +21,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 func TestVolumesOutliveEveryKindOfMachine(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	w := world.New(t)
 	m := w.Example("demo")
 	deployment, template := m.Deployment("demo-flexible", 1)

@@ -7,10 +7,11 @@ import (
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 func TestAnEphemeralMasterIsStoppedWhileItsDataMovesToArm(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	c := newCluster(t)
 	c.AzureMachine.Spec.VMSize, c.AzureMachine.Spec.OSDisk.DiffDiskSettings = "Standard_D2ds_v5", &infrav1.DiffDiskSettings{Option: "Local"}
 	c.create()

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 // awaitEtcd waits until the masters, in their order, run these tags of etcd's image.
@@ -29,7 +30,7 @@ func (c *cluster) awaitEtcd(tags string) {
 }
 
 func TestOneOfThreeMembersGoesBackToAnOlderEtcdByJoiningAgain(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	c := newCluster(t)
 	ask := func(version string, image *infrav1.Image) {
 		c.Edit(c.AzureMachine, func() {

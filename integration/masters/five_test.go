@@ -10,10 +10,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 func TestFiveMastersServeAndRecoverWhileTwoAreDown(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	c := newCluster(t)
 	five := func(format string) (names []string) {
 		for i := range 5 {

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 var (
@@ -28,7 +29,7 @@ func noteTransitions(w *world.World) {
 
 // checkEveryTransitionWasMade compares what the tests saw with the manual's diagram, which is made from the table.
 func checkEveryTransitionWasMade() error {
-	if flag.Lookup("test.run").Value.String() != "" || !world.AllScenarios() {
+	if flag.Lookup("test.run").Value.String() != "" || !scenario.All() {
 		return nil
 	}
 	manual, err := os.ReadFile("../../docs/masters.md")

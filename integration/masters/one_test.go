@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 func TestOneMasterIsUpgradedAndMigratedByOperatorsThatDieInEveryState(t *testing.T) {
@@ -85,7 +86,7 @@ func assertUpgraded(c *cluster, version string) {
 }
 
 func TestAMigrationIsWithdrawnRolledBackAndDisproved(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	c := newCluster(t)
 	world.SetAnnotation(c.AzureMachine, "pause-after-restore", "true")
 	// The first image holds no Kubernetes, and mending it still founds the cluster.
@@ -173,7 +174,7 @@ func TestAMigrationIsWithdrawnRolledBackAndDisproved(t *testing.T) {
 }
 
 func TestOneMasterIsRepairedRenewedAndRestored(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	const year = 365 * 24 * time.Hour
 	c := newCluster(t, func(w *world.World) { w.Clock.Skip(-year * 3 / 4) })
 	world.SetAnnotation(c.AzureMachine, "max-surge", "0")

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 // noKubernetes is an image on which a master never joins.
@@ -40,7 +41,7 @@ func (c *cluster) assertNeverFewerThan(least, since int) {
 var masterVM = regexp.MustCompile(`/virtualMachines/demo-master-\d$`)
 
 func TestOneMastersAPIAnswersThroughoutAnUpgradeOfEtcd(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	c := newCluster(t)
 	c.create()
 	c.AwaitReady(c.Cluster)
@@ -60,7 +61,7 @@ func TestOneMastersAPIAnswersThroughoutAnUpgradeOfEtcd(t *testing.T) {
 }
 
 func TestThreeMastersAreUpgradedBesideAFourthAndBecomeOne(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	c := newCluster(t)
 	world.SetAnnotation(c.AzureMachine, "kubernetes-version", "v1.35.4")
 	world.SetAnnotation(c.AzureMachine, "replicas", "3")
@@ -88,7 +89,7 @@ func TestThreeMastersAreUpgradedBesideAFourthAndBecomeOne(t *testing.T) {
 }
 
 func TestASuccessorThatFailsIsRemovedAlsoOnceEtcdCountsOnIt(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	c := newCluster(t)
 	world.SetAnnotation(c.AzureMachine, "kubernetes-version", "v1.35.4")
 	c.create()

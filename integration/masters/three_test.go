@@ -10,10 +10,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 func TestThreeMastersKeepEveryAcknowledgedWrite(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	c := newCluster(t)
 	world.SetAnnotation(c.AzureMachine, "kubernetes-version", "v1.35.4")
 	world.SetAnnotation(c.AzureMachine, "max-surge", "0")

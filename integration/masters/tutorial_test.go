@@ -18,11 +18,12 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 	azurev1 "github.com/azure-operator/azure-operator/pkg/apis/azure/v1alpha1"
 )
 
 func TestTheTutorial(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	w := world.New(t)
 	firewall := w.PutHub("10.200.0.0/16")
 	before := w.Resources()

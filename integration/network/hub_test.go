@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 	"github.com/azure-operator/azure-operator/pkg/azuresim"
 )
 
@@ -24,7 +25,7 @@ type hubWorld struct {
 }
 
 func withHub(t *testing.T, pool, hubRange string) hubWorld {
-	world.Long(t)
+	scenario.Long(t)
 	w := hubWorld{World: world.NewOn(t, world.StartAzure(t, true), allocatingFrom(pool))}
 	w.subscription, w.spoke = w.Sim.AddSubscription(), w.Network("demo", "virtualNetworks/demo-vnet")
 	group := "/subscriptions/" + w.subscription + "/resourceGroups/network"

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 // pair builds the networks of two clusters. The second is another installation's, and edit says what it shares.
@@ -124,7 +125,7 @@ func TestASubnetOrARecordThatSomeoneAddedHoldsTheDeletion(t *testing.T) {
 func TestAUsersSnapshotOfEtcdOutlivesTheClusterWithItsSecrets(t *testing.T) {
 	for _, group := range []string{"demo", "backups"} {
 		t.Run("in the group "+group, func(t *testing.T) {
-			world.Long(t)
+			scenario.Long(t)
 			w := open(t)
 			m := w.Example("demo")
 			put(w, w.Group("backups"), "location: westeurope")

@@ -11,6 +11,7 @@ import (
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 func rangesOf(w *world.World) (ranges []string) {
@@ -72,7 +73,7 @@ func TestExhaustionClearsWhenARangeIsFreed(t *testing.T) {
 }
 
 func TestADualStackClusterGetsItsRangesAndABastionsComesAndGoes(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	w := open(t, allocatingFrom("172.19.0.0/16"), func(w *world.World) {
 		w.Flags.Service.IPAM.IPv6CIDR = netip.MustParsePrefix("fd19::/48")
 	})
@@ -104,7 +105,7 @@ func TestADualStackClusterGetsItsRangesAndABastionsComesAndGoes(t *testing.T) {
 }
 
 func TestClustersWithOneRangeComeUpAndOnlyOneIsPeeredWithTheHub(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	w := open(t)
 	hub := putVNet(w, "network", "hub", "172.29.0.0/16")
 	left, right := w.Example("left"), w.Example("right")

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 	"github.com/azure-operator/azure-operator/pkg/apis/v1alpha1"
 	"github.com/azure-operator/azure-operator/pkg/azuresim"
 )
@@ -67,7 +68,7 @@ func TestAClusterIsBackedUpDailyAndKeepsItsNewestGoodBackups(t *testing.T) {
 }
 
 func TestARunningClusterIsRestoredAndThatIsUndone(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	c := newCluster(t, world.WithWebhooks)
 	c.MachinePool.Spec.Replicas = new(int32(1))
 	c.create()
@@ -98,7 +99,7 @@ func TestARunningClusterIsRestoredAndThatIsUndone(t *testing.T) {
 }
 
 func TestADeletedClusterIsMadeAgainFromItsBackupGroup(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	c := newCluster(t, world.WithWebhooks)
 	c.create()
 	assert.Contains(t, c.annotationRefused("cluster/demo", "backup-group=DEMO"), "the cluster's own group")

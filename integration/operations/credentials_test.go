@@ -13,7 +13,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/util/cert"
 
-	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 func TestAKubeconfigExpiresAndHasOnlyItsGroupsRights(t *testing.T) {
@@ -46,7 +46,7 @@ func TestAKubeconfigExpiresAndHasOnlyItsGroupsRights(t *testing.T) {
 }
 
 func TestARotationWaitsForTheWindowAndEndsEveryEarlierKubeconfig(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	c := newCluster(t)
 	c.MachinePool.Spec.Replicas = new(int32(1))
 	md, template := c.Deployment("more", 1)
@@ -96,7 +96,7 @@ func TestARotationWaitsForTheWindowAndEndsEveryEarlierKubeconfig(t *testing.T) {
 }
 
 func TestARotationLeavesAnAuthorityOfTheUsersAloneAndItsExpiryIsReported(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	c := newCluster(t)
 	c.Create(c.Cluster, c.AzureCluster, c.AzureMachine)
 	c.AwaitReady(c.Cluster)

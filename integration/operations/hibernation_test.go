@@ -12,6 +12,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 func (c *cluster) power(name string) string {
@@ -75,7 +76,7 @@ func TestAHibernatedClusterComesBackAsItWas(t *testing.T) {
 }
 
 func TestAWindowStopsAClusterThatStartsWithNewCertificates(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	// The machines' clocks are real, so the operator's begins in the past.
 	const away = 280 * day
 	c := newCluster(t, func(w *world.World) { w.Clock.Skip(-away) })

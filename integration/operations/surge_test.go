@@ -8,10 +8,11 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 func TestWithoutQuotaOneMasterStallsAndThreeRollInPlace(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	c := newCluster(t)
 	c.AzureMachine.Spec.VMSize = "Standard_D2s_v5"
 	world.SetAnnotation(c.AzureMachine, "kubernetes-version", "v1.35.4")

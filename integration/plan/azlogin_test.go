@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 const identity = `---
@@ -23,7 +23,7 @@ spec: {type: ServicePrincipal, tenantID: %s, clientID: 11111111-1111-1111-1111-1
 `
 
 func TestAPlanSignsInAsSomeoneElseThanTheIdentities(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	p := newPlanner(t).withoutSecrets()
 	cluster := example(t, "cluster.yaml")
 	withIdentity := func(tenant string) string {

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 	"github.com/azure-operator/azure-operator/internal/stocktest"
 )
 
@@ -23,7 +24,7 @@ func replaced(planned plan) (names []string) {
 }
 
 func TestAPlanNamesWhatATopologyAndItsClassChange(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	const pool = "      machinePools:\n        - {name: batch, class: batch, replicas: 1}\n"
 	l := &life{planner: newPlanner(t), cluster: edit(t, example(t, "clusterclass.yaml"), pool, "")}
 
@@ -69,7 +70,7 @@ func TestAPlanNamesWhatATopologyAndItsClassChange(t *testing.T) {
 }
 
 func TestAChangeOfUpstreamsClassIsPlannedForEachOfItsClusters(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	p := newPlanner(t)
 	variables := stocktest.Variables(p.Subscription, p.Sim.TenantID(), p.Sim.Operator().ClientID)
 	variables["CLUSTER_CLASS_NAME"], variables["WORKER_MACHINE_COUNT"] = "standard", "1"

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 // actionsByName returns the planned action on each resource, by the last segment of its ID.
@@ -21,7 +22,7 @@ func (p plan) actionsByName() map[string]string {
 }
 
 func TestAPlanShowsAServersAdoptionAndWhatBecomesOfItsDatabases(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	p := newPlanner(t)
 	server := p.Group("shop") + "/providers/Microsoft.DBforMySQL/flexibleServers/shop-sql"
 	p.PutServer(server)

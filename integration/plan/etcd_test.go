@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 // loneMaster is a cluster of one master on v1.36, whose upgrade to v1.37 takes etcd from 3.6 to 3.7.
@@ -51,7 +52,7 @@ func (m *loneMaster) awaitEtcd(tag string) {
 }
 
 func TestALoneMasterGoesBackToAnOlderEtcdByItselfOnlyIfNoWriteIsLost(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	l := &life{planner: newPlanner(t)}
 	m := &loneMaster{
 		life: l, Manifests: l.Example("demo"), vm: l.Compute("demo", "virtualMachines/demo-master-0"),

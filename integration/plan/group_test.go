@@ -6,11 +6,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 func TestAPlanShowsAGroupsDeletionAndWhatGoesOnWithoutItsSpec(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	p := newPlanner(t)
 	cluster := example(t, "cluster.yaml")
 	p.kubectl(cluster, "apply", "-f", "-")

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 	"github.com/azure-operator/azure-operator/pkg/azuresim"
 )
 
@@ -30,7 +31,7 @@ spec:
 `
 
 func TestAPlanShowsIPv6RangesAndTheWritesToAHubInAnotherSubscription(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	p := newPlanner(t)
 	group := "/subscriptions/" + p.Sim.AddSubscription() + "/resourceGroups/network"
 	hub := group + "/providers/Microsoft.Network/virtualNetworks/hub"

@@ -10,11 +10,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 	"github.com/azure-operator/azure-operator/pkg/azuresim"
 )
 
 func TestProductionRunsOnFlatcarWhereThereIsNoDefaultImage(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	p := newPlanner(t)
 	m := p.Example("shop")
 	problems := p.plan(strings.ReplaceAll(example(t, "cluster.yaml"), "westeurope", "swedencentral")).Problems
@@ -46,7 +47,7 @@ func TestProductionRunsOnFlatcarWhereThereIsNoDefaultImage(t *testing.T) {
 }
 
 func TestAWithdrawnImageIsReportedWhileAllIsWell(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	const image = "/CommunityGalleries/ClusterAPI-f72ceb4f-5159-4c26-a0fe-2ea738f0d019/Images/capi-ubun2-2404/Versions/1.36.3"
 	p := newPlanner(t)
 	m := p.Example("demo")

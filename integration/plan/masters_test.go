@@ -8,10 +8,11 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 func TestAPlanGrowsToFiveMastersAndRollsAnInstanceThatHoldsAVolume(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	l := &life{planner: newPlanner(t), cluster: example(t, "cluster.yaml")}
 	l.apply()
 	volume := l.Compute("demo", "disks/pvc-1")

@@ -9,11 +9,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 func TestAPlanNamesWhatANetworkGainsAndLoses(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	cluster := func(more string) string {
 		return edit(t, example(t, "cluster.yaml"), "  name: demo\nspec:\n  location: westeurope\n", "  name: demo\nspec:\n  location: westeurope\n"+more)
 	}
@@ -43,7 +43,7 @@ func TestAPlanNamesWhatANetworkGainsAndLoses(t *testing.T) {
 }
 
 func TestThePlanOfTheTutorial(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	p := newPlanner(t)
 	p.PutHub("10.200.0.0/16")
 	planned := p.plan(example(t, "tutorial.yaml"))

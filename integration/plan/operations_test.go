@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 // annotated returns the example with an annotation on its Cluster.
@@ -46,7 +46,7 @@ func (p plan) outages() (all []string) {
 }
 
 func TestAPlanShowsBackupsRestoresRotationsAndHibernation(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	l := &life{planner: newPlanner(t), cluster: example(t, "cluster.yaml")}
 	l.apply()
 

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 // planKustomization plans a kustomization of the manifests. It gives no -n, and so no hint of where to look.
@@ -37,7 +37,7 @@ func (p plan) deletedKinds() (kinds []string) {
 }
 
 func TestWhatAKustomizationLeavesOutIsCountedOrPruned(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	p := newPlanner(t)
 	// A server's name is unique in all of Azure, and another test uses the example's.
 	cluster, database := example(t, "machinedeployment.yaml"), strings.ReplaceAll(example(t, "database.yaml"), "shop-db", "pruned-db")

@@ -10,10 +10,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 func TestAPlanNotesEqualRangesAndRefusesToPeerThem(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	p := newPlanner(t)
 	hub := p.Network("network", "virtualNetworks/hub")
 	world.Put(p.World, p.Group("network"), json.RawMessage(`{"location": "westeurope"}`))

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 const (
@@ -29,7 +29,7 @@ data: {all.yaml: "{apiVersion: v1, kind: Namespace, metadata: {name: shop}}"}
 )
 
 func TestAPlanSaysWhichResourcesOfASetGoToWhichClusters(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	p := newPlanner(t)
 	applied := remark{Object: "ClusterResourceSet " + p.Namespace + "/base", Reason: "ResourceApplied", Message: "the ConfigMap base is applied to the Cluster demo"}
 	cluster := strings.Replace(example(t, "cluster.yaml"), "metadata:\n", "metadata:\n  labels: {add-ons: base}\n", 1)

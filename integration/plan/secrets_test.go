@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 // withoutSecrets returns a planner that has the role of the manual's example.
@@ -46,7 +46,7 @@ func (p plan) outline() []string {
 const motdSecret = "---\n{apiVersion: v1, kind: Secret, metadata: {name: motd}, stringData: {text: hello}}\n"
 
 func TestAPlanWithoutSecretsIsTheSameOrSaysWhatItCannotForesee(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	p := newPlanner(t)
 	limited := p.withoutSecrets()
 	cluster := edit(t, example(t, "cluster.yaml"), "  name: demo\nspec:\n  location: westeurope\n",

@@ -7,11 +7,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 func TestAPlanShowsVMSettingsAndNoProtectedOnes(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	p := newPlanner(t)
 	const (
 		secret   = "hunter2"

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 const spelledDeployment = `---
@@ -114,7 +115,7 @@ func names(objects []client.Object) (all []string) {
 }
 
 func TestAMachineIsReplacedOnlyIfItWouldDiffer(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	s := newSpellings(t)
 	nodes, objects, writes := s.NodeUIDs("demo"), names(s.MachinesAndSets()), s.AzureWrites()
 	for _, manifests := range []string{s.written, s.plain} {

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 // withMasters returns the example with other lines in the place of its masters' size.
@@ -37,7 +38,7 @@ func (p *planner) awaitMessage(m world.Manifests, reason, text string) {
 }
 
 func TestNoMachineGoesWhoseSuccessorCannotBeMade(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	p := newPlanner(t)
 	m := p.Example("demo")
 	cluster := edit(t, example(t, "cluster.yaml"), "  template:\n", "  strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 0, maxUnavailable: 1}}\n  template:\n")

@@ -9,11 +9,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
-	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 func TestAPlanShowsTheOrderOfARolloutPolicy(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	p := newPlanner(t)
 	cluster := func(name, stage string) string {
 		labelled := edit(t, example(t, "cluster.yaml"), "kind: Cluster\nmetadata:\n", "kind: Cluster\nmetadata:\n  labels: {stage: "+stage+"}\n")

@@ -16,11 +16,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 // The workers are renamed twice, from a Uniform pool to a MachineDeployment to a Flexible pool.
 func TestADeletedGroupIsDrained(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	w := world.New(t)
 	uniform := &pool{World: w, Manifests: w.Example("demo")}
 	d := newDeployment(w, 2)

@@ -10,11 +10,12 @@ import (
 	expv1 "sigs.k8s.io/cluster-api-provider-azure/exp/api/v1beta1"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 	"github.com/azure-operator/azure-operator/pkg/azuresim"
 )
 
 func TestAFlexiblePool(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	p := newPool(t, infrav1.FlexibleOrchestrationMode)
 	p.step("a roll", keepsItsPromiseInARoll)
 	p.step("scale-in", scalesInByChoice)

@@ -11,10 +11,11 @@ import (
 	expv1 "sigs.k8s.io/cluster-api-provider-azure/exp/api/v1beta1"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 func TestIdentitiesThatOthersAddStay(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	w := world.New(t)
 	region := map[string]string{"location": "westeurope"}
 	world.Put(w, w.Group("ids"), region)

@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 	"github.com/azure-operator/azure-operator/pkg/azuresim"
 )
 
@@ -130,7 +131,7 @@ func (s settings) assertNothingIsWrittenAtRest() {
 }
 
 func TestHardenedMachinesOfEachKind(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	s, image := newSettings(t)
 	keys := s.Compute("shared", "diskEncryptionSets/disks")
 	role, err := world.DefineMastersRole(s.Sim) // It is the only one that the manual's condition lets the operator assign.
@@ -221,7 +222,7 @@ func (s settings) assertPlainAgain(keys string) {
 }
 
 func TestAcceleratedNetworkingFollowsTheSizeAndTheSpec(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	s, _ := newSettings(t)
 	world.SetAnnotation(s.AzureMachine, "max-surge", "0") // So the master keeps its NIC.
 	s.create()
@@ -244,7 +245,7 @@ func TestAcceleratedNetworkingFollowsTheSizeAndTheSpec(t *testing.T) {
 }
 
 func TestConfidentialReservedAndUltraMachines(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	s, image := newSettings(t)
 	group := s.Compute("shared", "capacityReservationGroups/held")
 	overlay(t, &s.AzureMachine.Spec, `

@@ -12,11 +12,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 // No webhook runs here, so the controllers must notice.
 func TestAnUpgradePastAFlagStallsBeforeAMachineIsTouched(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	w := world.New(t)
 	cluster, controlPlane := &clusterv1.Cluster{}, &controlplanev1.KubeadmControlPlane{}
 	workers, config := &clusterv1.MachineDeployment{}, &bootstrapv1.KubeadmConfigTemplate{}

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 func TestMain(m *testing.M) { world.Main(m, world.Light) }
@@ -46,7 +47,7 @@ spec: {location: westeurope, template: {vmSize: Standard_D4s_v5, osDisk: {osType
 type user struct{ *world.World }
 
 func newUser(t *testing.T, options ...func(*world.World)) user {
-	world.Long(t)
+	scenario.Long(t)
 	u := user{world.New(t, options...)}
 	example, err := os.ReadFile("../../docs/examples/machinedeployment.yaml")
 	require.NoError(t, err)

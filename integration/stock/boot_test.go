@@ -14,10 +14,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 func TestAFlatcarMasterKeepsItsDataThroughNewTagsANewControllerAndAnUpgrade(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	const first, second, master, successor = "v1.36.3", "v1.37.2", "demo-master-flatcar-0", "demo-master-flatcar-1"
 	c := defaultCluster{
 		fromTemplate(t, "cluster-template-flatcar-sysext.yaml", map[string]string{"WORKER_MACHINE_COUNT": "1", "FLATCAR_VERSION": "4230.2.0"}),

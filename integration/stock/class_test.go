@@ -13,11 +13,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 	"github.com/azure-operator/azure-operator/internal/stocktest"
 )
 
 func TestTheClassAndTopologyTemplatesComeUpAreUpgradedAndAreDeleted(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	const first, second = "v1.36.3", "v1.37.2"
 	variables := map[string]string{"CLUSTER_NAME": "demo", "CLUSTER_CLASS_NAME": "standard", "KUBERNETES_VERSION": first}
 	c := defaultCluster{fromTemplate(t, "cluster-template-clusterclass.yaml", variables), &clusterv1.MachineDeployment{ObjectMeta: named("demo-md-0")}}

@@ -15,13 +15,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 // overdue is less than any repair waits for.
 const overdue = 6 * time.Minute
 
 func TestMachinesThatDoNotComeUpSayWhy(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	c := newCluster(t)
 	c.makeIdentity()
 	c.Create(&corev1.Secret{ObjectMeta: named("licence"), StringData: map[string]string{"text": "open sesame"}})
@@ -93,7 +94,7 @@ func (c *cluster) workersAreOverdue(group client.Object, count int, shown string
 }
 
 func TestAFlatcarClusterSaysWhatKeepsItFromWorking(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	c := &cluster{World: world.New(t, outsideTemplatesRanges)}
 	m := c.Example("demo")
 	m.AzureMachine.Spec.Image = world.Flatcar()

@@ -10,11 +10,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	addonsv1 "sigs.k8s.io/cluster-api/api/addons/v1beta2"
 
-	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 func TestASetInstallsWhatNodesNeedToBecomeReady(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	c := newCluster(t)
 	objects := append(cloudProvider(), calico())
 	for _, obj := range objects {

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 // template is one of the provider's, and what sets it apart once it is built.
@@ -81,7 +82,7 @@ func TestEachLinuxTemplateReachesJoinedNodesAndLeavesNothing(t *testing.T) {
 	for _, tc := range linuxTemplates {
 		t.Run(tc.name, func(t *testing.T) {
 			if !slices.Contains([]string{"private", "dual-stack"}, tc.name) {
-				world.Long(t)
+				scenario.Long(t)
 			}
 			c := fromTemplate(t, tc.file(), tc.variables)
 			c.makeIdentity()

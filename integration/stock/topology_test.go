@@ -15,6 +15,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 // classy is the manual's example of a class.
@@ -25,7 +26,7 @@ type classy struct {
 }
 
 func newClassy(t *testing.T, options ...func(*world.World)) classy {
-	world.Long(t)
+	scenario.Long(t)
 	text, err := os.ReadFile("../../docs/examples/clusterclass.yaml")
 	require.NoError(t, err)
 	last := strings.LastIndex(string(text), "---\n")

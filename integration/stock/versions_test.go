@@ -15,11 +15,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 // Each worker joins with its own kubeadm, which must be able to read what the masters have left in the cluster.
 func TestAClusterMadeOnTheOldestVersionReachesTheNewest(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	c := fromTemplate(t, "cluster-template-machinepool.yaml", map[string]string{"WORKER_MACHINE_COUNT": "1", "KUBERNETES_VERSION": "v1.30.14"})
 	c.makeIdentity()
 	c.Create(c.documents()...)

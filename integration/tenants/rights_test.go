@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 const contributor = "b24988ac-6180-42a0-ab88-20f7382dd24c"
@@ -44,7 +45,7 @@ func putSomeonesAddress(w *world.World) {
 }
 
 func TestTheFirstReleasesRoleStillWorksAndIsNarrowedWithoutAGap(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	sim := world.StartAzure(t, true)
 	require.NoError(t, world.AssignFirstReleasesRole(sim))
 	w := world.NewOn(t, sim)
@@ -91,7 +92,7 @@ func TestTheFirstReleasesRoleStillWorksAndIsNarrowedWithoutAGap(t *testing.T) {
 }
 
 func TestMastersGetARoleAmongOthersResourcesOnlyWithConsent(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	w := world.NewOn(t, world.StartAzure(t, true))
 	world.Put(w, w.Group("demo"), armresources.ResourceGroup{Location: new("westeurope")})
 	putSomeonesAddress(w)

@@ -6,10 +6,11 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 func TestAMistakeInAPolicyIsRefused(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	w := world.New(t, world.WithWebhooks)
 	for waves, want := range map[string]string{
 		``:                                   "at least 1",

@@ -11,10 +11,11 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 func TestAClusterOfAClassStaysAdmittedUntilItsLastGroupIsUpgraded(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	f := newFleet(t)
 	text, err := os.ReadFile("../../docs/examples/clusterclass.yaml")
 	require.NoError(t, err)

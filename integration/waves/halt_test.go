@@ -8,10 +8,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 func TestAStalledClusterHaltsTheRestUntilItIsSkipped(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	f := newFleet(t).withoutSoak()
 	canary, shop := f.member(f.World, "canary", "canary"), f.member(f.World, "shop", "production")
 	create(canary, shop)
@@ -35,7 +36,7 @@ func TestAStalledClusterHaltsTheRestUntilItIsSkipped(t *testing.T) {
 }
 
 func TestAHeldClusterIsScaledAndRepairedAtItsOldVersion(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	f := newFleet(t).withoutSoak()
 	canary, shop := f.member(f.World, "canary", "canary"), f.member(f.World, "shop", "production")
 	deployment, template := shop.Deployment("shop-md", 1)

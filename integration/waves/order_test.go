@@ -11,10 +11,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 func TestOneCommitWithThePolicyAndAllVersionsUpgradesWaveByWave(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	f := newFleet(t)
 	canary, shop := f.member(f.World, "canary", "canary"), f.member(f.World, "shop", "production")
 	create(canary, shop)
@@ -35,7 +36,7 @@ func TestOneCommitWithThePolicyAndAllVersionsUpgradesWaveByWave(t *testing.T) {
 }
 
 func TestARestartKeepsTheSoakAndWritesNothing(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	f := newFleet(t)
 	canary, shop := f.member(f.World, "canary", "canary"), f.member(f.World, "shop", "production")
 	create(canary, shop)
@@ -72,7 +73,7 @@ func TestARestartKeepsTheSoakAndWritesNothing(t *testing.T) {
 }
 
 func TestAChangeThatReachesALaterWaveFirstWaits(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	f := newFleet(t).withoutSoak()
 	canary, shop := f.member(f.World, "canary", "canary"), f.member(f.World, "shop", "production")
 	create(canary, shop)
@@ -109,7 +110,7 @@ func TestAChangeThatReachesALaterWaveFirstWaits(t *testing.T) {
 }
 
 func TestShardsShareAPolicy(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	f := newFleet(t, world.AsShard("a")).withoutSoak()
 	f.policy.Spec.Waves[1].MaxConcurrent = 1
 	other := f.Neighbour()

@@ -15,6 +15,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 // resolverLog, in the program's home, exists once it has asked for a name.
@@ -26,9 +28,7 @@ var fakeResolver = &net.Resolver{PreferGo: true, Dial: func(context.Context, str
 }}
 
 func TestInASandboxNoCommandLooksUpAPrivateClustersName(t *testing.T) {
-	if testing.Short() || os.Getenv("ALL_SCENARIOS") == "" {
-		t.Skip("a long scenario: set ALL_SCENARIOS=1, or run make test-all")
-	}
+	scenario.Long(t)
 	sh := newShell(t)
 	example, err := os.ReadFile("../../docs/examples/cluster.yaml")
 	require.NoError(t, err)

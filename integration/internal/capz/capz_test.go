@@ -21,12 +21,13 @@ import (
 
 	"github.com/azure-operator/azure-operator/integration/internal/capz"
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 func TestMain(m *testing.M) { world.Main(m, world.Light) }
 
 func TestEveryMachineBecomesAReadyNode(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	for name, options := range map[string]capz.Options{
 		"default":           {Masters: 3, Workers: 2, PoolWorkers: 2},
 		"no zones":          {Location: "northcentralus", Version: "v1.34.3", Workers: 1, Edit: withBootstrapExtension},
@@ -76,7 +77,7 @@ func withBootstrapExtension(m *capz.Manifests) {
 }
 
 func TestMastersJoinARealEtcd(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	c := capz.Build(world.NewOn(t, world.StartAzure(t, false)), capz.Options{Masters: 3, Workers: 1})
 	assertReady(t, c, 4)
 }
@@ -93,7 +94,7 @@ func assertReady(t *testing.T, c *capz.Cluster, count int) {
 }
 
 func TestTheDirectoryHoldsEveryOwner(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	w := world.New(t)
 	c, dir := capz.Build(w, capz.Options{Workers: 1, PoolWorkers: 1}), t.TempDir()
 	c.WriteDirectory(dir)
@@ -120,7 +121,7 @@ func TestTheDirectoryHoldsEveryOwner(t *testing.T) {
 }
 
 func TestWhatExistsStaysTheUsers(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	w := world.New(t)
 	vnet := w.Network("network", "virtualNetworks/demo-vnet")
 	world.Put(w, w.Group("network"), map[string]any{"location": "westeurope"})
@@ -145,7 +146,7 @@ func TestWhatExistsStaysTheUsers(t *testing.T) {
 }
 
 func TestAnUpstreamThatStillRuns(t *testing.T) {
-	world.Long(t)
+	scenario.Long(t)
 	w := world.New(t)
 	c := capz.Build(w, capz.Options{Workers: 1})
 
