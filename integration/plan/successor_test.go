@@ -78,6 +78,9 @@ func TestNoMachineGoesWhoseSuccessorCannotBeMade(t *testing.T) {
 	p.apply(edit(t, cluster, "Standard_D4s_v5", "Standard_D8s_v5"))
 	assert.Contains(t, p.AwaitStalled(m.AzureMachinePool, "QuotaExceeded"), "the replacement needs it to be 16")
 	assert.False(t, slices.ContainsFunc(p.AzureWrites(), func(w string) bool { return strings.HasSuffix(w, "/delete") }))
+	// Once the quota cannot be read, this change would go ahead, and the worker that it deletes would make room for the master's successor.
+	p.apply(cluster)
+	p.AwaitReady(m.AzureMachinePool)
 
 	t.Log("a full quota, and a role that allows none of the checks' reads")
 	p.Sim.SetCoreQuota(p.Subscription, 12)
@@ -87,6 +90,7 @@ func TestNoMachineGoesWhoseSuccessorCannotBeMade(t *testing.T) {
 	assert.Contains(t, p.AwaitEvent(m.AzureMachine, "NotChecked"), "AuthorizationFailed")
 	assert.Regexp(t, `Azure has refused one.*max-surge\] to 0`, p.AwaitStalled(m.AzureMachine, "NoRoomToSurge"))
 	assert.NotContains(t, strings.Join(p.Resources(), " "), "demo-master-1")
+	assert.Equal(t, before, p.NodeUIDs("demo"))
 	p.Annotate(m.AzureMachine, "max-surge", "0")
 	assert.Contains(t, p.AwaitEvent(m.AzureMachine, "ReplacingMaster"), "its vmSize changes")
 	p.AwaitReady(m.AzureMachine, m.AzureMachinePool)
