@@ -97,6 +97,7 @@ func (w hubWorld) writesToHub() (n int) {
 var allOnHub = []string{"read", "peer/action", "join/action", "virtualNetworkPeerings/read", "virtualNetworkPeerings/write", "virtualNetworkPeerings/delete"}
 
 func TestAPrivateClusterPeeredWithAHubInAnotherSubscription(t *testing.T) {
+	scenario.Long(t)
 	w := withHub(t, "172.28.0.0/17", "172.28.0.0/20")
 	m := w.Example("demo")
 	m.AzureCluster.Spec.NetworkSpec = networkSpec(w.World, fmt.Sprintf("{apiServerLB: {type: Internal}, vnet: {peerings: [{remoteVnetName: %s}]}}", strings.ToUpper(w.hub)))

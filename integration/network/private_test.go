@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 func TestAPrivateClusterPeeredWithAHub(t *testing.T) {
@@ -50,6 +51,7 @@ vnet:
 }
 
 func TestPeeringsAndLinksInSomeoneElsesZoneFollowTheSpec(t *testing.T) {
+	scenario.Long(t)
 	w := open(t)
 	hub, zone := putVNet(w, "network", "hub", "172.21.0.0/16"), w.Network("network", "privateDnsZones/corp.example")
 	put(w, zone, "location: global")

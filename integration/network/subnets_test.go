@@ -10,9 +10,11 @@ import (
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 
 	"github.com/azure-operator/azure-operator/integration/internal/world"
+	"github.com/azure-operator/azure-operator/internal/scenario"
 )
 
 func TestWhatASubnetHasForItselfComesAndGoes(t *testing.T) {
+	scenario.Long(t)
 	w := open(t)
 	put(w, w.Group("shared"), "location: westeurope")
 	table, server := w.Network("shared", "routeTables/egress"), w.Group("shared")+"/providers/Microsoft.DBforMySQL/flexibleServers/"+w.Namespace

@@ -51,6 +51,7 @@ func (c classy) made() string {
 }
 
 func TestAShardsClusterOfAClassIsProtectedOrphanedAndFoundAgain(t *testing.T) {
+	scenario.Long(t)
 	var templateRequests atomic.Int32
 	c := newClassy(t, world.AsShard("a"), func(w *world.World) {
 		w.Intercept = func(call world.Call) (*http.Response, error) {
@@ -120,6 +121,7 @@ func TestATopologyLeavesOthersObjectsAlone(t *testing.T) {
 }
 
 func TestAClassesIPv4RangesAreKeptBesideAllocatedIPv6Ones(t *testing.T) {
+	scenario.Long(t)
 	const network = `{vnet: {cidrBlocks: [10.201.0.0/20]}, subnets: [{name: masters, role: control-plane, cidrBlocks: [10.201.0.0/24],
         securityGroup: {securityRules: [{name: ssh, description: SSH, protocol: Tcp, direction: Inbound, priority: 2200, source: 10.0.0.0/8, sourcePorts: "*", destination: "*", destinationPorts: "22"}]}}]}`
 	c := newClassy(t)

@@ -15,7 +15,6 @@ import (
 )
 
 func TestOneCommitWithThePolicyAndAllVersionsUpgradesWaveByWave(t *testing.T) {
-	scenario.Long(t)
 	f := newFleet(t)
 	canary, shop := f.member(f.World, "canary", "canary"), f.member(f.World, "shop", "production")
 	create(canary, shop)

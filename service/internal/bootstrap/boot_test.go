@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/cluster-api/util/certs"
 	"sigs.k8s.io/cluster-api/util/secret"
 
+	"github.com/azure-operator/azure-operator/internal/scenario"
 	"github.com/azure-operator/azure-operator/service/internal/bootstrap"
 	"github.com/azure-operator/azure-operator/service/internal/bootstrap/remote"
 	"github.com/azure-operator/azure-operator/service/internal/model"
@@ -97,6 +98,7 @@ func healthyMembers(report remote.Report) (names []string) {
 }
 
 func TestAClusterMovesFromUbuntuToFlatcarByASnapshot(t *testing.T) {
+	scenario.Long(t)
 	t.Parallel() // It mostly waits.
 	c := newCluster(t)
 	before := c.runOnUbuntu()

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
 
+	"github.com/azure-operator/azure-operator/internal/scenario"
 	"github.com/azure-operator/azure-operator/internal/stocktest"
 	"github.com/azure-operator/azure-operator/pkg/apis"
 	"github.com/azure-operator/azure-operator/pkg/azuresim"
@@ -60,6 +61,7 @@ func (c *cluster) recreate(m bootstrap.Master, image, size string, luns ...int) 
 }
 
 func TestUpstreamsTemplatesForFlatcarBootAndKeepTheirData(t *testing.T) {
+	scenario.Long(t)
 	t.Parallel() // It mostly waits.
 	for _, tc := range []struct{ template, image, version, upgraded, size string }{
 		{"flatcar", flatcar, "v1.31.1", "v1.31.1", scsiSize},
@@ -144,6 +146,7 @@ func TestFlatcarTakesAnEtcdDiskWithoutAPartition(t *testing.T) {
 }
 
 func TestMastersOfAnIPv6ClusterAreRestoredJoinedAndForgotten(t *testing.T) {
+	scenario.Long(t)
 	t.Parallel() // It mostly waits.
 	c := newCluster(t)
 	c.template.Cluster.Pods, c.template.Cluster.Services = model.MustParseRanges("2001:1234:5678:9a40::/58"), model.MustParseRanges("fd00::/108")
