@@ -16,8 +16,14 @@ import (
 // trackRead adds a read to the reconcile's read set, as a fingerprint of the list that shows the same resources.
 // bodies are the resource's or the collection's members': none if it is missing.
 func (c *Client) trackRead(id model.ID, bodies ...json.RawMessage) {
-	// A set's instances show as its capacity and their nodes, and a list of sizes is kept for an hour.
-	if c.reconcile.ReadSet == nil || (id.Is(model.ScaleSets) && !id.Equal(id.Root())) || id.Is(skus) {
+	if c.reconcile.ReadSet == nil || id.Is(skus) { // A list of sizes is kept for an hour.
+		return
+	}
+	// A set's instances show as its capacity and their nodes, but the end of an operation on one does not.
+	if id.Is(model.ScaleSets) && !id.Equal(id.Root()) {
+		if slices.ContainsFunc(bodies, isBusy) {
+			c.reconcile.ReadSet.Invalidate()
+		}
 		return
 	}
 	account, list := c.account(id), listOf(id)
@@ -31,6 +37,12 @@ func (c *Client) trackRead(id model.ID, bodies ...json.RawMessage) {
 		fingerprint.Loose = true // A list can leave out what a read shows.
 		return fingerprint
 	})
+}
+
+func isBusy(body json.RawMessage) bool {
+	var r Resource
+	r.Properties.ProvisioningState = fastjson.GetString(body, "properties", "provisioningState")
+	return r.Busy()
 }
 
 // listOf returns the widest list that shows a resource, or the members of a collection, or "" if none does.

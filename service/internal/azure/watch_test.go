@@ -1,6 +1,7 @@
 package azure_test
 
 import (
+	"context"
 	"net/http"
 	"slices"
 	"strings"
@@ -106,4 +107,18 @@ func TestACheckDoesNotGoByAnOlderRead(t *testing.T) {
 	w.settle(keep)
 	w.settle(keep)
 	assert.Equal(t, reads+1, w.sent(http.MethodGet))
+}
+
+// No list would show the end of the operation, so the status would keep the instance's passing state.
+func TestAReconcileThatSeesAnOperationOnAnInstanceDoesNotGoIdle(t *testing.T) {
+	t.Parallel()
+	for state, idle := range map[string]bool{"Succeeded": true, "Failed": true, "Creating": false, "Updating": false, "Deleting": false} {
+		var reads drift.ReadSet
+		c := newClient(backendFunc(func(context.Context, azure.Request) (azure.Response, error) {
+			return reply(200, `{"value": [{"properties": {"provisioningState": "Succeeded"}}, {"properties": {"provisioningState": "`+state+`"}}]}`), nil
+		}), owner, somewhere).During(azure.Reconcile{ReadSet: &reads})
+		require.NoError(t, errOf(azure.List[azure.Resource](t.Context(), c, somewhere.ScaleSet("workers").Children("virtualMachines"))))
+		_, whole := reads.Fingerprints()
+		assert.Equal(t, idle, whole, state)
+	}
 }
