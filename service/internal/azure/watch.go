@@ -39,6 +39,7 @@ func (c *Client) trackRead(id model.ID, bodies ...json.RawMessage) {
 	})
 }
 
+// isBusy reads one field and decodes no Resource, since it runs for every instance in each reconcile of a pool.
 func isBusy(body json.RawMessage) bool {
 	var r Resource
 	r.Properties.ProvisioningState = fastjson.GetString(body, "properties", "provisioningState")
